@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from stepwell.model.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.actor import Actor
+    from stepwell.model.config import Check
+
+
+class Claim(Record):
+    task: str
+    owner: str
+    kind: str  # as Actor.kind
+    worktree: str
+    claimed_at: float
+    started_at: float | None = None
+    taken_from: str | None = None
+    expired: bool = False
+    session_ended: bool = False
+
+    def passes_to(self, actor: Actor, worktree: str) -> bool:
+        """Whether `actor` may have this claim without `--take-over`."""
+        if self.expired or (self.owner == actor.owner and self.worktree == worktree):
+            return True
+        if self.owner == actor.owner:
+            return self.started_at is None
+        if self.worktree != worktree:
+            return False
+        from_terminal = self.kind == "terminal" and actor.session is not None
+        return self.session_ended or (from_terminal and self.taken_from != actor.owner)
+
+
+class Baseline(Record):
+    """How the worktree stood when its task started."""
+
+    head: str | None
+    branch: str | None
+    work: str
+    dirty: dict[str, str]  # path to mode and blob, for files that already differed from HEAD
+    checks: list[Check]
+    own_files: list[str] = []  # the task's uncommitted work, noted when it is set aside
+    has_commits: bool = False  # work was committed before it was set aside

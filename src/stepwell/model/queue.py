@@ -1,0 +1,205 @@
+"""Which tasks are ready, in what order, and what the others wait for."""
+
+from __future__ import annotations
+
+from stepwell.model.errors import BadFile, Refused
+from stepwell.model.task import PRIORITIES, number_key, step_key
+from stepwell.model.text import did_you_mean
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from stepwell.model.claim import Claim
+    from stepwell.model.errors import Problem
+    from stepwell.model.phase import Phase
+    from stepwell.model.task import Task
+
+_RANK = {priority: rank for rank, priority in enumerate(PRIORITIES)}
+
+
+class Queue:
+    """One worktree's tasks at one moment, joined with the live facts about them."""
+
+    def __init__(
+        self,
+        tasks: list[Task],
+        *,
+        phases: list[Phase],
+        problems: list[Problem],
+        claims: dict[str, Claim],
+        parked: dict[str, str],
+        done_elsewhere: dict[str, str],
+        worktree: str,
+    ) -> None:
+        self.tasks = tasks
+        self.phases = sorted(phases, key=lambda phase: number_key(phase.number))
+        self.problems = problems
+        self.claims = claims
+        self.parked = parked  # id to reason
+        self.done_elsewhere = done_elsewhere  # id to branch
+        self.worktree = worktree
+        self.by_id = {task.id: task for task in tasks}
+        self.current_phase = next((phase for phase in self.phases if not phase.closed), None)
+        self._steps: dict[str, list[Task]] = {}
+        self._step_before: dict[str, Task] = {}
+        for task in sorted((task for task in tasks if task.step), key=lambda task: step_key(task.ref)):
+            self._steps.setdefault(task.phase or "", []).append(task)
+        self._by_step: dict[str, list[Task]] = {}
+        for steps in self._steps.values():
+            before = None
+            for task in steps:
+                self._by_step.setdefault(task.ref, []).append(task)
+                if before:
+                    self._step_before[task.id] = before
+                if task.status != "dropped":
+                    before = task
+
+    def steps_of(self, phase: str) -> list[Task]:
+        return self._steps.get(phase, [])
+
+    def matching(self, ref: str) -> list[Task]:
+        """The task with this id, else every task with this step number."""
+        return [self.by_id[ref]] if ref in self.by_id else self._by_step.get(ref, [])
+
+    def find(self, ref: str) -> Task:
+        found = self.matching(ref)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            ids = " and ".join(task.id for task in found)
+            hint = "Give the id, or run `stepwell validate --fix` to renumber the newer one."
+            raise Refused("ambiguous-step", f"Step {ref} names more than one task: {ids}.", hint)
+        if problem := self.unreadable(ref):
+            raise BadFile(problem.path, problem.line, problem.message)
+        message = f"There is no task `{ref}`.{did_you_mean(ref, list(self.by_id))}"
+        raise Refused("no-such-task", message, "`stepwell list --all` shows every task.")
+
+    def unreadable(self, task_id: str) -> Problem | None:
+        """The problem with the file that is named after this id."""
+        names = (f"{task_id}-", f"{task_id}.md")
+        return next((each for each in self.problems if each.path.rpartition("/")[2].startswith(names)), None)
+
+    @property
+    def active_claim(self) -> Claim | None:
+        """The claim on the task that is in progress in this worktree."""
+        started = (claim for claim in self.claims.values() if claim.started_at is not None)
+        return next((claim for claim in started if claim.worktree == self.worktree), None)
+
+    @property
+    def active(self) -> Task | None:
+        claim = self.active_claim
+        return self.by_id.get(claim.task) if claim else None
+
+    def status_of(self, task: Task) -> str:
+        """The stored status, or the live one that stands over it."""
+        claim = self.claims.get(task.id)
+        if claim and claim.started_at is not None and claim.worktree == self.worktree:
+            return "in_progress"
+        if task.status != "pending":
+            return task.status
+        if claim and not claim.expired:
+            return "claimed" if claim.started_at is None else "in_progress"
+        return "parked" if task.id in self.parked else "pending"
+
+    def dependencies(self, task: Task) -> list[str]:
+        """Ids of the tasks that this one waits for, the implied step before it included."""
+        if task.after is None:
+            before = self._step_before.get(task.id)
+            return [before.id] if before else []
+        return [found[0].id if len(found := self.matching(ref)) == 1 else ref for ref in task.after]
+
+    def unmet(self, task: Task) -> list[str]:
+        return [
+            task_id
+            for task_id in self.dependencies(task)
+            if task_id not in self.by_id or self.by_id[task_id].status != "done"
+        ]
+
+    def in_later_phase(self, task: Task) -> bool:
+        phase = task.phase
+        return bool(phase and self.current_phase and number_key(phase) > number_key(self.current_phase.number))
+
+    def is_ready(self, task: Task) -> bool:
+        return (
+            self.status_of(task) == "pending"
+            and task.id not in self.done_elsewhere
+            and not self.in_later_phase(task)
+            and not self.unmet(task)
+        )
+
+    def open_tasks(self) -> list[Task]:
+        """Pending and blocked tasks, in the order in which they would be started."""
+        return sorted((task for task in self.tasks if task.is_open), key=_start_order)
+
+    def ready(self) -> Iterator[Task]:
+        return (task for task in self.open_tasks() if self.is_ready(task))
+
+    def reserved_by(self, owner: str) -> Task | None:
+        """The first task that this owner has claimed, not started, and could start."""
+        held = (claim for claim in self.claims.values() if claim.owner == owner and claim.started_at is None)
+        tasks = (self.by_id[claim.task] for claim in held if claim.task in self.by_id)
+        startable = (task for task in tasks if task.status == "pending" and not self.unmet(task))
+        return min(startable, key=_start_order, default=None)
+
+    def why_waiting(self, task: Task) -> str | None:
+        """Why an open task cannot be started now, in words; None if it can."""
+        status = self.status_of(task)
+        if status == "blocked":
+            return f"blocked: {task.reason or 'no reason given'}"
+        if status == "parked":
+            return f"parked: {self.parked[task.id]}"
+        if status in ("claimed", "in_progress"):
+            return f"held by {self.claims[task.id].owner}"
+        if task.id in self.done_elsewhere:
+            return f"done on branch {self.done_elsewhere[task.id]}, not merged here"
+        if unmet := self.unmet(task):
+            return self.waits_for(unmet)
+        if self.current_phase and self.in_later_phase(task):
+            return f"waits for phase {self.current_phase.number} to close"
+        return None
+
+    def waits_for(self, unmet: list[str]) -> str:
+        return "waits for " + ", ".join(map(self._describe_dependency, unmet))
+
+    def _describe_dependency(self, task_id: str) -> str:
+        task = self.by_id.get(task_id)
+        if task is None:
+            return f"{task_id} ({'unreadable' if self.unreadable(task_id) else 'missing'})"
+        return task.ref if task.status == "pending" else f"{task.ref} ({task.status})"
+
+    def cycle_from(self, starts: list[str]) -> list[str]:
+        """A circle of dependencies that can be reached from these ids, as `[a, b, a]`; empty if none."""
+        cleared: set[str] = set()
+        path: dict[str, None] = {}
+        pending = [iter(starts)]
+        while pending:
+            task_id = next(pending[-1], None)
+            if task_id is None:
+                pending.pop()
+                if path:
+                    cleared.add(path.popitem()[0])
+            elif task_id in path:
+                ids = list(path)
+                return [*ids[ids.index(task_id) :], task_id]
+            elif task_id in self.by_id and task_id not in cleared:
+                path[task_id] = None
+                pending.append(iter(self.dependencies(self.by_id[task_id])))
+        return []
+
+    def with_task(self, task: Task) -> Queue:
+        """The queue as it would be with this task added or replaced."""
+        return Queue(
+            list({**self.by_id, task.id: task}.values()),
+            phases=self.phases,
+            problems=self.problems,
+            claims=self.claims,
+            parked=self.parked,
+            done_elsewhere=self.done_elsewhere,
+            worktree=self.worktree,
+        )
+
+
+def _start_order(task: Task) -> tuple[object, ...]:
+    place = step_key(task.step) if task.step else ()
+    return (task.severity != "blocker", _RANK[task.priority], not place, place, task.created, task.path)

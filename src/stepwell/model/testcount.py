@@ -1,0 +1,62 @@
+"""How many tests a runner says it executed. Skipped tests did not execute."""
+
+from __future__ import annotations
+
+import re
+from xml.etree import ElementTree
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_RAN = re.compile(r"(\d+) (?:passed|failed|xfailed|xpassed)\b")
+_PYTEST = re.compile(
+    r"^(?:=+ )?(no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)"
+    r"(?:, \d+ [a-z ]+)*) in [\d.]+ ?s",
+    re.M,
+)
+_JEST_OR_VITEST = re.compile(r"^ *Tests:? +(\d+ (?:passed|failed|skipped|todo|total).*|no tests)", re.M)
+_CARGO = re.compile(r"^test result: \w+\. (.*)|^ *Summary \[.*\] \d+ tests? run: (.*)", re.M)
+_UNITTEST = re.compile(r"^Ran (\d+) tests? in [\d.]+s\s*(?:^(?:OK|FAILED).*?skipped=(\d+))?", re.M)
+_NODE = re.compile(r"^[#\u2139] (?:pass|fail) (\d+)$", re.M)
+_NONE_FOUND = re.compile(r"^No test(?:s| files) found", re.M)
+_GO_TEST = re.compile(r"^--- (PASS|FAIL|SKIP): |\"Action\":\"(pass|fail|skip)\".*\"Test\":\"[^/\"]*\"", re.M)
+_GO_PACKAGE = re.compile(r"^(?:ok|\?) +\t\S+[ \t]+(.*)", re.M)
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:test_[^/]*\.py|[^/]*_test\.(?:py|go)|[^/]*\.(?:test|spec)\.[cm]?[jt]sx?"
+    r"|tests/[^/]*\.rs|__tests__/[^/]*\.[cm]?[jt]sx?)$"
+)
+
+
+def without_colour(output: str) -> str:
+    return _COLOUR.sub("", output).replace("\r\n", "\n")
+
+
+def count_in_output(output: str) -> int | None:
+    """The sum over every summary in the output; None when no runner gave a count."""
+    text = without_colour(output)
+    summaries = [*_PYTEST.findall(text), *_JEST_OR_VITEST.findall(text), *map("".join, _CARGO.findall(text))]
+    counts = [sum(map(int, _RAN.findall(summary))) for summary in summaries]
+    counts += [max(int(ran) - int(skipped or 0), 0) for ran, skipped in _UNITTEST.findall(text)]
+    counts += map(int, _NODE.findall(text))
+    counts += [0 for _ in _NONE_FOUND.findall(text)]
+    if go_tests := _GO_TEST.findall(text):
+        counts.append(sum("".join(outcome).lower() != "skip" for outcome in go_tests))
+    elif packages := _GO_PACKAGE.findall(text):
+        # Without -v, go names no tests: it only tells which packages had none.
+        if any("[no test" not in remark for remark in packages):
+            return sum(counts) or None
+        counts.append(0)
+    return sum(counts) if counts else None
+
+
+def count_in_junit(report: bytes) -> int | None:
+    try:
+        root = ElementTree.fromstring(report)
+    except ElementTree.ParseError:
+        return None
+    if cases := list(root.iter("testcase")):
+        return sum(case.find("skipped") is None for case in cases)
+    totals = [(suite.get("tests", "0"), suite.get("skipped", "0")) for suite in root.iter("testsuite")]
+    return sum(int(tests) - int(skipped) for tests, skipped in totals if (tests + skipped).isdecimal())
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))

@@ -1,0 +1,60 @@
+"""Claims and baselines in the database."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from stepwell.model.claim import Baseline, Claim
+from stepwell.model.config import Check
+from stepwell.store import live
+from stepwell.system import fastjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.store.project import Project
+
+
+def all_claims(project: Project) -> dict[str, Claim]:
+    rows = project.database.rows(
+        "SELECT claims.*, sessions.ended_at FROM claims"
+        " LEFT JOIN sessions ON claims.kind = 'session' AND sessions.id = claims.owner"
+    )
+    oldest_live = time.time() - project.config.claims.lease_minutes * 60
+    seen = {owner: live.last_seen(project.layout, owner) for owner in {row["owner"] for row in rows}}
+    gone = {worktree for worktree in {row["worktree"] for row in rows} if not os.path.isdir(worktree)}
+    claims = {}
+    for row in rows:
+        ended = row.pop("ended_at") is not None
+        expired = max(row["claimed_at"], seen[row["owner"]]) < oldest_live or row["worktree"] in gone
+        claims[row["task"]] = Claim(**row, expired=expired, session_ended=ended)
+    return claims
+
+
+def save_claim(project: Project, claim: Claim) -> None:
+    columns = {key: value for key, value in claim.as_dict().items() if key not in ("expired", "session_ended")}
+    project.database.put("claims", **columns)
+    live.begin_lease(project.layout, claim.owner)
+
+
+def delete_claim(project: Project, task_id: str) -> None:
+    project.database.run("DELETE FROM claims WHERE task = ?", task_id)
+
+
+def read_baseline(project: Project, task_id: str) -> Baseline | None:
+    text = project.database.value(
+        "SELECT baseline FROM baselines WHERE task = ? AND worktree = ?", task_id, project.root
+    )
+    if text is None:
+        return None
+    values = fastjson.loads(text)
+    return Baseline(**{**values, "checks": [Check(**check) for check in values["checks"]]})
+
+
+def save_baseline(project: Project, task_id: str, baseline: Baseline) -> None:
+    text = fastjson.dumps(baseline.as_dict())
+    project.database.put("baselines", task=task_id, worktree=project.root, baseline=text)
+
+
+def delete_baselines(project: Project, task_id: str) -> None:
+    project.database.run("DELETE FROM baselines WHERE task = ?", task_id)

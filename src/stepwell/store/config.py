@@ -1,0 +1,40 @@
+"""Loading the config. What was validated is cached, so that hooks never import a TOML parser."""
+
+from __future__ import annotations
+
+from stepwell.model.config import Check, Config
+from stepwell.store import live
+from stepwell.store.layout import CONFIG
+from stepwell.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from stepwell.store.layout import Layout
+
+
+def load_config(layout: Layout) -> Config:
+    text = files.read_text(layout.at(CONFIG), CONFIG)
+    cache = f"{layout.private}/config.json"
+    cached = live.read_json(cache)
+    if cached and cached.get("text") == text:
+        return config_of(cached["values"])
+    from stepwell.store.config_parser import parse_config
+
+    values = parse_config(text)
+    try:
+        live.write_json(cache, {"text": text, "values": values})
+    except OSError:
+        pass  # a full or read-only disk must not stop reading
+    return config_of(values)
+
+
+def config_of(values: dict[str, Any]) -> Config:
+    sections = {
+        name: getattr(Config, name).replace(**keys)
+        for name, keys in values.items()
+        if name not in ("checks", "shortcuts")
+    }
+    checks = [Check(name=name, **keys) for name, keys in values.get("checks", {}).items()]
+    return Config(checks=checks, shortcuts=values.get("shortcuts", {}), **sections)

@@ -1,0 +1,32 @@
+"""Runs of checks in the database."""
+
+from __future__ import annotations
+
+from stepwell.model.evidence import Evidence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.store.project import Project
+
+_SELECT = "SELECT name, command, work, failure, tests, seconds, at, log FROM evidence"
+_KEPT_ROWS = 20_000
+
+
+def save(project: Project, evidence: Evidence, task_id: str | None) -> None:
+    columns = {key: value for key, value in evidence.as_dict().items() if key != "reused"}
+    project.database.put("evidence", **columns, worktree=project.root, task=task_id)
+    project.database.run("DELETE FROM evidence WHERE id <= (SELECT max(id) FROM evidence) - ?", _KEPT_ROWS)
+
+
+def latest_for(project: Project, command: str, work: str) -> Evidence | None:
+    """The last run of a command on this content, in any worktree."""
+    rows = project.database.rows(f"{_SELECT} WHERE command = ? AND work = ? ORDER BY id DESC LIMIT 1", command, work)
+    return Evidence(**rows[0]) if rows else None
+
+
+def latest_here(project: Project, command: str) -> Evidence | None:
+    """The last run of a command in this worktree, on any content."""
+    rows = project.database.rows(
+        f"{_SELECT} WHERE worktree = ? AND command = ? ORDER BY id DESC LIMIT 1", project.root, command
+    )
+    return Evidence(**rows[0]) if rows else None

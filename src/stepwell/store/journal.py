@@ -1,0 +1,78 @@
+"""The committed record of sessions: `journal/<utc>-<id>/HANDOFF.md`. Entries are never edited."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.model.record import Record
+from stepwell.store.layout import JOURNAL
+from stepwell.store.state import NEXT_HEADING, NOTES_HEADING, typed_sections
+from stepwell.system import clock, files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from stepwell.store.layout import Layout
+
+_FILE = "HANDOFF.md"
+
+
+class Handoff(Record):
+    name: str  # its folder
+    author: str
+    at: str
+    branch: str | None
+    commit: str | None
+    summary: str
+    next_action: str
+    notes: str
+    next_task: str | None = None  # the task that `next_action` is about
+    in_flight: list[dict[str, str]] = []  # `id` of each task in progress, with its `workflow` and `stage`
+
+    @property
+    def path(self) -> str:
+        return f"{JOURNAL}/{self.name}/{_FILE}"
+
+
+def new_entry_name() -> str:
+    return f"{clock.name_stamp()}-{os.urandom(3).hex()}"
+
+
+def handoff_names(layout: Layout, *, after: str = "") -> Iterator[str]:
+    """Newest first."""
+    for name in reversed(files.names_in(layout.at(JOURNAL))):
+        if name <= after:
+            return
+        if os.path.exists(layout.at(f"{JOURNAL}/{name}/{_FILE}")):
+            yield name
+
+
+def read_handoff(layout: Layout, name: str) -> Handoff:
+    from stepwell.store.task_files import read_page
+
+    page = read_page(layout, f"{JOURNAL}/{name}/{_FILE}")
+    before, next_action, notes = typed_sections(files.normalised(page.body), page.path)
+    in_flight = page.fields.get("in_flight")
+    return Handoff(
+        name=name,
+        author=page.text_of("author") or "unknown",
+        at=page.text_of("at") or "",
+        branch=page.text_of("branch"),
+        commit=page.text_of("commit"),
+        next_task=page.text_of("next_task"),
+        in_flight=[each for each in in_flight if isinstance(each, dict)] if isinstance(in_flight, list) else [],
+        summary=before.strip().removeprefix("## Summary").strip(),
+        next_action=next_action,
+        notes=notes,
+    )
+
+
+def write_handoff(layout: Layout, handoff: Handoff) -> None:
+    from stepwell.store.frontmatter import compose
+    from stepwell.store.state import section
+
+    keys = ("author", "at", "branch", "commit", "next_task", "in_flight")
+    parts = (("## Summary", handoff.summary), (NEXT_HEADING, handoff.next_action), (NOTES_HEADING, handoff.notes))
+    body = "\n".join(section(heading, text) for heading, text in parts)
+    files.write(layout.at(handoff.path), compose({key: getattr(handoff, key) or None for key in keys}, body))

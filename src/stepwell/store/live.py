@@ -1,0 +1,120 @@
+"""The few facts that frequent hooks look up, as small files: opening SQLite would spend their budget."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.model.record import Record
+from stepwell.system import fastjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from stepwell.store.layout import Layout
+
+
+class Turn(Record):
+    """What the present turn of a session was told to do."""
+
+    mode: str  # execute or discuss
+    task: str | None = None  # None: whichever task the session starts
+    sent_back: int = 0
+
+
+class Guard(Record):
+    """The worktree's task in progress, worked out by commands for hooks to read."""
+
+    task: str
+    ref: str
+    title: str
+    owner: str
+    at_gate: bool = False
+    stops_at_green: bool = False  # `[commit] auto` is off
+
+
+def read_turn(layout: Layout, session: str) -> Turn | None:
+    values = read_json(_turn_path(layout, session))
+    return Turn(**values) if values else None
+
+
+def write_turn(layout: Layout, session: str, turn: Turn | None) -> None:
+    write_json(_turn_path(layout, session), turn.as_dict() if turn else None)
+
+
+def read_guard(layout: Layout) -> Guard | None:
+    values = read_json(f"{layout.private}/guard.json")
+    return Guard(**values) if values else None
+
+
+def write_guard(layout: Layout, guard: Guard | None) -> None:
+    if guard != read_guard(layout):
+        write_json(f"{layout.private}/guard.json", guard.as_dict() if guard else None)
+
+
+def read_pause(layout: Layout) -> dict[str, Any] | None:
+    """Who paused Stepwell, and when; None while it is on."""
+    return read_json(f"{layout.shared}/paused.json")
+
+
+def write_pause(layout: Layout, pause: dict[str, str] | None) -> None:
+    write_json(f"{layout.shared}/paused.json", pause)
+
+
+def renew(layout: Layout, owner: str) -> None:
+    """Renew all of an owner's leases. An owner who never claimed anything has no file."""
+    try:
+        os.utime(_seen_path(layout, owner))
+    except OSError:
+        pass
+
+
+def begin_lease(layout: Layout, owner: str) -> None:
+    write_json(_seen_path(layout, owner), {"owner": owner})
+
+
+def last_seen(layout: Layout, owner: str) -> float:
+    try:
+        return os.stat(_seen_path(layout, owner)).st_mtime
+    except OSError:
+        return 0
+
+
+def file_name(text: str) -> str:
+    """A safe file name that only this text has."""
+    if len(text) <= 80 and text.isascii() and text.replace("-", "").isalnum():
+        return text
+    from zlib import crc32
+
+    tail = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in text[-60:])
+    return f"{tail}.{crc32(text.encode(errors='replace')):08x}"
+
+
+def read_json(path: str) -> dict[str, Any] | None:
+    """These files are derived and short-lived, so a damaged one counts as absent."""
+    try:
+        with open(path, "rb") as file:
+            values = fastjson.loads(file.read().decode())
+    except (OSError, ValueError):
+        return None
+    return values if isinstance(values, dict) else None
+
+
+def write_json(path: str, values: dict[str, Any] | None) -> None:
+    if values is not None:
+        from stepwell.system.files import write
+
+        write(path, fastjson.dumps(values), durable=False)
+        return
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def _turn_path(layout: Layout, session: str) -> str:
+    return f"{layout.shared}/turns/{file_name(session)}"
+
+
+def _seen_path(layout: Layout, owner: str) -> str:
+    return f"{layout.shared}/seen/{file_name(owner)}"

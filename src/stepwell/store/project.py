@@ -1,0 +1,73 @@
+"""One worktree of a repository that uses Stepwell: what every operation is given."""
+
+from __future__ import annotations
+
+from stepwell.model.config import Config
+from stepwell.model.errors import BadFile, Refused
+from stepwell.store.config import load_config
+from stepwell.store.database import Database
+from stepwell.store.layout import Layout, find_repository
+from stepwell.system.files import Lock
+from stepwell.system.git import Git
+
+
+class Project:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.root = layout.root
+        self.git = Git(layout.root)
+        self.database = Database(layout.shared)
+        # With a broken config, reading goes on with the defaults; writing is refused.
+        self.config_error: BadFile | None = None
+        try:
+            self.config = load_config(layout)
+        except BadFile as error:
+            self.config, self.config_error = Config(), error
+
+    def require_config(self) -> None:
+        if self.config_error:
+            raise self.config_error
+
+    def writing(self) -> Transaction:
+        """Hold this while reading, deciding and writing. Writers wait for each other. It may be nested."""
+        self.require_config()
+        return Transaction(self.database)
+
+    def committing(self) -> Lock:
+        """Hold this while making commits in this worktree: git hooks can be slow, so it stops no other writer."""
+        self.require_config()
+        return Lock(f"{self.layout.private}/commit.lock")
+
+
+class Transaction:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.outermost = not database.in_transaction
+        # SQLite's own waiting polls, and can starve a writer; this lock queues them.
+        self.lock = Lock(f"{database.folder}/write.lock")
+
+    def __enter__(self) -> None:
+        if self.outermost:
+            self.lock.__enter__()
+            try:
+                self.database.run("BEGIN IMMEDIATE")
+            except BaseException:
+                self.lock.__exit__()
+                raise
+
+    def __exit__(self, failure: type[BaseException] | None, *_error: object) -> None:
+        if self.outermost:
+            try:
+                if self.database.in_transaction:
+                    self.database.run("ROLLBACK" if failure else "COMMIT")
+            finally:
+                self.lock.__exit__()
+
+
+def open_project(start: str) -> Project:
+    layout = find_repository(start)
+    if layout is None:
+        raise Refused("no-repository", "This folder is not in a git repository.", "`stepwell init` sets one up.")
+    if not layout.is_initialised:
+        raise Refused("not-initialised", f"Stepwell is not set up in {layout.root}.", "Run `stepwell init`.")
+    return Project(layout)

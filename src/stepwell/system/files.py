@@ -1,0 +1,102 @@
+"""Reading, replacing and locking files."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.model.errors import BadFile
+
+MAX_TEXT_BYTES = 2 * 1024 * 1024
+DRAFT_SUFFIX = ".stepwell-draft"  # what `write` leaves behind when its process is killed
+
+
+def read_text(path: str, shown_as: str | None = None, limit: int = MAX_TEXT_BYTES) -> str:
+    """A UTF-8 file exactly as saved, byte-order mark and line ends included. A missing file raises as usual."""
+    name = shown_as or path
+    try:
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            data = file.read() if size <= limit else None
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise BadFile(name, 1, f"cannot be read: {error.strerror}", "Check the file and its permissions.") from error
+    if data is None:
+        raise BadFile(name, 1, f"is larger than the limit of {limit // 2**20} MiB", "Split or shorten it.")
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadFile(name, line, "is not UTF-8 text", "Save the file as UTF-8.") from error
+
+
+def read_if_present(path: str, shown_as: str | None = None) -> str | None:
+    try:
+        return read_text(path, shown_as)
+    except FileNotFoundError:
+        return None
+
+
+def normalised(text: str) -> str:
+    """Without a byte-order mark, and with plain line ends: for reading, not for writing back."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def line_end(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def write(path: str, content: str | bytes, *, executable: bool = False, durable: bool = True) -> None:
+    """Replace a file in one step. A link stays a link, and the mode is kept."""
+    path = os.path.realpath(path)
+    folder, name = os.path.split(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+    try:
+        with open(draft, "xb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        mode = os.stat(path if os.path.exists(path) else draft).st_mode & 0o7777
+        os.chmod(draft, mode | 0o111 if executable else mode)
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def names_in(folder: str) -> list[str]:
+    """Sorted, without hidden files; empty when the folder is missing."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except FileNotFoundError:
+        return []
+
+
+class Lock:
+    """Waits for an exclusive lock, which the system frees if the process dies."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __enter__(self) -> None:
+        import fcntl
+
+        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        self.descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            fcntl.flock(self.descriptor, fcntl.LOCK_EX)
+        except BaseException:
+            os.close(self.descriptor)
+            raise
+
+    def __exit__(self, *_error: object) -> None:
+        os.close(self.descriptor)

@@ -1,0 +1,119 @@
+"""The git binary, aimed at one worktree."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.model.errors import Refused
+from stepwell.model.record import Record
+from stepwell.system.files import DRAFT_SUFFIX
+from stepwell.system.spawn import capture
+
+# Git sets these for its hooks; inherited, they would aim a command at the wrong repository or index.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+)  # fmt: skip
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class GitFailed(Refused):
+    def __init__(self, command: str, output: str) -> None:
+        super().__init__("git-failed", f"git {command} failed:\n{output.strip()}", "Mend the cause and try again.")
+
+
+class Status(Record):
+    head: str | None  # None before the first commit
+    branch: str | None  # None on a detached HEAD
+    changed: list[str]  # staged, unstaged and untracked files
+    staged: list[str]
+
+
+def child_environment(**extra: str) -> dict[str, str]:
+    """This process's environment, fit for a child that may use git."""
+    return {**{key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES}, **extra}
+
+
+def operation_under_way(git_dir: str) -> str | None:
+    return next((name for mark, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{mark}")), None)
+
+
+def nul_list(paths: list[str]) -> str:
+    return "".join(f"{path}\0" for path in paths)
+
+
+class Git:
+    def __init__(self, root: str, **variables: str) -> None:
+        self.root = root
+        self.variables = variables
+
+    def call(self, *args: str, feed: str = "") -> tuple[int, str, str]:
+        """Exit code, stdout and stderr, untrimmed."""
+        environment = child_environment(GIT_OPTIONAL_LOCKS="0", **self.variables)
+        try:
+            code, out, err = capture(["git", "-C", self.root, *args], environment, os.fsencode(feed))
+        except FileNotFoundError as error:
+            raise Refused("no-git", "git is not on PATH.", "Install git, or add its folder to PATH.") from error
+        return code, os.fsdecode(out), os.fsdecode(err)
+
+    def run(self, *args: str, feed: str = "") -> str:
+        code, out, err = self.call(*args, feed=feed)
+        if code:
+            raise GitFailed(args[0], f"{out}{err}")
+        return out.removesuffix("\n")
+
+    def ask(self, *args: str) -> str | None:
+        """The output, or None where git answers no by failing."""
+        code, out, _ = self.call(*args)
+        return None if code else out.removesuffix("\n")
+
+    def fields(self, *args: str, feed: str = "") -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.run(*args, feed=feed).split("\0")[:-1]
+
+    def resolve(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
+
+    def head(self) -> str | None:
+        return self.resolve("HEAD")
+
+    def show(self, revision: str, path: str) -> str | None:
+        code, out, _ = self.call("cat-file", "blob", f"{revision}:{path}")
+        return None if code else out
+
+    def is_ancestor(self, older: str, newer: str = "HEAD") -> bool:
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
+    def is_ignored(self, path: str) -> bool:
+        return self.ask("check-ignore", "--quiet", "--", path) is not None
+
+    def author(self) -> str:
+        """`Name <address>`, as a commit would have it."""
+        identity = self.ask("var", "GIT_AUTHOR_IDENT")
+        return identity.rpartition(">")[0] + ">" if identity else "unknown"
+
+    def status(self, *pathspecs: str) -> Status:
+        """Untracked repositories inside this one are not its files, and are left out."""
+        options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
+        headers, changed, staged = {}, {}, []
+        for entry in self.fields("status", *options, "--", *pathspecs):
+            if entry[0] == "#":
+                _, key, value = entry.split(" ", 2)
+                headers[key] = value
+            elif not entry.endswith(("/", DRAFT_SUFFIX)):
+                path = entry.split(" ", {"?": 1, "1": 8, "u": 10}[entry[0]])[-1]
+                changed[path] = True
+                if entry[0] != "?" and entry[2] != ".":
+                    staged.append(path)
+        head, branch = headers["branch.oid"], headers["branch.head"]
+        return Status(
+            head=None if head == "(initial)" else head,
+            branch=None if branch == "(detached)" else branch,
+            changed=list(changed),
+            staged=staged,
+        )

@@ -1,0 +1,49 @@
+"""Short child processes whose output is wanted. `subprocess` would cost session start a third of its budget."""
+
+from __future__ import annotations
+
+import os
+import select
+
+_SIGPIPE = 13  # Python ignores it, and a child would inherit that
+
+
+def capture(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> tuple[int, bytes, bytes]:
+    """Exit code, stdout and stderr. It returns when the child ends, even if a grandchild keeps a pipe open."""
+    (child_in, stdin), (stdout, child_out), (stderr, child_err) = os.pipe(), os.pipe(), os.pipe()
+    child_ends = (child_in, child_out, child_err)
+    output: dict[int, list[bytes]] = {stdout: [], stderr: []}
+    reading, writing = [stdout, stderr], [stdin]
+    try:
+        try:
+            wiring = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(child_ends)]
+            pid = os.posix_spawnp(argv[0], argv, environment, file_actions=wiring, setsigdef=[_SIGPIPE])
+        finally:
+            for end in child_ends:
+                os.close(end)
+        os.set_blocking(stdin, False)
+        unsent, ended, status = memoryview(feed), 0, 0
+        while reading:
+            readable, writable, _ = select.select(reading, writing, [], 0 if ended else 0.2)
+            if writable:
+                try:
+                    unsent = unsent[os.write(stdin, unsent[:65536]) :]
+                except BrokenPipeError:
+                    unsent = unsent[:0]
+                if not unsent:
+                    os.close(writing.pop())
+            for end in readable:
+                if chunk := os.read(end, 1 << 20):
+                    output[end].append(chunk)
+                else:
+                    reading.remove(end)
+            if not (readable or writable):
+                if ended:
+                    break
+                ended, status = os.waitpid(pid, os.WNOHANG)
+    finally:
+        for end in (stdout, stderr, *writing):
+            os.close(end)
+    if not ended:
+        status = os.waitpid(pid, 0)[1]
+    return os.waitstatus_to_exitcode(status), b"".join(output[stdout]), b"".join(output[stderr])

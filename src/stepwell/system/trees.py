@@ -1,0 +1,84 @@
+"""Trees and commits built in a scratch index, so that what the user has staged is never disturbed."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stepwell.system.git import Git, nul_list
+
+DELETED = "deleted"
+
+
+@contextmanager
+def scratch_index(git: Git, git_dir: str) -> Iterator[Git]:
+    """A copy of the index. Its cached file times spare git from reading every file again."""
+    with tempfile.TemporaryDirectory(prefix="stepwell-") as folder:
+        if os.path.exists(f"{git_dir}/index"):
+            shutil.copy2(f"{git_dir}/index", f"{folder}/index")
+        yield Git(git.root, **{**git.variables, "GIT_INDEX_FILE": f"{folder}/index"})
+
+
+def stage(git: Git, paths: list[str]) -> None:
+    if paths:
+        git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=nul_list(paths))
+
+
+def tree_without(index: Git, folders: list[str]) -> str:
+    """Drop these folders from a scratch index, and write what is left as a tree."""
+    pathspecs = [f":(literal){folder}" for folder in folders]
+    if paths := index.fields("ls-files", "-z", "--", *pathspecs):
+        index.run("update-index", "--force-remove", "-z", "--stdin", feed=nul_list(paths))
+    return index.run("write-tree")
+
+
+def differences(git: Git, old: str | None, new: str, *options: str) -> dict[str, str]:
+    """Each path that differs between two trees, with its new mode and blob or DELETED. None is the empty tree."""
+    old = old or git.run("hash-object", "-t", "tree", "--stdin")
+    fields = iter(git.fields("diff-tree", "-r", "-z", *options, old, new))
+    changes = {}
+    for entry in fields:
+        _, mode, _, blob, kind = entry.split()
+        changes[next(fields)] = DELETED if kind == "D" else f"{mode} {blob}"
+    return changes
+
+
+def commit_paths(git: Git, git_dir: str, paths: list[str], message: str) -> str:
+    """Commit these files as they are in the worktree, and nothing else. The user's git hooks run."""
+    with scratch_index(git, git_dir) as index:
+        index.run("read-tree", *(("--reset", "HEAD") if git.head() else ("--empty",)))
+        stage(index, paths)
+        index.run("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-", feed=message)
+    settle_index(git, "HEAD")
+    return git.run("rev-parse", "HEAD")
+
+
+def settle_index(git: Git, commit: str) -> None:
+    """Make the real index agree with HEAD about the files that `commit` changed."""
+    paths = git.fields("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit)
+    if paths:
+        from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        Git(git.root, GIT_LITERAL_PATHSPECS="1").run("reset", "--quiet", *from_stdin, feed=nul_list(paths))
+
+
+def take_back(git: Git, commit: str) -> None:
+    """Undo a commit that was just made. Its changes stay in the worktree."""
+    parent = git.resolve(f"{commit}^")
+    if parent:
+        git.run("update-ref", "-m", "stepwell: take back an unverified commit", "HEAD", parent, commit)
+    else:
+        git.run("update-ref", "-d", "HEAD", commit)
+    settle_index(git, commit)
+
+
+def index_is_locked(git_dir: str) -> bool:
+    """Editors run git all the time, so a lock counts only once it has stood for a second."""
+    for _ in range(20):
+        if not os.path.exists(f"{git_dir}/index.lock"):
+            return False
+        time.sleep(0.05)
+    return True
