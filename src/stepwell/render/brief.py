@@ -1,0 +1,93 @@
+"""What an agent is told when its session starts, and when it is given a task."""
+
+from __future__ import annotations
+
+from stepwell.model.text import clip, one_line
+from stepwell.render.status import describe_next
+from stepwell.store.layout import STATE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.finding import Finding
+    from stepwell.model.task import Task
+    from stepwell.work.overview import Overview
+
+LIMIT = 2000
+_LEFT_OUT = "More did not fit here: see `stepwell status --verbose`."
+
+
+def render_brief(overview: Overview) -> str:
+    """At most LIMIT characters. Parts come in order of importance, and one that does not fit is left out."""
+    parts = [
+        f"[stepwell] Next: {clip(describe_next(overview.next), 420)}",
+        "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
+        _task_line(overview),
+        *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
+        *_memory(overview),
+        *map(drift_block, sorted(overview.findings, key=lambda finding: finding.level != "alarm")[:5]),
+        *(
+            f"Newer handoff by {clip(other.author, 60)}: {clip(one_line(other.summary), 100)} ({other.path})"
+            for other in overview.other_handoffs[:2]
+        ),
+        _state_block(overview),
+    ]
+    kept, room = [], LIMIT - len(_LEFT_OUT)
+    complete = len(overview.problems) <= 2 and len(overview.findings) <= 5
+    for part in filter(None, parts):
+        if len(part) < room:
+            kept.append(part)
+            room -= len(part) + 1
+        else:
+            complete = False
+    return "\n".join(kept if complete else [*kept, _LEFT_OUT])
+
+
+def render_task(task: Task, body: str, *, resumed: bool) -> str:
+    lines = [f"{'Resumed' if resumed else 'Started'} task {task.ref}: {task.title}", f"File: {task.path}"]
+    if task.command:
+        lines.append(f"Begin with: `{clip(task.command, 500)}`")
+    if body.strip():
+        lines.append(_excerpt(body.strip(), 1200, task.path))
+    return "\n".join(lines)
+
+
+def drift_block(finding: Finding) -> str:
+    fields = "".join(f"{key}: {clip(one_line(value), 160)}\n" for key, value in finding.as_dict().items())
+    return f"[control:drift]\n{fields}[/control:drift]"
+
+
+def _task_line(overview: Overview) -> str:
+    task = overview.next.task or next(overview.queue.ready(), None)
+    if task is None:
+        return ""
+    facts = [
+        "" if overview.next.task else f"Then task {task.ref}: {clip(task.title, 120)}.",
+        f"File: {task.path}.",
+        f"Command: `{clip(task.command, 120)}`." if task.command else "",
+        f"[HALT] {clip(task.halt, 80)}: ask the person first." if task.halt else "",
+        "Begin when asked; close it with `stepwell done`.",
+    ]
+    return " ".join(filter(None, facts))
+
+
+def _memory(overview: Overview) -> list[str]:
+    state = overview.state
+    if state is None:
+        return []
+    return [
+        state.next_action and f"Next action: {_excerpt(state.next_action, 250, STATE)}",
+        state.notes and f"Notes from the last session: {_excerpt(state.notes, 600, STATE)}",
+    ]
+
+
+def _state_block(overview: Overview) -> str:
+    git = overview.git
+    tree = "dirty" if len(git.changed) > overview.uncommitted_records else "clean"
+    return (
+        f"[control:state]\nbranch: {clip(git.branch or 'detached', 80)}\n"
+        f"last-commit-sha: {(git.head or 'none')[:7]}\nworking-tree: {tree}\n[/control:state]"
+    )
+
+
+def _excerpt(text: str, limit: int, path: str) -> str:
+    return text if len(text) <= limit else f"{clip(text, limit)} (the rest is in {path})"

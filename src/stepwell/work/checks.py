@@ -1,0 +1,181 @@
+"""Running checks, and tying each result to the content it ran on."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable
+
+from stepwell.model import testcount
+from stepwell.model.actor import Actor
+from stepwell.model.config import Check
+from stepwell.model.errors import Refused
+from stepwell.model.evidence import Evidence, verdict
+from stepwell.model.text import clip, did_you_mean, slug, some_of
+from stepwell.store import events, evidence, live
+from stepwell.store.layout import CONFIG
+from stepwell.store.project import Project
+from stepwell.system import clock, files, process, trees
+from stepwell.work.content import Content, read_content
+
+Progress = Callable[[Check, float], None]
+"""Told that a check is running, and for how many seconds: first with 0, then about once a second."""
+
+_KEPT_LOGS = 200
+_COUNTED_BYTES = 32 * 1024 * 1024
+_TAIL_LINES = 40
+_JUNIT_OPTION = re.compile(r"--junit-?xml[= ]['\"]?([^\s'\"]+)")
+
+
+def silent(check: Check, elapsed: float) -> None:
+    """The Progress of a caller that shows none."""
+
+
+def select(project: Project, name: str | None) -> list[Check]:
+    project.require_config()
+    checks = [check for check in project.config.checks if name in (None, check.name)]
+    if name and not checks:
+        message = f"There is no check `{name}`.{did_you_mean(name, [check.name for check in project.config.checks])}"
+        raise Refused("no-such-check", message, f"Checks are listed under [checks] in {CONFIG}.")
+    return checks
+
+
+def verify(
+    project: Project, actor: Actor, checks: list[Check], *, fresh: bool = False, progress: Progress = silent
+) -> tuple[list[Evidence], Content]:
+    """Each check's result for the present content. If the checks change the content, they run once more."""
+    content = read_content(project)
+    for _ in range(2):
+        before = content
+        results = [
+            _reuse(project, check, before.work, fresh) or _run(project, actor, check, before.work, progress)
+            for check in checks
+        ]
+        if not all(result.reused for result in results):
+            content = read_content(project)
+        if content.work == before.work:
+            _save(project, actor, results)
+            return results, content
+    if not all(result.green for result in results):
+        return results, content
+    changed = some_of(list(trees.differences(project.git, before.work, content.work)))
+    hint = "Add generated files to .gitignore, or wait until nothing else is editing this worktree."
+    raise Refused("unsettled", f"Files changed again while the checks ran: {changed}.", hint)
+
+
+def are_green(project: Project) -> bool:
+    """Whether every check has green evidence for the present content. It runs none."""
+    work = read_content(project).work
+    return all(_reuse(project, check, work, fresh=False) for check in project.config.checks)
+
+
+def require_green(results: list[Evidence], hint: str) -> None:
+    if red := [result for result in results if not result.green]:
+        message = "\n\n".join(describe_failure(result) for result in red)
+        raise Refused("checks-red", message, hint, checks=[as_json(result) for result in results])
+
+
+def describe_failure(result: Evidence) -> str:
+    """The verdict, the useful end of the output, and where the rest is."""
+    try:
+        lines = testcount.without_colour(process.read_tail(result.log, 16_000)).rstrip().split("\n")
+    except FileNotFoundError:
+        lines = []
+    tail = "".join(f"  {clip(line.rpartition(chr(13))[2], 300)}\n" for line in lines[-_TAIL_LINES:] if line.strip())
+    return f"Check `{result.name}` is red: {result.failure}.\n{tail}Whole log: {result.log}"
+
+
+def as_json(result: Evidence) -> dict[str, object]:
+    return {**result.as_dict(), "result": "green" if result.green else "red"}
+
+
+def as_record(result: Evidence) -> dict[str, object]:
+    """A check as it is kept in a closed task or phase."""
+    counted = {} if result.tests is None else {"tests": result.tests}
+    return {"name": result.name, "command": result.command, "result": "green", **counted}
+
+
+def _reuse(project: Project, check: Check, work: str, fresh: bool) -> Evidence | None:
+    last = None if fresh else evidence.latest_for(project, check.command, work)
+    if last and last.green and not (check.needs_tests and last.tests == 0):
+        return last.replace(name=check.name, reused=True)
+    return None
+
+
+def _run(project: Project, actor: Actor, check: Check, work: str, progress: Progress) -> Evidence:
+    def tick(elapsed: float) -> None:
+        live.renew(project.layout, actor.owner)
+        progress(check, elapsed)
+
+    log = new_log(project, check.name)
+    report = _Report(project, check)
+    tick(0)
+    started = time.monotonic()
+    exit_code = process.run_logged(
+        check.command, cwd=project.root, log=log, timeout=check.timeout, variables=_variables(project), tick=tick
+    )
+    seconds = round(time.monotonic() - started, 2)
+    tests = report.count(keep_as=f"{log}.xml")
+    if tests is None:
+        tests = testcount.count_in_output(process.read_tail(log, _COUNTED_BYTES))
+    failure = verdict(exit_code=exit_code, timeout=check.timeout, tests=tests, needs_tests=check.needs_tests)
+    return Evidence(
+        name=check.name,
+        command=check.command,
+        work=work,
+        failure=failure,
+        tests=tests,
+        seconds=seconds,
+        at=clock.stamp(),
+        log=log,
+    )
+
+
+def new_log(project: Project, name: str) -> str:
+    """A path for one run's output. The oldest logs make room."""
+    folder = f"{project.layout.shared}/logs"
+    for old in files.names_in(folder)[:-_KEPT_LOGS]:
+        files.remove(f"{folder}/{old}")
+    return f"{folder}/{clock.name_stamp()}-{slug(name)}.log"
+
+
+def _variables(project: Project) -> dict[str, str]:
+    # Bytecode that git does not ignore would count as the task's work.
+    return {} if project.git.is_ignored("__pycache__/module.pyc") else {"PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def _save(project: Project, actor: Actor, results: list[Evidence]) -> None:
+    guard = live.read_guard(project.layout)
+    task_id = guard.task if guard else None
+    for result in results:
+        if not result.reused:
+            with project.writing():
+                evidence.save(project, result, task_id)
+            summary = f"{result.name}: {'green' if result.green else f'red ({result.failure})'}"
+            events.record(project.layout, actor, "check", summary, task=task_id, work=result.work, tests=result.tests)
+
+
+class _Report:
+    """The JUnit file that a check may write. One left by an earlier run proves nothing."""
+
+    def __init__(self, project: Project, check: Check) -> None:
+        option = _JUNIT_OPTION.search(check.command)
+        self.project = project
+        self.name = check.junit or (option[1] if option else "")
+        self.path = project.layout.at(self.name)
+        self.before = self._written()
+
+    def _written(self) -> int | None:
+        return os.stat(self.path).st_ctime_ns if os.path.isfile(self.path) else None
+
+    def count(self, keep_as: str) -> int | None:
+        if self._written() in (None, self.before):
+            return None
+        with open(self.path, "rb") as file:
+            tests = testcount.count_in_junit(file.read())
+        # A new report that git does not ignore would change the content on every run.
+        if self.project.git.ask("ls-files", "--others", "--exclude-standard", "--", f":(literal){self.name}"):
+            shutil.move(self.path, keep_as)
+        return tests

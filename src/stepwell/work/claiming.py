@@ -1,0 +1,191 @@
+"""Claiming, starting and releasing tasks. Each chooses and writes in one locked step."""
+
+from __future__ import annotations
+
+import time
+
+from stepwell.model.actor import Actor
+from stepwell.model.claim import Baseline, Claim
+from stepwell.model.errors import Refused
+from stepwell.model.gate import Gate
+from stepwell.model.queue import Queue
+from stepwell.model.task import Task
+from stepwell.store import claims, events
+from stepwell.store.project import Project
+from stepwell.work import approvals, guard, memory
+from stepwell.work.content import has_commits, read_content, split_changes
+from stepwell.work.next import why_stuck
+from stepwell.work.queue import load_queue
+
+
+def claim(project: Project, actor: Actor, ref: str | None = None, *, take_over: bool = False) -> Task:
+    with project.writing():
+        queue = load_queue(project)
+        task = queue.find(ref) if ref else _first_ready(queue)
+        _require_startable(queue, task)
+        hold(project, actor, queue, task, take_over=take_over)
+        guard.publish(project)
+    return task
+
+
+def start(project: Project, actor: Actor, ref: str | None = None, *, take_over: bool = False) -> tuple[Task, bool]:
+    """The task now in progress here, and whether it already was."""
+    _pass_halt(project, actor, ref)
+    with project.writing():
+        queue = load_queue(project)
+        task = _choose(queue, actor, ref)
+        resumed = task is queue.active
+        if not resumed:
+            _require_startable(queue, task)
+        held = hold(project, actor, queue, task, take_over=take_over)
+        if not resumed:
+            claims.save_baseline(project, task.id, _baseline(project, actor, task))
+            claims.save_claim(project, held.replace(started_at=time.time()))
+            project.database.run("DELETE FROM parked WHERE task = ?", task.id)
+        guard.publish(project)
+    if not resumed:
+        events.record(project.layout, actor, "transition", "started", task=task.id)
+        memory.record_position(project)
+    return task, resumed
+
+
+def release(project: Project, actor: Actor, ref: str | None = None, *, take_over: bool = False) -> str:
+    """The id of the task that is free again. Its file need not exist on this branch."""
+    with project.writing():
+        queue = load_queue(project)
+        if ref:
+            task_id = ref if ref in queue.claims else queue.find(ref).id
+        else:
+            held = queue.active_claim or next((c for c in queue.claims.values() if c.owner == actor.owner), None)
+            task_id = held.task if held else named_or_active(queue, None).id
+        give_up(project, actor, queue, task_id, take_over=take_over)
+        guard.publish(project)
+    return task_id
+
+
+def named_or_active(queue: Queue, ref: str | None) -> Task:
+    if ref:
+        return queue.find(ref)
+    held = queue.active_claim
+    if held is None:
+        raise Refused("no-task", "No task is in progress in this worktree.", "`stepwell start` begins the next one.")
+    if held.task not in queue.by_id and not queue.unreadable(held.task):
+        message = f"Task {held.task} is in progress here, but this branch has no file for it."
+        raise Refused("task-missing", message, f"Switch back, or run `stepwell release {held.task}`.")
+    return queue.find(held.task)
+
+
+def hold(project: Project, actor: Actor, queue: Queue, task: Task, *, take_over: bool = False) -> Claim:
+    """Make the task's claim the actor's: new, renewed, adopted or taken over. Call it inside `writing()`."""
+    before = queue.claims.get(task.id)
+    _require_right(project, actor, before, take_over)
+    held = Claim(task=task.id, owner=actor.owner, kind=actor.kind, worktree=project.root, claimed_at=time.time())
+    if before and before.worktree == project.root:
+        held = held.replace(started_at=before.started_at)
+    if before and before.owner == actor.owner:
+        held = held.replace(taken_from=before.taken_from)
+    elif before:
+        held = held.replace(taken_from=before.owner)
+    claims.save_claim(project, held)
+    if not before or before.owner != actor.owner:
+        summary = f"took over from {before.owner}" if before else "claimed"
+        events.record(project.layout, actor, "claim", summary, task=task.id)
+    return held
+
+
+def give_up(project: Project, actor: Actor, queue: Queue, task_id: str, *, take_over: bool = False) -> None:
+    """End a task's claim, if it has one, noting which uncommitted files are its work. Call it inside `writing()`."""
+    held = queue.claims.get(task_id)
+    if held is None:
+        return
+    _require_right(project, actor, held, take_over)
+    baseline = claims.read_baseline(project, task_id)
+    if baseline and held is queue.active_claim:
+        content = read_content(project)
+        own, _ = split_changes(content, baseline, [])
+        shelved = baseline.replace(own_files=own, has_commits=has_commits(project, content, baseline))
+        claims.save_baseline(project, task_id, shelved)
+    claims.delete_claim(project, task_id)
+    approvals.forget(project, task_id, only_waiting=True)
+    events.record(project.layout, actor, "claim", "released", task=task_id)
+
+
+def require_dependencies(queue: Queue, task: Task) -> None:
+    if unmet := queue.unmet(task):
+        hint = f"Finish {unmet[0]} first, or change what it waits for: `stepwell edit {task.id} --no-after`."
+        raise Refused("dependencies", f"Task {task.ref} {queue.waits_for(unmet)}.", hint)
+
+
+def _require_right(project: Project, actor: Actor, held: Claim | None, take_over: bool) -> None:
+    if held is None or take_over or held.passes_to(actor, project.root):
+        return
+    place = "" if held.worktree == project.root else f" in {held.worktree}"
+    if held.taken_from == actor.owner:
+        message = f"You lost your claim on task {held.task}: {held.owner} holds it now{place}."
+        raise Refused("claim-lost", message, "Leave it to them. `stepwell next` shows other work.")
+    hint = "If they have stopped working on it, run the same command with `--take-over`."
+    raise Refused("claimed", f"Task {held.task} is held by {held.owner}{place}.", hint)
+
+
+def _require_startable(queue: Queue, task: Task) -> None:
+    reopen = f"`stepwell reopen {task.id}` makes it pending again."
+    if task.status != "pending":
+        reason = f": {task.reason}" if task.reason else "."
+        raise Refused("not-pending", f"Task {task.ref} is {task.status}{reason}", reopen)
+    if branch := queue.done_elsewhere.get(task.id):
+        raise Refused(
+            "done-elsewhere", f"Task {task.ref} is done on branch {branch}.", f"Merge that branch. Or {reopen}"
+        )
+    require_dependencies(queue, task)
+
+
+def _first_ready(queue: Queue) -> Task:
+    if task := next(queue.ready(), None):
+        return task
+    stuck = "; ".join(why_stuck(queue))
+    if stuck:
+        raise Refused("nothing-ready", f"No task is ready: {stuck}.", "`stepwell next` says what would move things on.")
+    raise Refused("nothing-ready", "No pending tasks.", "`stepwell add TITLE` adds one.")
+
+
+def _choose(queue: Queue, actor: Actor, ref: str | None) -> Task:
+    if held := queue.active_claim:
+        task = named_or_active(queue, ref)
+        if task.id != held.task:
+            hint = f"Finish it with `stepwell done`, or put it down with `stepwell release {held.task}`."
+            raise Refused("busy", f"Task {held.task} is already in progress in this worktree.", hint)
+        return task
+    return queue.find(ref) if ref else queue.reserved_by(actor.owner) or _first_ready(queue)
+
+
+def _pass_halt(project: Project, actor: Actor, ref: str | None) -> None:
+    if not actor.in_agent:
+        return
+    queue = load_queue(project)
+    task = _choose(queue, actor, ref)
+    if task.halt and task is not queue.active:
+        _require_startable(queue, task)
+        gate = Gate(
+            kind="halt",
+            target=task.id,
+            subject=approvals.digest(task.title, task.halt),
+            context=f"Task {task.ref} is marked [HALT]: {task.halt}.",
+            question=f"May the agent start task {task.ref}?",
+        )
+        approvals.require(project, actor, gate)
+
+
+def _baseline(project: Project, actor: Actor, task: Task) -> Baseline:
+    content = read_content(project)
+    baseline = Baseline(
+        head=content.head, branch=content.branch, work=content.work, dirty=content.dirty, checks=project.config.checks
+    )
+    earlier = claims.read_baseline(project, task.id)
+    if earlier is None:
+        return baseline
+    own = set(earlier.own_files)
+    baseline = baseline.replace(
+        dirty={path: blob for path, blob in content.dirty.items() if path not in own}, has_commits=earlier.has_commits
+    )
+    # Putting a task down and picking it up again must not let an agent shed its checks.
+    return baseline.replace(checks=earlier.checks) if actor.in_agent else baseline

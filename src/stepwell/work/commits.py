@@ -1,0 +1,98 @@
+"""Commits that close no task: work in progress, and Stepwell's own records."""
+
+from __future__ import annotations
+
+from stepwell.model import commit_message
+from stepwell.model.actor import Actor
+from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER
+from stepwell.model.errors import Refused
+from stepwell.model.record import Record
+from stepwell.model.text import counted
+from stepwell.store import claims, events
+from stepwell.store.layout import RECORDS, is_under
+from stepwell.store.project import Project
+from stepwell.system import trees
+from stepwell.system.git import operation_under_way
+from stepwell.work import memory
+from stepwell.work.content import read_content, split_changes
+from stepwell.work.queue import load_queue
+
+
+class Commit(Record):
+    hash: str
+    subject: str
+    files: list[str]
+
+
+def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commit | None:
+    """During a task, its work so far. At other times what is staged or, with nothing staged, every change."""
+    with project.committing():
+        require_no_operation(project)
+        task = load_queue(project).active
+        baseline = claims.read_baseline(project, task.id) if task else None
+        if task and baseline:
+            paths, _ = split_changes(read_content(project), baseline, [])
+            text = commit_message.scoped_subject(
+                subject or f"work on {task.title}", kind=None, default_kind="chore", scope=task.ref
+            )
+            commit = (
+                make_commit(project, paths, commit_message.compose(text, [(TASK_TRAILER, task.id)])) if paths else None
+            )
+        else:
+            commit = _commit_outside_task(project, subject)
+    if commit:
+        events.record(
+            project.layout, actor, "commit", commit.subject, task=task.id if task else None, commit=commit.hash
+        )
+        memory.record_position(project)
+    return commit
+
+
+def commit_records(project: Project, subject: str | None = None, paths: list[str] | None = None) -> Commit | None:
+    """Commit the changed records, or those under `paths`, and nothing else. None when none has changed."""
+    with project.committing():
+        return commit_records_locked(project, subject, paths)
+
+
+def commit_records_locked(project: Project, subject: str | None, paths: list[str] | None) -> Commit | None:
+    changed = changed_under(project, [RECORDS] if paths is None else paths)
+    if not changed:
+        return None
+    require_no_operation(project)
+    subject = (subject or "").strip() or f"update {counted(len(changed), 'record')}"
+    if not commit_message.CONVENTIONAL.match(subject):
+        subject = f"chore(state): {subject}"
+    return make_commit(project, changed, commit_message.compose(subject, [(RECORDS_TRAILER, str(len(changed)))]))
+
+
+def changed_under(project: Project, paths: list[str]) -> list[str]:
+    """Changed and new files under these paths. Ignored ones never appear."""
+    return project.git.status(*(f":(literal){path}" for path in paths)).changed if paths else []
+
+
+def make_commit(project: Project, paths: list[str], message: str) -> Commit:
+    commit = trees.commit_paths(project.git, project.layout.git_dir, paths, message)
+    return Commit(hash=commit, subject=message.partition("\n")[0], files=paths)
+
+
+def require_no_operation(project: Project) -> None:
+    if operation := operation_under_way(project.layout.git_dir):
+        hint = f"Finish it with `git {operation} --continue`, or give it up with `git {operation} --abort`."
+        raise Refused("git-busy", f"A {operation} is under way.", hint)
+    if trees.index_is_locked(project.layout.git_dir):
+        hint = f"Wait for it. If no git is running, delete {project.layout.git_dir}/index.lock."
+        raise Refused("git-busy", "Another git command is using the index.", hint)
+
+
+def _commit_outside_task(project: Project, subject: str | None) -> Commit | None:
+    status = project.git.status()
+    paths = status.staged or status.changed
+    if not paths:
+        return None
+    if not status.staged and all(is_under(path, RECORDS) for path in paths):
+        return commit_records_locked(project, subject, None)
+    message = commit_message.compose((subject or "").strip() or f"chore: update {counted(len(paths), 'file')}", [])
+    if not status.staged:
+        return make_commit(project, paths, message)
+    project.git.run("commit", "--quiet", "--cleanup=whitespace", "--file=-", feed=message)
+    return Commit(hash=project.git.run("rev-parse", "HEAD"), subject=message.partition("\n")[0], files=paths)

@@ -1,0 +1,268 @@
+"""Closing a task: run the checks, then make one commit that holds the work and the closing."""
+
+from __future__ import annotations
+
+from stepwell.model import commit_message
+from stepwell.model.actor import Actor
+from stepwell.model.claim import Baseline
+from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
+from stepwell.model.errors import BadFile, Refused, WrongUsage
+from stepwell.model.evidence import Evidence
+from stepwell.model.record import Record
+from stepwell.model.task import Task
+from stepwell.model.text import some_of
+from stepwell.store import claims, events, task_files
+from stepwell.store.frontmatter import Page
+from stepwell.store.layout import CONFIG, RECORDS, WORK, is_under
+from stepwell.store.project import Project
+from stepwell.system import clock, files, trees
+from stepwell.system.git import GitFailed
+from stepwell.work import approvals, checks, claiming, commits, done_gates, guard, memory
+from stepwell.work.checks import Progress, silent
+from stepwell.work.commits import Commit
+from stepwell.work.content import Content, has_commits, is_work, read_content, split_changes
+from stepwell.work.queue import load_queue, note_closing
+
+
+class DoneRequest(Record):
+    ref: str | None = None
+    subject: str | None = None
+    kind: str | None = None  # the commit's type
+    include: list[str] = []  # paths from the root
+    no_changes: str | None = None
+    waive: list[str] = []
+    reason: str | None = None
+    take_over: bool = False
+
+
+class Closed(Record):
+    task: Task
+    commit: Commit | None = None  # None: it was closed already, or there was nothing that git could hold
+    evidence: list[Evidence] = []
+    left_out: list[str] = []
+
+
+def done(project: Project, actor: Actor, request: DoneRequest, progress: Progress = silent) -> Closed:
+    _check_request(project, request)
+    with project.committing():
+        commits.require_no_operation(project)
+        task, baseline = _take(project, actor, request)
+        if closing_commit := _closing_commit(project, task):
+            # An earlier `done` got as far as its commit.
+            if baseline:
+                trees.settle_index(project.git, closing_commit)
+            closed = Closed(task=task)
+        else:
+            closed = _Closing(project, actor, request, task, baseline, progress).run()
+        _let_go(project, closed.task)
+    if closed.commit:
+        summary = f"done ({closed.task.result}): {closed.commit.subject}"
+        events.record(project.layout, actor, "transition", summary, task=task.id, commit=closed.commit.hash)
+    memory.record_position(project)
+    return closed
+
+
+def _check_request(project: Project, request: DoneRequest) -> None:
+    if request.waive and not (request.reason or "").strip():
+        raise WrongUsage("`--waive` needs `--reason`.", "Say why the check cannot be met.")
+    if request.no_changes is not None and not request.no_changes.strip():
+        raise WrongUsage("`--no-changes` needs a reason.", "Say why the task is done without a change.")
+    types = project.config.commit.types
+    if request.kind and request.kind not in types:
+        raise WrongUsage(f"`{request.kind}` is not a commit type.", f"Use one of {', '.join(types)}.")
+
+
+def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, Baseline | None]:
+    """The task and its baseline. A task that was marked done by hand has none."""
+    with project.writing():
+        queue = load_queue(project)
+        task = claiming.named_or_active(queue, request.ref)
+        if task.status in ("blocked", "dropped"):
+            raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
+        if task.id in queue.claims:
+            claiming.hold(project, actor, queue, task, take_over=request.take_over)
+        if task is not queue.active and task.status != "done":
+            hint = f"Run `stepwell start {task.id}`. Files that are already changed count with `done --include PATH`."
+            raise Refused("not-started", f"Task {task.ref} is not in progress in this worktree.", hint)
+        if not task.result:
+            claiming.require_dependencies(queue, task)
+        # This attempt asks its own questions; those of an earlier one may no longer apply.
+        approvals.forget(project, task.id, only_waiting=True)
+        guard.publish(project)
+        return task, claims.read_baseline(project, task.id) if task is queue.active else None
+
+
+def _closing_commit(project: Project, task: Task) -> str | None:
+    if not (task.status == "done" and task.result):
+        return None
+    try:
+        committed = task_files.task_of(Page(project.git.show("HEAD", task.path) or "", task.path))
+    except BadFile:
+        return None
+    if committed.status == "done" and committed.result:
+        return project.git.run("log", "-1", "--format=%H", "--", f":(literal){task.path}")
+    return None
+
+
+def _let_go(project: Project, task: Task) -> None:
+    branch = project.git.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+    closed_at = task_files.read_page(project.layout, task.path).fields["closed"].get("at")
+    with project.writing():
+        claims.delete_claim(project, task.id)
+        claims.delete_baselines(project, task.id)
+        approvals.forget(project, task.id)
+        if branch and closed_at:
+            note_closing(project, task, branch, str(closed_at))
+        guard.publish(project)
+
+
+class _Closing:
+    """One attempt to close a task. Until its commit stands, a failure leaves every file as it was."""
+
+    def __init__(
+        self,
+        project: Project,
+        actor: Actor,
+        request: DoneRequest,
+        task: Task,
+        baseline: Baseline | None,
+        progress: Progress,
+    ) -> None:
+        self.project, self.actor, self.request, self.task, self.progress = (project, actor, request, task, progress)
+        content = read_content(project)
+        self.is_repair = baseline is None
+        self.baseline = baseline or Baseline(
+            head=content.head,
+            branch=content.branch,
+            work=content.work,
+            dirty=content.dirty,
+            checks=project.config.checks,
+        )
+        self._require_same_line(content)
+        self._require_change(content)
+
+    def run(self) -> Closed:
+        project, actor, task, request = self.project, self.actor, self.task, self.request
+        planned = done_gates.checks_to_run(project, actor, task, self.baseline)
+        to_run = done_gates.without_waived(planned, request.waive)
+        for last_try in (False, True):
+            results, content = checks.verify(project, actor, to_run, progress=self.progress)
+            checks.require_green(results, "Mend the cause and run `stepwell done` again.")
+            done_gates.require_waivers(project, actor, task, request.waive, request.reason or "", content)
+            done_gates.require_tests_kept(project, actor, task, self.baseline, results, content)
+            own, left_out = split_changes(content, self.baseline, request.include)
+            closing = self._closing(results, content, left_out)
+            closing["checks"] = [
+                *map(checks.as_record, results),
+                *done_gates.waived_records(planned, request.waive, request.reason),
+            ]
+            if closed := self._commit(closing, content, own, last_try):
+                return closed.replace(evidence=results, left_out=left_out)
+        hint = "Run the git hooks' formatters until they change nothing, then run `stepwell done` again."
+        raise Refused("unsettled", "A git hook changed the files again after the checks ran.", hint)
+
+    def _require_same_line(self, content: Content) -> None:
+        start = self.baseline
+        if content.branch != start.branch and start.head and not self.project.git.is_ancestor(start.head):
+            place = start.branch or start.head[:7]
+            message = f"Task {self.task.ref} was started on {place}, which this branch does not contain."
+            raise Refused(
+                "branch-switched", message, "Switch back, or run `stepwell drift --accept` to finish it here."
+            )
+
+    def _require_change(self, content: Content) -> None:
+        own, left_out = split_changes(content, self.baseline, self.request.include)
+        changed = commits.changed_under(self.project, self.request.include)
+        for path in self.request.include:
+            if not any(is_under(each, path) for each in changed):
+                raise WrongUsage(f"`--include {path}` matches no changed file.", "`git status` lists them.")
+        if (
+            own
+            or changed
+            or self.is_repair
+            or self.request.no_changes
+            or has_commits(self.project, content, self.baseline)
+        ):
+            return
+        hint = "If the task needs no change, say why: `stepwell done --no-changes REASON`."
+        if left_out:
+            hint += f" Files changed before the start ({some_of(left_out)}) count with `--include PATH`."
+        raise Refused("nothing-changed", f"Nothing has changed since task {self.task.ref} started.", hint)
+
+    def _closing(self, results: list[Evidence], content: Content, left_out: list[str]) -> dict[str, object]:
+        if self.request.waive:
+            result = "waived"
+        elif not results:
+            result = "unverified"
+        else:
+            result = "partial" if any(is_work(self.project, path) for path in left_out) else "verified"
+        gates = approvals.gates_of(self.project, self.task.id)
+        return {
+            "at": clock.stamp(precise=True),
+            "by": self.project.git.author(),
+            "work": content.work,
+            "checks": [],
+            "result": result,
+            "approvals": [approvals.as_record(gate) for gate in gates if gate.verdict == "approved"],
+            **({"no_changes": self.request.no_changes} if self.request.no_changes else {}),
+        }
+
+    def _commit(self, closing: dict[str, object], content: Content, own: list[str], last_try: bool) -> Closed | None:
+        """None when a git hook changed the content, so that the checks must run once more."""
+        project, task = self.project, self.task
+        path = project.layout.at(task.path)
+        original = files.read_text(path, task.path)
+        try:
+            if project.git.show("HEAD", task.path) is None:
+                self._write({"status": "pending", "closed": None})
+                commits.commit_records_locked(project, f"chore(tasks): add {task.title}", [task.path])
+            task = self._write({"status": "done", "closed": closing})
+            paths = list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
+            if not paths and project.git.is_ignored(task.path):
+                return Closed(task=task)
+            commit = commits.make_commit(project, paths, self._message(f"{closing['result']} {content.work}"))
+        except BaseException as error:
+            if not _closing_commit(project, task):
+                files.write(path, original)
+            if isinstance(error, GitFailed) and not last_try and read_content(project).work != content.work:
+                return None
+            raise
+        after = read_content(project)
+        if after.work != content.work or any(is_work(project, each) and each in after.dirty for each in own):
+            trees.take_back(project.git, commit.hash)
+            files.write(path, original)
+            return None
+        return Closed(task=task, commit=commit)
+
+    def _write(self, changes: dict[str, object]) -> Task:
+        with self.project.writing():
+            queue = load_queue(self.project)
+            if not self.is_repair:
+                # The checks took time: the claim may have been taken or released meanwhile.
+                claiming.hold(self.project, self.actor, queue, claiming.named_or_active(queue, self.task.id))
+                if self.task.id not in queue.claims:
+                    message = f"Task {self.task.ref} was released while its checks ran."
+                    raise Refused("claim-lost", message, f"`stepwell start {self.task.id}` takes it again.")
+            return task_files.update(self.project.layout, self.task, changes)
+
+    def _records(self) -> list[str]:
+        included = [RECORDS if path == "." else path for path in self.request.include]
+        config = [CONFIG] if self.baseline.checks != self.project.config.checks else []
+        return [
+            self.task.path,
+            f"{WORK}/{self.task.id}",
+            *config,
+            *(path for path in included if is_under(path, RECORDS)),
+        ]
+
+    def _message(self, evidence: str) -> str:
+        task, request = self.task, self.request
+        usual = "fix" if task.severity else "chore" if request.no_changes or self.is_repair else "feat"
+        types = self.project.config.commit.types
+        text = commit_message.scoped_subject(
+            (request.subject or "").strip() or task.title,
+            kind=request.kind,
+            default_kind=usual if usual in types or not types else types[0],
+            scope=task.ref,
+        )
+        return commit_message.compose(text, [(TASK_TRAILER, task.id), (EVIDENCE_TRAILER, evidence)])

@@ -1,0 +1,77 @@
+"""What to do next. It runs no check."""
+
+from __future__ import annotations
+
+from stepwell.model.record import Record
+from stepwell.model.text import counted
+from stepwell.store import evidence
+from stepwell.work import approvals
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.actor import Actor
+    from stepwell.model.evidence import Evidence
+    from stepwell.model.queue import Queue
+    from stepwell.model.task import Task
+    from stepwell.store.project import Project
+
+
+class Next(Record):
+    action: str
+    task: Task | None = None
+    reason: str = ""
+    command: str = ""  # the command that takes the action
+
+
+def find_next(project: Project, actor: Actor, queue: Queue) -> Next:
+    if not (queue.tasks or queue.phases or queue.problems or queue.active_claim):
+        return Next(action="bootstrap", reason="Nothing is planned yet.", command="stepwell add TITLE")
+    for gate in approvals.waiting(project):
+        task = queue.by_id.get(gate.target)
+        return Next(action="gate", task=task, reason=gate.question, command=f"stepwell approve {gate.target}")
+    if held := queue.active_claim:
+        if held.passes_to(actor, project.root):
+            return Next(action="resume", task=queue.active, command="stepwell start")
+        return Next(
+            action="resume", task=queue.active, reason=f"{held.owner} holds it.", command="stepwell start --take-over"
+        )
+    task = queue.reserved_by(actor.owner) or next(queue.ready(), None)
+    if task and task.severity == "blocker":
+        return Next(action="blocker", task=task, command=f"stepwell start {task.id}")
+    if red := red_checks(project):
+        reason = " ".join(f"Check `{each.name}` is red: {each.failure}." for each in red)
+        return Next(action="fix-checks", reason=reason, command="stepwell check")
+    if task:
+        return Next(action="start", task=task, command=f"stepwell start {task.id}")
+    phase = queue.current_phase
+    if phase and not queue.problems and not any(step.is_open for step in queue.steps_of(phase.number)):
+        return Next(
+            action="close-phase", reason=f"Phase {phase.number} has no open steps.", command="stepwell phase close"
+        )
+    if stuck := why_stuck(queue):
+        return Next(action="blocked", reason="; ".join(stuck) + ".", command="stepwell list")
+    return Next(action="done", reason="Every task is done or dropped.")
+
+
+def why_stuck(queue: Queue, limit: int = 5) -> list[str]:
+    """Why none of the unfinished tasks is ready."""
+    tasks = queue.open_tasks()
+    reasons = [f"unreadable {problem}" for problem in queue.problems[:limit]]
+    if circle := queue.cycle_from([task.id for task in tasks]):
+        reasons.append(f"dependencies run in a circle: {' -> '.join(circle)}")
+    # Tasks that only wait for other tasks are the consequence; name the causes first.
+    tasks.sort(key=lambda task: task.status == "pending" and bool(queue.unmet(task)))
+    reasons += [f"{task.ref} {queue.why_waiting(task)}" for task in tasks[:limit]]
+    return [*reasons, f"and {counted(len(tasks) - limit, 'more task')}"] if len(tasks) > limit else reasons
+
+
+def red_checks(project: Project) -> list[Evidence]:
+    """Red evidence for the present content. The content is hashed only when some last run was red."""
+    checks = project.config.checks
+    if all((last := evidence.latest_here(project, check.command)) is None or last.green for check in checks):
+        return []
+    from stepwell.work.content import read_content
+
+    work = read_content(project).work
+    found = (evidence.latest_for(project, check.command, work) for check in checks)
+    return [each for each in found if each and not each.green]

@@ -1,0 +1,66 @@
+"""Where the project stands: what `status` and the brief both show."""
+
+from __future__ import annotations
+
+from stepwell.model.errors import BadFile
+from stepwell.model.record import Record
+from stepwell.store import evidence, live
+from stepwell.store.layout import RECORDS, is_under
+from stepwell.work import drift, memory
+from stepwell.work.next import find_next
+from stepwell.work.queue import load_queue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.actor import Actor
+    from stepwell.model.config import Config
+    from stepwell.model.errors import Problem
+    from stepwell.model.evidence import Evidence
+    from stepwell.model.finding import Finding
+    from stepwell.model.queue import Queue
+    from stepwell.store.journal import Handoff
+    from stepwell.store.project import Project
+    from stepwell.store.state import State
+    from stepwell.system.git import Status
+    from stepwell.work.next import Next
+
+
+class Overview(Record):
+    config: Config
+    queue: Queue
+    next: Next
+    state: State | None  # None when STATE.md cannot be read
+    other_handoffs: list[Handoff]
+    git: Status
+    findings: list[Finding]
+    problems: list[Problem]
+    evidence: list[Evidence]  # each check's last run here
+    paused: bool
+
+    @property
+    def uncommitted_records(self) -> int:
+        return sum(is_under(path, RECORDS) for path in self.git.changed)
+
+
+def read_overview(project: Project, actor: Actor) -> Overview:
+    queue = load_queue(project)
+    problems = [project.config_error.problem] if project.config_error else []
+    try:
+        state, other_handoffs = memory.current_state(project, queue)
+    except BadFile as error:
+        state, other_handoffs = None, []
+        problems.append(error.problem)
+    status = project.git.status()
+    last_runs = (evidence.latest_here(project, check.command) for check in project.config.checks)
+    return Overview(
+        config=project.config,
+        queue=queue,
+        next=find_next(project, actor, queue),
+        state=state,
+        other_handoffs=other_handoffs,
+        git=status,
+        findings=drift.find_drift(project, queue, state, status),
+        problems=[*problems, *queue.problems],
+        evidence=[run for run in last_runs if run],
+        paused=live.read_pause(project.layout) is not None,
+    )

@@ -1,0 +1,136 @@
+"""Adding tasks and changing their records."""
+
+from __future__ import annotations
+
+import secrets
+import string
+from collections.abc import Mapping
+from typing import Any
+
+from stepwell.model.actor import Actor
+from stepwell.model.errors import Refused, WrongUsage
+from stepwell.model.queue import Queue
+from stepwell.model.task import Task, is_number, step_key
+from stepwell.model.text import one_line
+from stepwell.store import claims, events, task_files
+from stepwell.store.frontmatter import Page
+from stepwell.store.project import Project
+from stepwell.system import clock, files
+from stepwell.work import claiming, guard
+from stepwell.work.queue import load_queue
+
+MAX_TITLE = 500
+_ID_LETTERS = "bcdfghjkmnpqrstvwxz"  # no vowels, so that an id is never a word
+
+
+def add(project: Project, actor: Actor, title: str, fields: Mapping[str, Any], body: str = "") -> Task:
+    """`fields` are frontmatter keys, and `phase` for the next step number in that phase."""
+    with project.writing():
+        queue = load_queue(project)
+        values: dict[str, Any] = {"id": new_id(queue), "title": "", "status": "pending"}
+        values |= _checked(queue, {**fields, "title": title})
+        path, text = task_files.new_task_text({**values, "created": clock.stamp(precise=True)}, body)
+        task = task_files.task_of(Page(text, path))
+        files.write(project.layout.at(path), text)
+    events.record(project.layout, actor, "transition", f"added: {task.title}", task=task.id)
+    return task
+
+
+def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) -> Task:
+    """A field that is None is removed."""
+    with project.writing():
+        queue = load_queue(project)
+        task = queue.find(ref)
+        _keep_obligations(actor, task, fields)
+        changes = _checked(queue, fields, task)
+        if {"after", "step"} & changes.keys():
+            draft = task.replace(after=changes.get("after", task.after), step=changes.get("step", task.step))
+            if circle := queue.with_task(draft).cycle_from([task.id]):
+                message = f"That would make a circle of dependencies: {' -> '.join(circle)}."
+                raise Refused("cycle", message, "Remove one of them first: `stepwell edit ID --no-after`.")
+        task = task_files.update(project.layout, task, changes)
+        guard.publish(project)
+    events.record(project.layout, actor, "transition", f"edited: {', '.join(changes)}", task=task.id)
+    return task
+
+
+def block(project: Project, actor: Actor, ref: str | None, reason: str, *, take_over: bool = False) -> Task:
+    if not reason.strip():
+        raise WrongUsage("The reason is empty.", "Say what the task waits for.")
+    return _set_aside(project, actor, ref, "blocked", reason, take_over)
+
+
+def drop(project: Project, actor: Actor, ref: str, reason: str = "", *, take_over: bool = False) -> Task:
+    return _set_aside(project, actor, ref, "dropped", reason, take_over)
+
+
+def reopen(project: Project, actor: Actor, ref: str) -> Task:
+    """Make a task pending again, whether it was done, dropped, blocked, parked or done on another branch."""
+    with project.writing():
+        task = load_queue(project).find(ref)
+        project.database.run("DELETE FROM closings WHERE task = ?", task.id)
+        project.database.run("DELETE FROM parked WHERE task = ?", task.id)
+        if task.status != "pending":
+            task = task_files.update(project.layout, task, {"status": "pending", "reason": None, "closed": None})
+    events.record(project.layout, actor, "transition", "reopened", task=task.id)
+    return task
+
+
+def new_id(queue: Queue) -> str:
+    while True:
+        task_id = secrets.choice(_ID_LETTERS) + "".join(secrets.choice(_ID_LETTERS + string.digits) for _ in range(5))
+        if task_id not in queue.by_id:
+            return task_id
+
+
+def next_step(queue: Queue, phase: str) -> str:
+    steps = queue.steps_of(phase)
+    return f"{phase}.{step_key(steps[-1].ref)[2] + 1 if steps else 1}"
+
+
+def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, reason: str, take_over: bool) -> Task:
+    with project.writing():
+        queue = load_queue(project)
+        task = claiming.named_or_active(queue, ref)
+        if task.status == "done" or (task.status, status) == ("dropped", "blocked"):
+            raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
+        claiming.give_up(project, actor, queue, task.id, take_over=take_over)
+        if status == "dropped":
+            claims.delete_baselines(project, task.id)
+        task = task_files.update(project.layout, task, {"status": status, "reason": one_line(reason) or None})
+        guard.publish(project)
+    events.record(project.layout, actor, "transition", f"{status}: {reason}" if reason else status, task=task.id)
+    return task
+
+
+def _keep_obligations(actor: Actor, task: Task, fields: Mapping[str, Any]) -> None:
+    for key in ("halt", "workflow", "severity"):
+        if actor.in_agent and getattr(task, key) and fields.get(key, getattr(task, key)) != getattr(task, key):
+            hint = f"Ask the person to run `stepwell edit {task.id}` in their own terminal."
+            raise Refused("human-only", f"An agent may not change the `{key}` that a task already has.", hint)
+
+
+def _checked(queue: Queue, fields: Mapping[str, Any], task: Task | None = None) -> dict[str, Any]:
+    values = dict(fields)
+    if "title" in values:
+        values["title"] = one_line(values["title"])
+        if not 0 < len(values["title"]) <= MAX_TITLE:
+            raise WrongUsage(f"A title must have 1 to {MAX_TITLE} characters.", "Put details in the task's body.")
+    if values.get("after"):
+        values["after"] = list(dict.fromkeys(queue.find(ref).id for ref in values["after"]))
+    if "phase" in values:
+        phase = (values.pop("phase") or "").lower()
+        if not (task and task.phase == phase):
+            values["step"] = next_step(queue, _open_phase(queue, phase)) if phase else None
+    return values
+
+
+def _open_phase(queue: Queue, number: str) -> str:
+    if not is_number(number):
+        raise WrongUsage(f"`{number}` is not a phase number.", "Phases are numbered like 2 or 4a.")
+    phase = next((phase for phase in queue.phases if phase.number == number), None)
+    if phase is None:
+        raise Refused("no-such-phase", f"There is no phase {number}.", "`stepwell phase add TITLE` makes one.")
+    if phase.closed:
+        raise Refused("phase-closed", f"Phase {number} is closed.", "`stepwell phase list` shows the open ones.")
+    return number
