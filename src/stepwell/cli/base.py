@@ -1,0 +1,113 @@
+"""What every command shares: `--json`, the project, the actor, and printing."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import click
+
+from stepwell.hosts.identity import find_actor
+from stepwell.model.actor import Actor
+from stepwell.model.config import Check
+from stepwell.model.errors import WrongUsage
+from stepwell.model.record import Record
+from stepwell.model.task import Task
+from stepwell.model.text import inert
+from stepwell.render.tasks import task_json
+from stepwell.store import live
+from stepwell.store.project import Project, open_project
+from stepwell.system import fastjson
+from stepwell.work.queue import load_queue
+
+_PROGRESS_EVERY_SECONDS = 15
+
+owner_option = click.option("--as", "owner", metavar="NAME", help="Act as this owner.")
+take_over_option = click.option("--take-over", is_flag=True, help="Go ahead although someone else holds the task.")
+commit_option = click.option("--commit", is_flag=True, help="Commit the record.")
+
+
+class Reply(Record):
+    data: Mapping[str, object]
+    text: str
+    exit_code: int = 0
+
+
+class Call:
+    """One run of a command."""
+
+    def __init__(self, owner: str | None, as_json: bool) -> None:
+        self.owner = owner
+        self.as_json = as_json
+        self._next_progress = 0.0
+
+    @functools.cached_property
+    def project(self) -> Project:
+        project = open_project(os.getcwd())
+        click.get_current_context().call_on_close(project.database.close)
+        live.renew(project.layout, find_actor(project.root, name=self.owner).owner)
+        return project
+
+    @functools.cached_property
+    def actor(self) -> Actor:
+        return find_actor(self.project.root, name=self.owner)
+
+    def path(self, given: str) -> str:
+        """A path from the command line, as seen from the repository's root. A link names itself."""
+        folder, name = os.path.split(os.path.abspath(given))
+        inside = self.project.layout.relative(folder, os.getcwd())
+        path = os.path.normpath(f"{inside}/{name}") if inside else self.project.layout.relative(given, os.getcwd())
+        if path is None:
+            raise WrongUsage(f"{given} is outside the repository.", f"Give a path under {self.project.root}.")
+        return path
+
+    def task_reply(self, task: Task, text: str, **more: object) -> Reply:
+        return Reply(data={**task_json(load_queue(self.project), task), **more}, text=text)
+
+    def progress(self, check: Check, elapsed: float) -> None:
+        """On stderr, so that stdout stays one JSON object."""
+        if elapsed == 0 or elapsed >= self._next_progress:
+            self._next_progress = elapsed + _PROGRESS_EVERY_SECONDS
+            running = f"  still running, {elapsed:.0f} s of at most {check.timeout:g}"
+            emit(running if elapsed else f"Running {check.name}: {check.command}", err=True)
+
+
+def command(
+    name: str, *, group: click.Group | None = None, examples: tuple[str, ...] = ()
+) -> Callable[[Callable[..., Reply | None]], click.Command]:
+    """Make a command of `function(call, **options)`. It returns a Reply, which is printed as text or JSON."""
+
+    def decorate(function: Callable[..., Reply | None]) -> click.Command:
+        @functools.wraps(function)
+        def invoke(as_json: bool, owner: str | None = None, **options: Any) -> int:
+            as_json = as_json or click.get_current_context().find_root().params.get("as_json", False)
+            call = Call(owner, as_json)
+            reply = function(call, **options)
+            if reply is None:
+                return 0
+            emit(reply.data if as_json else reply.text)
+            if "project" in vars(call) and call.project.config_error:
+                emit(f"Error: {call.project.config_error}", err=True)
+                return 1
+            return reply.exit_code
+
+        epilog = "\b\nExamples:\n" + "\n".join(f"  stepwell {each}" for each in examples) if examples else None
+        made = click.command(name, epilog=epilog)(invoke)
+        made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
+        if group:
+            group.add_command(made)
+        return made
+
+    return decorate
+
+
+def emit(output: str | Mapping[str, object], *, err: bool = False) -> None:
+    if text := inert(output) if isinstance(output, str) else fastjson.dumps(output):
+        print(text, file=sys.stderr if err else sys.stdout, flush=True)
+
+
+def lines(*parts: str | None) -> str:
+    return "\n".join(filter(None, parts))

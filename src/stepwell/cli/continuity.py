@@ -1,0 +1,49 @@
+"""Commands that say where the project stands, and pass it on."""
+
+from __future__ import annotations
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, lines, owner_option
+from stepwell.cli.records import describe_commit
+from stepwell.render.status import render_status, render_verbose
+from stepwell.render.tasks import status_json
+from stepwell.work.commits import commit_records
+from stepwell.work.handoff import hand_off
+from stepwell.work.memory import last_phase_tag
+from stepwell.work.overview import read_overview
+
+
+@command("status", examples=("status", "status --verbose"))
+@click.option("-v", "--verbose", is_flag=True, help="Show the phase, git, blockers and the last checks.")
+@owner_option
+def status(call: Call, verbose: bool) -> Reply:
+    """Show the next task and those that are pending."""
+    overview = read_overview(call.project, call.actor)
+    if verbose:
+        last_commit = call.project.git.ask("log", "-1", "--no-show-signature", "--format=%h %s") or "none"
+        text = render_verbose(overview, last_commit=last_commit, tag=last_phase_tag(call.project) or "none")
+    else:
+        text = render_status(overview)
+    return Reply(data=status_json(overview), text=text)
+
+
+@command("handoff", examples=('handoff --summary "CSV export works" --notes "Dates are UTC" --commit',))
+@click.option("--summary", metavar="TEXT", help="What this session did. The default names the tasks it closed.")
+@click.option("--next", "next_action", metavar="TEXT", help="The next action. The default is STATE.md's.")
+@click.option("--notes", metavar="TEXT", help="What the next session must know. The default is STATE.md's.")
+@click.option("--commit", is_flag=True, help="Commit Stepwell's records, and nothing else.")
+@owner_option
+def handoff(call: Call, summary: str | None, next_action: str | None, notes: str | None, commit: bool) -> Reply:
+    """Leave a record for the next session, in this clone or another."""
+    made = hand_off(call.project, call.actor, summary=summary, next_action=next_action, notes=notes)
+    committed = commit_records(call.project, "docs(state): hand off") if commit else None
+    text = lines(f"Handed off: {made.path}", describe_commit(committed) if commit else None)
+    return Reply(
+        data={"handoff": made.as_dict(), "path": made.path, "commit": committed and committed.hash},
+        text=with_status(call, text),
+    )
+
+
+def with_status(call: Call, text: str) -> str:
+    return text if call.as_json else f"{text}\n\n{render_status(read_overview(call.project, call.actor))}"

@@ -1,0 +1,119 @@
+"""Commands that check and commit work."""
+
+from __future__ import annotations
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
+from stepwell.cli.continuity import with_status
+from stepwell.cli.records import describe_commit
+from stepwell.model.evidence import Evidence
+from stepwell.model.text import some_of
+from stepwell.render.status import describe_evidence
+from stepwell.store.layout import CONFIG
+from stepwell.store.task_files import read_page
+from stepwell.work import checks, commits
+from stepwell.work.done import DoneRequest, done
+
+_NO_CHECKS = f"No check is configured; add one under [checks] in {CONFIG}."
+
+
+@command("check", examples=("check", "check test --fresh"))
+@click.argument("name", required=False)
+@click.option("--fresh", is_flag=True, help="Run again although this content has green evidence.")
+@owner_option
+def check(call: Call, name: str | None, fresh: bool) -> Reply:
+    """Run the checks, or one of them, and keep the result as evidence."""
+    chosen = checks.select(call.project, name)
+    results, content = checks.verify(call.project, call.actor, chosen, fresh=fresh, progress=call.progress)
+    green = all(result.green for result in results)
+    data = {"checks": [checks.as_json(result) for result in results], "green": green, "work": content.work}
+    return Reply(
+        data=data, text=lines(*map(describe_result, results)) or f"Unverified. {_NO_CHECKS}", exit_code=int(not green)
+    )
+
+
+@command(
+    "done",
+    examples=(
+        'done -m "export to CSV"',
+        "done --type docs --include notes.md",
+        'done --waive lint --reason "the linter is broken"',
+    ),
+)
+@click.argument("ref", metavar="[ID]", required=False)
+@click.option("-m", "--message", "subject", metavar="SUBJECT", help="The commit's subject. The default is the title.")
+@click.option("--type", "kind", metavar="TYPE", help="The commit's type. The default is feat, or fix for an issue.")
+@click.option(
+    "--include", multiple=True, metavar="PATH", help="Also commit this, changed before the start. Repeatable."
+)
+@click.option("--no-changes", metavar="REASON", help="Close a task that needed no change.")
+@click.option(
+    "--waive", multiple=True, metavar="CHECK", help="Go without this check, if a person approves. Repeatable."
+)
+@click.option("--reason", metavar="TEXT", help="Why the check is waived.")
+@owner_option
+@take_over_option
+def close_task(
+    call: Call,
+    ref: str | None,
+    subject: str | None,
+    kind: str | None,
+    include: tuple[str, ...],
+    no_changes: str | None,
+    waive: tuple[str, ...],
+    reason: str | None,
+    take_over: bool,
+) -> Reply:
+    """Run the checks and, if they are green, close the task in one commit."""
+    request = DoneRequest(
+        ref=ref,
+        subject=subject,
+        kind=kind,
+        include=[call.path(path) for path in include],
+        no_changes=no_changes,
+        waive=list(waive),
+        reason=reason,
+        take_over=take_over,
+    )
+    return close_and_report(call, request)
+
+
+def close_and_report(call: Call, request: DoneRequest) -> Reply:
+    closed = done(call.project, call.actor, request, call.progress)
+    task, commit = closed.task, closed.commit
+    text = lines(
+        *map(describe_result, closed.evidence),
+        f"Task {task.ref} is done: {task.result}." + (f" {_NO_CHECKS}" if task.result == "unverified" else ""),
+        f"Left out, because they were changed before the task started: {some_of(closed.left_out, 20)}"
+        if closed.left_out
+        else None,
+        describe_commit(commit) if commit else None,
+    )
+    closing = read_page(call.project.layout, task.path).fields["closed"]
+    return call.task_reply(
+        task, with_status(call, text), closed=closing, commit=commit and commit.hash, left_out=closed.left_out
+    )
+
+
+@command("commit", examples=('commit -m "refactor: split the parser"', "commit --records"))
+@click.option("-m", "--message", "subject", metavar="SUBJECT", help="The commit's subject.")
+@click.option("--records", is_flag=True, help="Commit Stepwell's records and nothing else.")
+@owner_option
+def commit(call: Call, subject: str | None, records: bool) -> Reply:
+    """Commit changes without closing a task.
+
+    During a task it commits that task's work so far. At other times it commits what is staged or, with nothing
+    staged, every change. It runs no check.
+    """
+    project = call.project
+    made = commits.commit_records(project, subject) if records else commits.commit_changes(project, call.actor, subject)
+    data = {"commit": made and made.hash, "subject": made and made.subject, "files": made.files if made else []}
+    return Reply(data=data, text=with_status(call, describe_commit(made)))
+
+
+def describe_result(result: Evidence) -> str:
+    if not result.green:
+        return checks.describe_failure(result)
+    cost = "unchanged since its last run" if result.reused else f"{result.seconds:.1f} s"
+    return f"Check {describe_evidence(result)} ({cost})."

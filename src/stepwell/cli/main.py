@@ -1,0 +1,121 @@
+"""The `stepwell` command: finds a verb's module on demand, and is the one error boundary."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from stepwell.cli.base import emit
+from stepwell.model.errors import Refused, WrongUsage
+from stepwell.model.text import did_you_mean
+
+# Heading in the help, then each module with the commands that it defines.
+AREAS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Set-up": {
+        "init": ("init",),
+    },
+    "Tasks": {
+        "tasks": ("add", "edit", "block", "drop", "reopen"),
+        "queue": ("list", "show", "next"),
+        "claims": ("claim", "start", "release"),
+    },
+    "Finishing": {
+        "finishing": ("check", "done", "commit"),
+    },
+    "Continuity": {
+        "continuity": ("status", "handoff"),
+    },
+    "Workflows": {
+        "gates": ("approve", "reject"),
+    },
+}
+_MODULES = {name: module for area in AREAS.values() for module, names in area.items() for name in names}
+BUG_EXIT_CODE = 3
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            if ctx.resilient_parsing:
+                return None
+            message = f"There is no command `{cmd_name}`.{did_you_mean(cmd_name, list(_MODULES))}"
+            raise WrongUsage(message, "`stepwell --help` lists the commands.")
+        module = import_module(f"stepwell.cli.{_MODULES[cmd_name]}")
+        return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, area in AREAS.items():
+            found = (self.get_command(ctx, name) for names in area.values() for name in names)
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(each.name or "", each.get_short_help_str(200)) for each in found if each], col_max=12
+                )
+
+
+@click.group(
+    "stepwell", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="stepwell", message="stepwell %(version)s")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object. Every command takes this.")
+def stepwell(as_json: bool) -> None:
+    """Keeps a coding agent's work on a long project honest and resumable."""
+
+
+def run(arguments: list[str]) -> int:
+    as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
+    try:
+        # Bytes that are not UTF-8 cannot be stored as text.
+        cleaned = [os.fsencode(argument).decode(errors="replace") for argument in arguments]
+        return int(stepwell.main(cleaned or ["--help"], "stepwell", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f"`{context.command_path if context else 'stepwell'} --help` shows the usage."
+        return _fail(WrongUsage(error.format_message(), hint), as_json)
+    except Refused as refusal:
+        return _fail(refusal, as_json)
+    except (click.Abort, KeyboardInterrupt):
+        _fail(Refused("interrupted", "Interrupted.", "Run the same command again to carry on."), as_json)
+        return 130
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(Refused("system", f"{place}{error.strerror or error}.", "Mend the cause and try again."), as_json)
+    except Exception as error:
+        _fail(Refused("bug", f"Stepwell has a bug: {error!r}", f"Please report it, with {_save_traceback()}."), as_json)
+        return BUG_EXIT_CODE
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # Being told to end is an interrupt too: children are ended and files put back.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))
+
+
+def _fail(refusal: Refused, as_json: bool) -> int:
+    error = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint, **refusal.details}
+    emit({"error": error} if as_json else f"Error: {refusal}", err=not as_json)
+    return refusal.exit_code
+
+
+def _save_traceback() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", errors="replace", prefix="stepwell-bug-", suffix=".log", delete=False
+    ) as log:
+        traceback.print_exc(file=log)
+    return log.name

@@ -1,0 +1,73 @@
+"""Commands that read the queue. Agents call them often, so they import little."""
+
+from __future__ import annotations
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, lines, owner_option
+from stepwell.model.queue import Queue
+from stepwell.model.task import Task
+from stepwell.render.status import describe_next
+from stepwell.render.tasks import next_json, task_json
+from stepwell.work.next import find_next
+from stepwell.work.queue import load_queue
+
+
+@command("list", examples=("list", "list --all --json"))
+@click.option("--all", "everything", is_flag=True, help="Include done and dropped tasks.")
+def list_tasks(call: Call, everything: bool) -> Reply:
+    """List open tasks, in the order in which they would be started."""
+    queue = load_queue(call.project)
+    tasks = queue.open_tasks()
+    if everything:
+        tasks += sorted((task for task in queue.tasks if not task.is_open), key=lambda task: (task.created, task.path))
+    problems = [*([error.problem] if (error := call.project.config_error) else []), *queue.problems]
+    if call.as_json:
+        data = {"tasks": [task_json(queue, task) for task in tasks], "problems": [each.as_dict() for each in problems]}
+        return Reply(data=data, text="")
+    width = max((len(task.id) for task in tasks), default=0)
+    rows = [_row(queue, task, width) for task in tasks] or ["No pending tasks." if not queue.problems else ""]
+    return Reply(data={}, text=lines(*rows, *(f"Unreadable: {problem}" for problem in queue.problems)))
+
+
+@command("show", examples=("show k3x9qd", "show 2.3 --json"))
+@click.argument("ref", metavar="ID")
+def show(call: Call, ref: str) -> Reply:
+    """Show one task."""
+    from stepwell.store.task_files import read_page
+
+    queue = load_queue(call.project)
+    task = queue.find(ref)
+    page = read_page(call.project.layout, task.path)
+    data, body = task_json(queue, task), page.body.strip()
+    facts = [
+        f"  {key}: {', '.join(value) if isinstance(value, list) else 'yes' if value is True else value}"
+        for key, value in data.items()
+        if value and key not in ("id", "title")
+    ]
+    closed = page.fields.get("closed") if task.result else None
+    return Reply(
+        data={**data, "closed": closed, "body": body},
+        text=lines(f"{task.id}: {task.title}", *facts, body and f"\n{body}"),
+    )
+
+
+@command("next", examples=("next", "next --json"))
+@owner_option
+def next_action(call: Call) -> Reply:
+    """Say what to do next. It runs no check and changes nothing."""
+    queue = load_queue(call.project)
+    step = find_next(call.project, call.actor, queue)
+    return Reply(
+        data=next_json(queue, step),
+        text=lines(
+            describe_next(step), *(f"Unreadable: {each}" for each in queue.problems[:5] if step.action != "blocked")
+        ),
+    )
+
+
+def _row(queue: Queue, task: Task, width: int) -> str:
+    remark = queue.why_waiting(task) if task.is_open else task.result
+    step = f"{task.step} " if task.step else ""
+    row = f"{task.id:{width}}  {queue.status_of(task):11}  {task.priority:8}  {step}{task.title}"
+    return f"{row}  [{remark}]" if remark else row

@@ -1,0 +1,21 @@
+"""After a tool: log the action."""
+
+from __future__ import annotations
+
+from stepwell.store import events, live
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.hosts.events import Answer, Event
+    from stepwell.model.actor import Actor
+    from stepwell.store.layout import Layout
+
+
+def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
+    if event.tool is None:
+        return None
+    guard = live.read_guard(layout)
+    paths = [inside for path in event.tool.paths if (inside := layout.relative(path, event.cwd))]
+    task = guard.task if guard else None
+    events.record(layout, actor, "tool", event.tool.name, task=task, paths=paths, failed=event.tool.failed)
+    return None

@@ -1,0 +1,75 @@
+"""Git's commit-msg hook. Nothing but a wrong message refuses a commit: no fault of Stepwell's ever does."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from stepwell.hosts.identity import find_actor
+from stepwell.model.commit_message import (
+    RECORDS_TRAILER,
+    REFUSED_EXIT_CODE,
+    TASK_TRAILER,
+    kept_lines,
+    objection,
+    written_by_git,
+)
+from stepwell.store import events, live
+from stepwell.store.layout import CONFIG, find_repository
+from stepwell.store.project import Project
+from stepwell.system.git import Git, operation_under_way
+from stepwell.work.queue import load_queue
+
+_AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
+
+
+def run(message_file: str) -> int:
+    layout = find_repository(os.getcwd())
+    if not (layout and layout.is_initialised) or live.read_pause(layout) or operation_under_way(layout.git_dir):
+        return 0
+    project = Project(layout)
+    project.require_config()
+    with open(message_file, encoding="utf-8", errors="replace") as file:
+        lines = _lines_kept(project.git, file.read())
+    if (
+        not lines
+        or project.config.commit.style == "off"
+        or any(line.startswith(f"{RECORDS_TRAILER}: ") for line in lines[1:])
+    ):
+        return 0
+    queue = load_queue(project)
+    task = queue.active
+    # An unreadable file could be the very step that is named.
+    problem = objection(
+        lines[0],
+        project.config.commit,
+        in_task=bool(task),
+        names_task=lambda ref: bool(queue.matching(ref) or queue.problems),
+    )
+    if problem:
+        actor = find_actor(layout.root)
+        events.record(
+            layout, actor, "refusal", f"commit message: {problem}", task=task.id if task else None, hook="commit-msg"
+        )
+        example = f"feat({task.ref if task else '2.3'}): what changed"
+        sys.stderr.write(
+            f"Stepwell refused this commit message: {problem}.\n"
+            f"Hint: write it like `{example}`. The rule is `[commit] style` in {CONFIG}.\n"
+        )
+        return REFUSED_EXIT_CODE
+    if task and not written_by_git(lines[0]):
+        options = ("--in-place", "--no-divider", "--if-exists", "doNothing", "--trailer", f"{TASK_TRAILER}: {task.id}")
+        project.git.run("interpret-trailers", *options, os.path.abspath(message_file))
+    return 0
+
+
+def _lines_kept(git: Git, message: str) -> list[str]:
+    comment = git.ask("config", "core.commentString") or git.ask("config", "core.commentChar") or "#"
+    if comment == "auto":
+        starts = (line[0] for line in message.splitlines()[1:] if line[1:2] in (" ", "\t"))
+        comment = next((start for start in starts if start in _AUTO_COMMENT_CHARACTERS), "#")
+    lines = kept_lines(message, comment)
+    # Git sets GIT_EDITOR to `:` when it opens no editor, and then it keeps lines that look like comments.
+    if not lines and os.environ.get("GIT_EDITOR") == ":":
+        return kept_lines(message, "\0")
+    return lines

@@ -1,0 +1,115 @@
+"""`stepwell-hook HOST EVENT`: the entry point and error boundary of every hook.
+
+It runs on every prompt and tool call, so it and all that it imports at the top stay free of heavy modules.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from stepwell.hosts.events import Answer, Event
+from stepwell.hosts.identity import find_actor
+from stepwell.store import live
+from stepwell.store.layout import find_repository
+from stepwell.system import fastjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal as _signal
+    from typing import Any, NoReturn
+
+    from stepwell.hosts.events import Adapter
+else:
+    import _signal  # `signal` is this module plus enums, and `enum` is slow to import
+
+MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
+DEADLINE_SECONDS = 25  # under the limit that hosts are given, so that Stepwell can say that it ran out of time
+_HOSTS = ("claude",)
+_EVENTS = {
+    "session-start": "session_start",
+    "subagent-start": "session_start",
+    "prompt": "prompt",
+    "before-tool": "before_tool",
+    "after-tool": "after_tool",
+    "stop": "stop",
+    "session-end": "session_end",
+}
+
+
+def main() -> NoReturn:
+    host, kind, *arguments = (*sys.argv[1:], "", "")
+    code = 0
+    try:
+        if (host, kind) == ("git", "commit-msg"):
+            code = _load("hooks.commit_msg").run(arguments[0])
+        elif host in _HOSTS and kind in _EVENTS:
+            sys.stdout.write(respond(host, kind, sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)))
+        else:
+            sys.stderr.write(f"Stepwell has no hook `{host} {kind}`. `stepwell upgrade` renews the hooks.\n")
+        sys.stdout.flush()
+    except BaseException as error:
+        sys.stderr.write(_failure(kind, error) + "\n")
+    # Nothing is left to tidy, and the interpreter's own shutdown is a tenth of the budget.
+    os._exit(code)
+
+
+def respond(host: str, kind: str, payload: bytes) -> str:
+    """What the hook prints. Whatever goes wrong, the host carries on and the person is told."""
+    adapter: Adapter = _load(f"hosts.{host}")
+    event: Event | None = Event(kind=kind, host=host)
+    try:
+        event = adapter.read_event(kind, _parse(payload))
+        answer = _handle(event) if event else None
+    except Exception as error:
+        answer = Answer(notice=_failure(kind, error))
+    output = adapter.write_answer(event, answer) if event and answer else None
+    return fastjson.dumps(output) + "\n" if output else ""
+
+
+def _parse(payload: bytes) -> dict[str, Any]:
+    if len(payload) > MAX_PAYLOAD_BYTES:
+        raise ValueError(f"the payload is larger than the limit of {MAX_PAYLOAD_BYTES // 2**20} MiB")
+    try:
+        values = fastjson.loads(payload.decode(errors="replace").removeprefix("\ufeff"))
+    except ValueError:
+        values = None
+    if not isinstance(values, dict):
+        raise ValueError("the host's payload is not a JSON object")
+    return values
+
+
+def _handle(event: Event) -> Answer | None:
+    event = event if event.cwd else event.replace(cwd=os.getcwd())
+    layout = find_repository(event.cwd)
+    if layout is None or not layout.is_initialised:
+        return None
+    actor = find_actor(layout.root, session=event.session)
+    live.renew(layout, actor.owner)
+    _start_deadline()
+    try:
+        answer: Answer | None = _load(f"hooks.{_EVENTS[event.kind]}").handle(event, layout, actor)
+    finally:
+        _signal.alarm(0)
+    if answer and (refusal := answer.deny or answer.send_back):
+        guard = live.read_guard(layout)
+        _load("store.events").record(layout, actor, "refusal", refusal, task=guard and guard.task, hook=event.kind)
+    return answer
+
+
+def _start_deadline() -> None:
+    def give_up(*_frame: object) -> None:
+        raise TimeoutError(f"it took more than {DEADLINE_SECONDS} seconds")
+
+    _signal.signal(_signal.SIGALRM, give_up)
+    _signal.alarm(DEADLINE_SECONDS)
+
+
+def _failure(kind: str, error: BaseException) -> str:
+    cause = " ".join(str(error).split()) or type(error).__name__
+    return f"Stepwell's {kind} hook could not do its job, so it enforced nothing: {cause}"
+
+
+def _load(name: str) -> Any:
+    __import__(f"stepwell.{name}")
+    return sys.modules[f"stepwell.{name}"]

@@ -1,0 +1,52 @@
+"""A prompt ends the turn before it. If it is a shortcut it is acted on; anything else meets silence."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.store import live
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.hosts.events import Answer, Event
+    from stepwell.model.actor import Actor
+    from stepwell.store.layout import Layout
+
+_BUILT_IN = ("s", "x", "xc", "r", "h", "hc", "ci", "d:", "p:")
+
+
+def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
+    if event.continues_turn or event.in_subagent:
+        return None
+    word, *rest = event.prompt.split(maxsplit=1) or [""]
+    text = rest[0].strip() if rest else ""
+    if actor.session:
+        live.write_turn(layout, actor.session, _standing_turn(word))
+    # A command is the whole prompt; a directive is a word and a colon, with text after it.
+    if not word or word.endswith(":") != bool(text):
+        return None
+    if word in _BUILT_IN:
+        from stepwell.hooks.shortcuts import run_shortcut
+
+        return run_shortcut(word, text, layout, actor)
+    return _users_own(word, layout)
+
+
+def _standing_turn(word: str) -> live.Turn | None:
+    """Besides `x`, two things tell an agent to execute: `stepwell run`, and the work-next skill."""
+    task = os.environ.get("STEPWELL_TASK")
+    if task or (word.startswith("/") and word.endswith("work-next")):
+        return live.Turn(mode="execute", task=task or None)
+    return None
+
+
+def _users_own(word: str, layout: Layout) -> Answer | None:
+    from stepwell.hosts.events import Answer
+    from stepwell.model.errors import BadFile
+    from stepwell.store.config import load_config
+
+    try:
+        expansion = load_config(layout).shortcuts.get(word)
+    except BadFile:
+        return None  # session start has said so, and ordinary prompts must not nag
+    return Answer(context=f"[stepwell] `{word}` is the user's shortcut for: {expansion}") if expansion else None

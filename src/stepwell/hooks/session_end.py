@@ -1,0 +1,17 @@
+"""Session end. Nothing depends on it firing."""
+
+from __future__ import annotations
+
+from stepwell.hosts.events import Event
+from stepwell.model.actor import Actor
+from stepwell.store import live
+from stepwell.store.layout import Layout
+from stepwell.store.project import Project
+from stepwell.work import sessions
+
+
+def handle(event: Event, layout: Layout, actor: Actor) -> None:
+    project = Project(layout)
+    if actor.session and not project.config_error:
+        live.write_turn(layout, actor.session, None)
+        sessions.close_session(project, actor, event.source)

@@ -1,0 +1,79 @@
+"""The built-in shortcuts: s, x, xc, r, h, hc, ci, d: and p:."""
+
+from __future__ import annotations
+
+from stepwell.hosts.events import Answer
+from stepwell.model.actor import Actor
+from stepwell.model.errors import Refused
+from stepwell.model.taskline import parse_task_line
+from stepwell.model.text import inert
+from stepwell.render.brief import render_task
+from stepwell.render.status import render_status
+from stepwell.store import live, task_files
+from stepwell.store.layout import Layout
+from stepwell.store.project import Project
+from stepwell.work import claiming, tasks
+from stepwell.work.overview import read_overview
+from stepwell.work.queue import load_queue
+
+_HANDOFF = (
+    '`stepwell handoff --summary "what was done" --next "the next action" --notes "what the next session must know"{}`'
+)
+_SHOW_STATUS = "End your reply with the STATUS that it prints."
+_EXPANSIONS = {
+    "h": f"Hand off: run {_HANDOFF.format('')}. {_SHOW_STATUS}",
+    "hc": f"Hand off and commit the records: run {_HANDOFF.format(' --commit')}. {_SHOW_STATUS}",
+    "ci": f'Commit the changes: look at them, then run `stepwell commit -m "type: subject"`. {_SHOW_STATUS}',
+    "d:": "Discussion only: analyse and answer. Do not edit files, implement or start a task; this turn is read-only.",
+}
+_IF_STUCK = 'If you cannot finish, run `stepwell block --reason "why"`.'
+
+
+def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
+    if word == "d:" and actor.session:
+        live.write_turn(layout, actor.session, live.Turn(mode="discuss"))
+    if word in _EXPANSIONS:
+        return Answer(context=f"[stepwell] {_EXPANSIONS[word]}")
+    try:
+        project = Project(layout)
+        if word == "s":
+            return Answer(reply=inert(render_status(read_overview(project, actor))))
+        return _add(project, actor, text) if word == "p:" else _execute(project, actor, word)
+    except Refused as refusal:
+        return Answer(reply=inert(str(refusal)))
+
+
+def _add(project: Project, actor: Actor, text: str) -> Answer:
+    first, _, more = text.partition("\n")
+    line = parse_task_line(first)
+    model = line.model or project.config.tasks.default_model
+    fields = {"command": line.command, "model": model, "restart": line.restart or None}
+    task = tasks.add(project, actor, line.title, fields, body="\n\n".join([*line.remarks, more]))
+    command = f"`{task.command}` | " if task.command else ""
+    return Answer(
+        reply=inert(
+            f"Added {task.id}: {task.title}\n  {command}Model: {model} | Restart: {'yes' if task.restart else 'no'}"
+        )
+    )
+
+
+def _execute(project: Project, actor: Actor, word: str) -> Answer:
+    if word == "r" and load_queue(project).active_claim is None:
+        return Answer(reply="Nothing to resume: no task is in progress. `x` starts the next one.")
+    try:
+        task, resumed = claiming.start(project, actor)
+    except Refused as refusal:
+        if refusal.code != "claimed":
+            raise
+        return Answer(
+            reply=f"{refusal.message}\nIf they have stopped, type `!stepwell start --take-over`, then `{word}`."
+        )
+    if actor.session:
+        live.write_turn(project.layout, actor.session, live.Turn(mode="execute", task=task.id))
+    if word == "xc" or project.config.commit.auto:
+        finish = 'Do the task, then run `stepwell done -m "subject"`: it runs the checks and makes the commit.'
+    else:
+        finish = "Do the task, run `stepwell check` until it is green, and stop there: the person commits."
+    then = f"After that run {_HANDOFF.format(' --commit')}." if word == "xc" else "Do not start another task."
+    brief = render_task(task, task_files.read_page(project.layout, task.path).body, resumed=resumed)
+    return Answer(context=f"[stepwell] {brief}\n{finish} {then} {_IF_STUCK}")

@@ -1,0 +1,52 @@
+"""Stop: an agent that was told to execute, and has not finished, is sent back a few times."""
+
+from __future__ import annotations
+
+from stepwell.hosts.events import Answer
+from stepwell.store import live
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.hosts.events import Event
+    from stepwell.model.actor import Actor
+    from stepwell.store.layout import Layout
+
+MAX_SEND_BACKS = 3
+
+
+def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
+    if not actor.session or event.background_work:
+        return None  # the turn goes on when the background work reports
+    turn, guard = live.read_turn(layout, actor.session), live.read_guard(layout)
+    if not (turn and guard and _is_unfinished(turn, guard, layout, actor)):
+        live.write_turn(layout, actor.session, None)
+        return None
+    if turn.sent_back >= MAX_SEND_BACKS:
+        live.write_turn(layout, actor.session, None)
+        return Answer(
+            notice=f"Stepwell sent the agent back {MAX_SEND_BACKS} times and is letting go. "
+            f"Task {guard.ref} is not done; `r` resumes it."
+        )
+    live.write_turn(layout, actor.session, turn.replace(sent_back=turn.sent_back + 1))
+    finish = (
+        "`stepwell check` until it is green"
+        if guard.stops_at_green
+        else "`stepwell done`, which runs the checks and commits"
+    )
+    return Answer(
+        send_back=f"[stepwell] Task {guard.ref} ({guard.title}) is not done. Run {finish}. "
+        f'If you cannot finish, run `stepwell block --reason "why"`. ({turn.sent_back + 1} of {MAX_SEND_BACKS})'
+    )
+
+
+def _is_unfinished(turn: live.Turn, guard: live.Guard, layout: Layout, actor: Actor) -> bool:
+    if turn.mode != "execute" or turn.task not in (None, guard.task) or guard.owner != actor.owner:
+        return False
+    if guard.at_gate or live.read_pause(layout):
+        return False
+    if guard.stops_at_green:
+        from stepwell.store.project import Project
+        from stepwell.work.checks import are_green
+
+        return not are_green(Project(layout))
+    return True

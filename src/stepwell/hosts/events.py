@@ -1,0 +1,52 @@
+"""What hooks see and say, whatever the host."""
+
+from __future__ import annotations
+
+from stepwell.model.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    class Adapter(Protocol):
+        """What a host's module offers to hooks."""
+
+        def read_event(self, kind: str, payload: dict[str, Any]) -> Event | None: ...
+
+        def write_answer(self, event: Event, answer: Answer) -> dict[str, Any]: ...
+
+
+class Tool(Record):
+    name: str
+    paths: list[str] = []  # the files that it edits
+    command: str | None = None  # the shell command that it runs
+    arguments: dict[str, Any] = {}
+    response: Any = None
+    failed: bool = False
+
+
+class Event(Record):
+    kind: str  # as in the hook's command line, such as `before-tool`
+    host: str
+    name: str = ""  # the host's own name for it
+    session: str | None = None
+    cwd: str = ""
+    source: str = ""  # why a session starts or ends, or a compaction begins
+    prompt: str = ""
+    continues_turn: bool = False  # the host wrote this prompt: it belongs to the turn before it
+    tool: Tool | None = None
+    in_subagent: bool = False
+    background_work: bool = False
+
+
+class Answer(Record):
+    context: str = ""  # for the model
+    reply: str = ""  # answers the prompt with no model request
+    deny: str = ""  # refuses the tool call
+    send_back: str = ""  # refuses the stop
+    notice: str = ""  # for the person
+
+
+def text_in(payload: dict[str, Any], key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
