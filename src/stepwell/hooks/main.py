@@ -30,9 +30,12 @@ _EVENTS = {
     "session-start": "session_start",
     "subagent-start": "session_start",
     "prompt": "prompt",
+    "expansion": "expansion",
     "before-tool": "before_tool",
     "after-tool": "after_tool",
     "stop": "stop",
+    "before-compact": "before_compact",
+    "config-change": "config_change",
     "session-end": "session_end",
 }
 

@@ -16,10 +16,13 @@ HOOKS = (
     ("SessionStart", "session-start", None, 30),
     ("SubagentStart", "subagent-start", None, 30),
     ("UserPromptSubmit", "prompt", None, 30),
+    ("UserPromptExpansion", "expansion", None, 30),
     ("PreToolUse", "before-tool", "|".join((*EDIT_TOOLS, *SHELL_TOOLS)), 30),
     ("PostToolUse", "after-tool", None, 30),
     ("PostToolUseFailure", "after-tool", None, 30),
     ("Stop", "stop", None, 30),
+    ("PreCompact", "before-compact", None, 30),
+    ("ConfigChange", "config-change", None, 30),
     ("SessionEnd", "session-end", None, 30),
 )
 _CONTEXT_LIMIT = 10_000  # past it, the model gets only a preview
@@ -38,6 +41,11 @@ def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
         source=text_in(payload, "source") or text_in(payload, "reason") or text_in(payload, "trigger"),
         prompt=prompt,
         continues_turn=prompt.startswith("<task-notification>"),
+        skill=text_in(payload, "command_name"),
+        skill_arguments=text_in(payload, "command_args"),
+        skill_source=text_in(payload, "command_source"),
+        path=text_in(payload, "file_path"),
+        permission_mode=text_in(payload, "permission_mode"),
         tool=_tool(payload, failed=name == "PostToolUseFailure"),
         in_subagent=bool(payload.get("agent_id")),
         background_work=isinstance(background, list) and bool(background),
@@ -49,7 +57,9 @@ def write_answer(event: Event, answer: Answer) -> dict[str, Any]:
     specific = {}
     if answer.context:
         specific["additionalContext"] = answer.context[:_CONTEXT_LIMIT]
-    if answer.deny:
+    if answer.deny and event.kind != "before-tool":
+        output |= {"decision": "block", "reason": answer.deny}
+    elif answer.deny:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.deny}
     if specific:
         output["hookSpecificOutput"] = {"hookEventName": event.name, **specific}

@@ -31,9 +31,14 @@ class Event(Record):
     name: str = ""  # the host's own name for it
     session: str | None = None
     cwd: str = ""
-    source: str = ""  # why a session starts or ends, or a compaction begins
+    source: str = ""  # why a session starts or ends or a compaction begins; which settings changed
     prompt: str = ""
     continues_turn: bool = False  # the host wrote this prompt: it belongs to the turn before it
+    skill: str = ""  # the skill that a slash prompt names, without the slash
+    skill_arguments: str = ""
+    skill_source: str = ""  # where the host found that skill, such as `projectSettings`
+    path: str = ""  # the settings file that changed
+    permission_mode: str = ""  # the host's own name for it, such as `plan`
     tool: Tool | None = None
     in_subagent: bool = False
     background_work: bool = False
@@ -42,7 +47,7 @@ class Event(Record):
 class Answer(Record):
     context: str = ""  # for the model
     reply: str = ""  # answers the prompt with no model request
-    deny: str = ""  # refuses the tool call
+    deny: str = ""  # refuses the tool call, or the change of settings
     send_back: str = ""  # refuses the stop
     notice: str = ""  # for the person
 
