@@ -46,6 +46,8 @@ def main() -> NoReturn:
     try:
         if (host, kind) == ("git", "commit-msg"):
             code = _load("hooks.commit_msg").run(arguments[0])
+        elif (host, kind) == ("claude", "statusline"):
+            _load("hooks.statusline").main()
         elif host in _HOSTS and kind in _EVENTS:
             sys.stdout.write(respond(host, kind, sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)))
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.hosts.events import Answer, Event, Tool, text_in
+from stepwell.hosts.events import Answer, Event, Tool, edits_in, object_in, objects_in, text_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
+_SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
+_GUARDED_TOOLS = (*EDIT_TOOLS, *SHELL_TOOLS, *_SCHEDULING_TOOLS, "Skill", "AskUserQuestion", "ExitPlanMode")
 
 # Event, Stepwell's name for it, matcher, and time limit in seconds.
 HOOKS = (
@@ -17,7 +19,7 @@ HOOKS = (
     ("SubagentStart", "subagent-start", None, 30),
     ("UserPromptSubmit", "prompt", None, 30),
     ("UserPromptExpansion", "expansion", None, 30),
-    ("PreToolUse", "before-tool", "|".join((*EDIT_TOOLS, *SHELL_TOOLS)), 30),
+    ("PreToolUse", "before-tool", "|".join(_GUARDED_TOOLS), 30),
     ("PostToolUse", "after-tool", None, 30),
     ("PostToolUseFailure", "after-tool", None, 30),
     ("Stop", "stop", None, 30),
@@ -44,9 +46,9 @@ def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
         skill=text_in(payload, "command_name"),
         skill_arguments=text_in(payload, "command_args"),
         skill_source=text_in(payload, "command_source"),
-        path=text_in(payload, "file_path"),
+        changed_file=text_in(payload, "file_path"),
         permission_mode=text_in(payload, "permission_mode"),
-        tool=_tool(payload, failed=name == "PostToolUseFailure"),
+        tool=_tool(payload, name),
         in_subagent=bool(payload.get("agent_id")),
         background_work=isinstance(background, list) and bool(background),
     )
@@ -73,16 +75,32 @@ def write_answer(event: Event, answer: Answer) -> dict[str, Any]:
     return output
 
 
-def _tool(payload: dict[str, Any], failed: bool) -> Tool | None:
+def _tool(payload: dict[str, Any], event: str) -> Tool | None:
     name, arguments = text_in(payload, "tool_name"), payload.get("tool_input")
     if not name or not isinstance(arguments, dict):
         return None
-    path = text_in(arguments, "file_path") or text_in(arguments, "notebook_path")
-    return Tool(
-        name=name,
-        paths=[path] if path and name in EDIT_TOOLS else [],
-        command=text_in(arguments, "command") if name in SHELL_TOOLS else None,
-        arguments=arguments,
-        response=payload.get("tool_response"),
-        failed=failed,
+    tool = Tool(
+        name=name, arguments=arguments, response=payload.get("tool_response"), failed=event == "PostToolUseFailure"
     )
+    # The model can fill in arguments, but only a dialog fills in the response.
+    response = object_in(payload, "tool_response") if event == "PostToolUse" else {}
+    if name in EDIT_TOOLS:
+        path = text_in(arguments, "file_path") or text_in(arguments, "notebook_path")
+        parts = objects_in(arguments, "edits") or [arguments]
+        edits = [edit for part in parts for edit in edits_in(part, "content", "old_string", "new_string")]
+        return tool.replace(paths=[path] if path else [], edits=edits)
+    if name in SHELL_TOOLS:
+        return tool.replace(command=text_in(arguments, "command"))
+    if name in _SCHEDULING_TOOLS:
+        return tool.replace(scheduled=text_in(arguments, "prompt"))
+    if name == "Skill":
+        return tool.replace(scheduled="/" + text_in(arguments, "skill").removeprefix("/"))
+    if name == "AskUserQuestion":
+        answers = {} if "afkTimeoutMs" in response else object_in(response, "answers")
+        return tool.replace(
+            questions=[text_in(each, "question") for each in objects_in(arguments, "questions")],
+            answers={question: text_in(answers, question) for question in answers},
+        )
+    if name == "ExitPlanMode" and isinstance(response.get("plan"), str):
+        return tool.replace(approved_plan=response["plan"])
+    return tool

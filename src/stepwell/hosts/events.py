@@ -20,6 +20,11 @@ class Tool(Record):
     name: str
     paths: list[str] = []  # the files that it edits
     command: str | None = None  # the shell command that it runs
+    edits: list[tuple[str | None, str]] = []  # old and new text, if known; no old text for a whole file
+    scheduled: str = ""  # text that it makes arrive as a prompt
+    questions: list[str] = []  # that it puts to the person
+    answers: dict[str, str] = {}  # by question, and only those that a person gave
+    approved_plan: str | None = None  # the plan that a person accepted in the host's dialog
     arguments: dict[str, Any] = {}
     response: Any = None
     failed: bool = False
@@ -37,7 +42,7 @@ class Event(Record):
     skill: str = ""  # the skill that a slash prompt names, without the slash
     skill_arguments: str = ""
     skill_source: str = ""  # where the host found that skill, such as `projectSettings`
-    path: str = ""  # the settings file that changed
+    changed_file: str = ""  # of settings
     permission_mode: str = ""  # the host's own name for it, such as `plan`
     tool: Tool | None = None
     in_subagent: bool = False
@@ -55,3 +60,20 @@ class Answer(Record):
 def text_in(payload: dict[str, Any], key: str) -> str:
     value = payload.get(key)
     return value if isinstance(value, str) else ""
+
+
+def object_in(payload: dict[str, Any], key: str) -> dict[str, Any]:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def objects_in(payload: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    value = payload.get(key)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def edits_in(arguments: dict[str, Any], whole: str, old: str, new: str) -> list[tuple[str | None, str]]:
+    """An edit tool's change, given the host's names for the arguments."""
+    if isinstance(arguments.get(whole), str):
+        return [(None, arguments[whole])]
+    return [(text_in(arguments, old), text_in(arguments, new))] if old in arguments else []
