@@ -14,6 +14,7 @@ import click
 from stepwell.cli.base import emit
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.text import did_you_mean
+from stepwell.system.encoding import use_utf8
 
 # Heading in the help, then each module with the commands that it defines.
 AREAS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -94,6 +95,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    use_utf8()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -69,7 +69,8 @@ def _execute(project: Project, actor: Actor, word: str) -> Answer:
             reply=f"{refusal.message}\nIf they have stopped, type `!stepwell start --take-over`, then `{word}`."
         )
     if actor.session:
-        live.write_turn(project.layout, actor.session, live.Turn(mode="execute", task=task.id))
+        turn = live.Turn(mode="close" if word == "xc" else "execute", task=task.id)
+        live.write_turn(project.layout, actor.session, turn)
     if word == "xc" or project.config.commit.auto:
         finish = 'Do the task, then run `stepwell done -m "subject"`: it runs the checks and makes the commit.'
     else:

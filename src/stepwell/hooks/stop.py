@@ -30,7 +30,7 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     live.write_turn(layout, actor.session, turn.replace(sent_back=turn.sent_back + 1))
     finish = (
         "`stepwell check` until it is green"
-        if guard.stops_at_green
+        if _stops_at_green(turn, guard)
         else "`stepwell done`, which runs the checks and commits"
     )
     return Answer(
@@ -40,13 +40,18 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
 
 
 def _is_unfinished(turn: live.Turn, guard: live.Guard, layout: Layout, actor: Actor) -> bool:
-    if turn.mode != "execute" or turn.task not in (None, guard.task) or guard.owner != actor.owner:
+    if turn.mode == "discuss" or turn.task not in (None, guard.task) or guard.owner != actor.owner:
         return False
     if guard.at_gate or live.read_pause(layout):
         return False
-    if guard.stops_at_green:
+    if _stops_at_green(turn, guard):
         from stepwell.store.project import Project
         from stepwell.work.checks import are_green
 
         return not are_green(Project(layout))
     return True
+
+
+def _stops_at_green(turn: live.Turn, guard: live.Guard) -> bool:
+    """`xc` asks for the commit, whatever `[commit] auto` says."""
+    return guard.stops_at_green and turn.mode != "close"
