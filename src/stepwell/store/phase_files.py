@@ -2,16 +2,92 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
+
 from stepwell.model.errors import BadFile
-from stepwell.model.phase import Phase
-from stepwell.model.task import is_number
-from stepwell.model.text import one_line
+from stepwell.model.phase import Criterion, Phase, PhaseText
+from stepwell.model.task import RESULTS, is_number
+from stepwell.model.text import one_line, slug
+from stepwell.store import frontmatter
 from stepwell.store.frontmatter import Page
+from stepwell.store.layout import PHASES
+from stepwell.system import files
+
+GOAL, CRITERIA, DEFERRED = "Goal", "Done criteria", "Deferred"
+CRITERIA_HEADING = re.compile(r"(?:(?:done|exit|acceptance) )?criteria\b|done when\b|definition of done\b")
+DEFERRED_HEADING = re.compile(r"deferred\b")
+
+_SPAN = r"(?P<ticks>`++)(?P<code>(?:(?!(?P=ticks)).)++)(?P=ticks)"
+# Any other code span is a name, such as a file's, and must never be run.
+_COMMAND_LAST = re.compile(rf"(?:^|: ?){_SPAN}\.?$")
+_COMMAND_FIRST = re.compile(rf"{_SPAN} (?:passes|succeeds|is green|exits (?:with )?0)\.?$")
+_NOTHING = re.compile(r"[*_(]*(?:none|nothing|n/a)(?: yet)?[.*_)]*|<.*>.*", re.I)
 
 
 def phase_of(page: Page) -> Phase:
     number, _, name = page.path.rpartition("/")[2][: -len(".md")].lower().partition("-")
     if not is_number(number):
         raise BadFile(page.path, 1, "a phase's file name must start with its number, as in 2-storage.md")
-    title = one_line(page.text_of("title") or name)
-    return Phase(number=number, title=title, path=page.path, closed=bool(page.fields.get("closed")))
+    closed = page.fields.get("closed")
+    closing = closed if isinstance(closed, dict) else {}
+    result, tag = str(closing.get("result")).lower(), closing.get("tag")
+    return Phase(
+        number=number,
+        title=one_line(page.text_of("title") or name),
+        path=page.path,
+        closed=bool(closed),
+        result=result if result in RESULTS else None,
+        tag=tag if isinstance(tag, str) else None,
+    )
+
+
+def text_of(page: Page) -> PhaseText:
+    from stepwell.store import outline
+
+    body = files.normalised(page.body)
+    sections = outline.sections(body)
+    return PhaseText(
+        goal=outline.text_under(body, GOAL),
+        criteria=[each for part in sections if CRITERIA_HEADING.match(part.name) for each in criteria_in(part.text)],
+        deferred=[each for part in sections if DEFERRED_HEADING.match(part.name) for each in deferred_in(part.text)],
+    )
+
+
+def criteria_in(text: str) -> list[Criterion]:
+    """Prose counts too, so that no criterion is lost for want of a bullet. A line that ends in a colon leads in."""
+    from stepwell.store import outline
+
+    lines = outline.statements(text)
+    return [criterion_of(line) for line in lines if not (line.endswith(":") or _is_nothing(line))]
+
+
+def deferred_in(text: str) -> list[str]:
+    from stepwell.store import outline
+
+    found = (one_line(f"{item.text} {item.rest}") for item in outline.items(text))
+    return [item for item in found if item and not _NOTHING.fullmatch(item)]
+
+
+def criterion_of(text: str) -> Criterion:
+    text = one_line(text)
+    span = _COMMAND_LAST.search(text) or _COMMAND_FIRST.match(text)
+    return Criterion(text=text, command=(span and span["code"].strip()) or None)
+
+
+def new_phase_text(number: str, title: str, text: PhaseText, fields: Mapping[str, object] = {}) -> tuple[str, str]:
+    """The path and text of a phase's file. `fields` are further frontmatter keys, such as `closed`."""
+    from stepwell.store import outline
+
+    criteria = bullets([criterion.text for criterion in text.criteria])
+    body = outline.compose({GOAL: text.goal, CRITERIA: criteria, DEFERRED: bullets(text.deferred)})
+    name = "-".join(filter(None, (number, slug(title))))
+    return f"{PHASES}/{name}.md", frontmatter.compose({"title": title, **fields}, body)
+
+
+def bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {one_line(line)}" for line in lines)
+
+
+def _is_nothing(line: str) -> bool:
+    return not line.startswith("<") and bool(_NOTHING.fullmatch(line))

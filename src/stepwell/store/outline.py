@@ -1,0 +1,120 @@
+"""The headings and lists of a Markdown text, with their lines. What stands in a code block is neither."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from stepwell.model.record import Record
+from stepwell.model.text import one_line
+
+_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+_CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+
+
+class Section(Record):
+    title: str
+    level: int
+    text: str  # all that stands under the heading, its subsections included
+    # Line numbers, from 0: the heading's, the text's first, and the first after the section.
+    start: int
+    text_start: int
+    end: int
+
+    @property
+    def name(self) -> str:
+        """The title in lower case, without emphasis or a closing colon."""
+        return one_line(self.title.strip("*_: ").lower())
+
+
+class Item(Record):
+    text: str  # its first paragraph on one line, without a checkbox
+    ticked: bool
+    rest: str  # what is indented under that
+    start: int
+    end: int
+
+
+def sections(text: str) -> list[Section]:
+    """Every heading with its text, in order. `text` has plain line ends."""
+    tokens, lines = _parse(text), text.split("\n")
+    headings = [
+        (int(token.tag[1]), *token.map, tokens[index + 1].content)
+        for index, token in enumerate(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+    found = []
+    ends = dict.fromkeys(range(1, 7), len(lines))
+    for level, start, text_start, title in reversed(headings):
+        end = ends[level]
+        under = "\n".join(lines[text_start:end])
+        found.append(Section(title=title, level=level, text=under, start=start, text_start=text_start, end=end))
+        ends |= dict.fromkeys(range(level, 7), start)
+    return found[::-1]
+
+
+def text_under(text: str, name: str) -> str:
+    """The text of the first section with this name, without comments; empty when there is none."""
+    return next((_COMMENT.sub("", each.text).strip() for each in sections(text) if each.name == name.lower()), "")
+
+
+def with_section(text: str, title: str, content: str) -> str:
+    """The text with this section's content replaced, or with the section added at the end."""
+    section = next((each for each in sections(text) if each.name == title.lower()), None)
+    if section is None:
+        return f"{text.rstrip()}\n\n{compose({title: content})}"
+    lines = text.split("\n")
+    new = ["", content.strip(), ""] if content.strip() else [""]
+    return "\n".join([*lines[: section.text_start], *new, *lines[section.end :]])
+
+
+def compose(parts: dict[str, str]) -> str:
+    """One second-level section for each title."""
+    return "\n".join(f"## {title}\n\n{nested(text)}".rstrip() + "\n" for title, text in parts.items())
+
+
+def nested(text: str) -> str:
+    """The text with its headings low enough to stand inside a second-level section."""
+    text = text.replace("\r\n", "\n").strip()
+    lines = text.split("\n")
+    for section in reversed(sections(text)):
+        if section.level < 3:
+            lines[section.start : section.text_start] = [f"### {one_line(section.title)}"]
+    return "\n".join(lines)
+
+
+def items(text: str) -> list[Item]:
+    """The items of the outermost lists."""
+    tokens, lines = _parse(text), text.split("\n")
+    found = []
+    for index, token in enumerate(tokens):
+        if token.type == "list_item_open" and token.level == 1 and token.map:
+            start, end = token.map
+            first = tokens[index + 2] if tokens[index + 1].type == "paragraph_open" else None
+            words = one_line(first.content) if first else ""
+            box = _CHECKBOX.match(words)
+            rest = textwrap.dedent("\n".join(lines[first.map[1] if first and first.map else start : end])).strip()
+            ticked = bool(box and box[1].strip())
+            found.append(Item(text=words[box.end() if box else 0 :], ticked=ticked, rest=rest, start=start, end=end))
+    return found
+
+
+def statements(text: str) -> list[str]:
+    """Each list item at any depth, paragraph and code block, on one line and without a checkbox."""
+    tokens = _parse(text)
+    found = [
+        one_line(token.content if token.type != "inline" else _COMMENT.sub("", token.content))
+        for index, token in enumerate(tokens)
+        if token.type in ("fence", "code_block") or (token.type == "inline" and tokens[index - 1].tag == "p")
+    ]
+    return [words for each in found if (words := each[box.end() :] if (box := _CHECKBOX.match(each)) else each)]
+
+
+@lru_cache(maxsize=8)
+def _parse(text: str) -> list[Token]:
+    return _MARKDOWN.parse(text)
