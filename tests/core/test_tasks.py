@@ -101,3 +101,13 @@ def test_titles_cannot_drive_the_terminal_and_survive_an_ascii_locale(repo):
     ascii_only = {"LANG": "C", "LC_ALL": "POSIX", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert repo.spawn("add", "café \x1b[2J", env=ascii_only).code == 0
     assert "café \ufffd[2J" in repo.spawn("list", env=ascii_only).out
+
+
+def test_the_shell_completes_commands_and_task_ids(repo):
+    def complete(line):
+        words = {"_STEPWELL_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return [item.partition(",")[2] for item in repo.spawn(env=words).out.split()]
+
+    task = repo.add()
+    assert complete("stepwell hand") == ["handoff"]
+    assert complete(f"stepwell start {task[0]}") == [task]

@@ -13,7 +13,7 @@ import click
 from stepwell.hosts.identity import find_actor
 from stepwell.model.actor import Actor
 from stepwell.model.config import Check
-from stepwell.model.errors import WrongUsage
+from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import inert
@@ -96,12 +96,26 @@ def command(
 
         epilog = "\b\nExamples:\n" + "\n".join(f"  stepwell {each}" for each in examples) if examples else None
         made = click.command(name, epilog=epilog)(invoke)
+        for parameter in made.params:
+            if parameter.name in ("ref", "after"):
+                parameter.shell_complete = _complete_task  # type: ignore[assignment,method-assign]
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
         if group:
             group.add_command(made)
         return made
 
     return decorate
+
+
+def _complete_task(context: click.Context, typed: str) -> list[object]:
+    from click.shell_completion import CompletionItem
+
+    try:
+        tasks = load_queue(open_project(os.getcwd())).tasks
+    except Refused:
+        return []
+    wanted = (task for task in tasks if task.is_open or context.command.name in ("show", "reopen"))
+    return [CompletionItem(task.id, help=inert(task.title)) for task in wanted if task.id.startswith(typed)]
 
 
 def emit(output: str | Mapping[str, object], *, err: bool = False) -> None:

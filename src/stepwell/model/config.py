@@ -1,4 +1,4 @@
-"""The keys of `.stepwell/config.toml`, with their defaults. Numbers must be above zero."""
+"""The keys of `.stepwell/config.toml`, with their defaults. Their comments become docs/configuration.md."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ FORMAT = 1
 
 class Check(Record):
     name: str
-    command: str
-    timeout: float = 600
-    tests: bool = False
-    junit: str = ""
+    command: str  # run by /bin/sh in the repository's root
+    timeout: float = 600  # seconds; past them its process group is ended and the check is red
+    tests: bool = False  # red when no test executed, as the check named `test` always is
+    junit: str = ""  # a JUnit XML file that it writes, to count tests from; `--junitxml` is noticed without this
 
     @property
     def needs_tests(self) -> bool:
@@ -24,49 +24,52 @@ class Check(Record):
 
 
 class CommitConfig(Record):
-    auto: bool = True
+    auto: bool = True  # false makes `x` stop at green checks, and leaves `done` to you
+    # which commit messages pass: `task`, `steps`, `conventional` or `off`
     style: Literal["task", "steps", "conventional", "off"] = "task"
+    # the types that a Conventional Commit may have
     types: list[str] = [
         "feat", "fix", "test", "docs", "refactor", "chore", "perf", "build", "ci", "style", "revert", "redesign",
     ]  # fmt: skip
 
 
 class ClaimsConfig(Record):
-    lease_minutes: float = 60
+    lease_minutes: float = 60  # how long a claim holds after its owner's last hook or command
 
 
 class TasksConfig(Record):
-    default_model: str = "sonnet"
-    guard_tests: bool = True
-    keep_all: bool = False
+    default_model: str = "sonnet"  # what `p:` fills in, and STATUS shows for a task with no model
+    guard_tests: bool = True  # an agent needs approval to close a task that deleted tests or executes fewer
+    keep_all: bool = False  # `done` keeps all six files of the task's folder, not only those written in
 
 
 class PhasesConfig(Record):
-    tag_format: str = "phase-{n}-{name}-closed"
+    tag_format: str = "phase-{n}-{name}-closed"  # the tag of a closed phase
 
 
 class IssuesConfig(Record):
-    tracked: list[str] = ["blocker", "major"]
-    journal_only: list[str] = ["minor"]
+    tracked: list[str] = ["blocker", "major"]  # severities that make a task, closed only by a regression test
+    journal_only: list[str] = ["minor"]  # severities that make only a journal line
 
 
 class SnapshotsConfig(Record):
-    keep: int = 50
-    days: float = 14
-    keep_stops: int = 10
+    keep: int = 50  # snapshots kept from compactions and session ends
+    days: float = 14  # how long a snapshot is kept
+    keep_stops: int = 10  # snapshots kept from stops
 
 
 class DocumentsConfig(Record):
-    folder: str = "cdocs"
+    folder: str = "cdocs"  # where documents live; it is left out of the work hash
 
 
 class SkillsConfig(Record):
-    prefix: str = ""
-    exclude: list[str] = []
+    prefix: str = ""  # put before the name of every installed skill
+    exclude: list[str] = []  # packs that are not installed
 
 
 class RunConfig(Record):
-    max_tasks: int = 20
+    max_tasks: int = 20  # the most tasks that one run takes
+    # the reasons for which an agent must stop and leave a task to a person
     halt_conditions: list[str] = [
         "new_adr_needed", "blocker_no_hypothesis", "ambiguous_failing_test", "manual_smoke_test",
         "user_acceptance", "secret_needed", "destructive_action", "iteration_budget_hit",
