@@ -1,4 +1,4 @@
-"""Session end. Nothing depends on it firing."""
+"""Session end: a snapshot, and a note for the next session. Nothing depends on it firing."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from stepwell.model.actor import Actor
 from stepwell.store import live
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
-from stepwell.work import sessions
+from stepwell.work import sessions, snapshots
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:
@@ -15,3 +15,4 @@ def handle(event: Event, layout: Layout, actor: Actor) -> None:
     if actor.session and not project.config_error:
         live.write_turn(layout, actor.session, None)
         sessions.close_session(project, actor, event.source)
+    snapshots.at_session_end(project, actor)

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
+from stepwell.store import snapshots
 from stepwell.store.layout import STATE
 from stepwell.system import fastjson, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from stepwell.store.layout import Layout
 
 NEXT_HEADING = "## Next action"
 NOTES_HEADING = "## Notes for next session"
 _MARK = "<!-- stepwell "
 _LABELS = {"branch": "Branch", "commit": "Last commit", "uncommitted": "Uncommitted changes", "tag": "Last phase tag"}
+_KEYS = {"current task": "cursor", **{label.lower(): key for key, label in _LABELS.items()}}
+_TITLE, _GIT_HEADING = "# Project state", "## Git state"
+_ADVICE = "Edit the last two sections; Stepwell rewrites the rest."
 _ORIGIN = ("handoff", "digest", "next_task")
 
 
 class State(Record):
     cursor: str = "none"
-    branch: str = "none"
+    branch: str = "none"  # this and the next three are empty when the file has no such line
     commit: str = "none"
     uncommitted: str = "none"
     tag: str = "none"
@@ -29,6 +35,11 @@ class State(Record):
     handoff: str = ""  # the handoff that the two sections came from
     digest: int = 0  # of the two sections as they came, to tell whether someone has edited them
     next_task: str | None = None  # the typed next action lapses when this task closes
+    lost: str = ""  # the file was deleted and rebuilt, and this snapshot has sections that it now lacks
+
+    @property
+    def git_facts(self) -> list[str]:
+        return [getattr(self, key) for key in _LABELS]
 
     @property
     def is_edited(self) -> bool:
@@ -42,37 +53,63 @@ class State(Record):
         return self.replace(digest=crc32(typed.encode(errors="replace")))
 
 
-def read_state(layout: Layout) -> State | None:
-    saved = files.read_if_present(layout.at(STATE), STATE)
-    if saved is None:
-        return None
-    head, next_action, notes = typed_sections(files.normalised(saved), STATE)
-    state = State(next_action=next_action, notes=notes)
-    for number, line in enumerate(head.split("\n"), 1):
-        label, _, value = line.lstrip("-* ").replace("**", "").partition(":")
-        if line.startswith(_MARK):
-            try:
-                origin = fastjson.loads(line[len(_MARK) :].rpartition("-->")[0])
-                state = state.replace(**{key: origin[key] for key in _ORIGIN})
-            except (ValueError, KeyError, TypeError):
-                raise BadFile(STATE, number, "Stepwell's own comment line is damaged", "Delete that line.") from None
-        for key, known in {"cursor": "Current task", **_LABELS}.items():
-            if label.lower() == known.lower():
-                state = state.replace(**{key: value.replace("`", "").strip() or "none"})
-    return state
+def read_state(layout: Layout, path: str = STATE) -> State | None:
+    """STATE.md, or a snapshot of it."""
+    saved = files.read_if_present(layout.at(path), path)
+    return None if saved is None else _parse(saved, path)[0]
 
 
-def write_state(layout: Layout, state: State) -> None:
-    origin = fastjson.dumps({key: getattr(state, key) for key in _ORIGIN}).replace(">", "\\u003e")
+def write_state(layout: Layout, state: State) -> snapshots.Snapshot | None:
+    """If the present file holds anything that reading it would miss, a copy is kept, and returned."""
+    copy = snapshots.take(layout, snapshots.KEPT) if _would_lose_text(layout) else None
+    origin = {key: getattr(state, key) for key in _ORIGIN} | ({"lost": state.lost} if state.lost else {})
+    comment = fastjson.dumps(origin).replace(">", "\\u003e")
     facts = "".join(f"- **{label}:** {getattr(state, key)}\n" for key, label in _LABELS.items())
     typed = f"{section(NEXT_HEADING, state.next_action)}\n{section(NOTES_HEADING, state.notes)}"
     files.write(
         layout.local("STATE.md"),
-        f"# Project state\n{_MARK}{origin} -->\n\nEdit the last two sections; Stepwell rewrites the rest.\n\n"
-        f"**Current task:** {state.cursor}\n\n## Git state\n\n{facts}\n{typed}",
+        f"{_TITLE}\n{_MARK}{comment} -->\n\n{_ADVICE}\n\n"
+        f"**Current task:** {state.cursor}\n\n{_GIT_HEADING}\n\n{facts}\n{typed}",
     )
     kickoff = f"# Next session\n\nGenerated from STATE.md. Run `stepwell status`, then carry on.\n\n{typed}"
     files.write(layout.local("next.md"), kickoff, durable=False)
+    return copy
+
+
+def _parse(text: str, path: str) -> tuple[State, bool]:
+    """The state, and whether it holds all that the text says."""
+    head, next_action, notes = typed_sections(files.normalised(text), path)
+    values: dict[str, Any] = {**dict.fromkeys(_LABELS, ""), "next_action": next_action, "notes": notes}
+    whole = True
+    for number, line in enumerate(head.split("\n"), 1):
+        label, _, value = line.lstrip("-* ").replace("**", "").partition(":")
+        if line.startswith(_MARK):
+            values |= _origin(line, path, number)
+        elif key := _KEYS.get(label.lower()):
+            values[key] = value.replace("`", "").strip()
+        elif line.strip() not in ("", _TITLE, _ADVICE, _GIT_HEADING):
+            whole = False
+    return State(**values), whole
+
+
+def _origin(line: str, path: str, number: int) -> dict[str, Any]:
+    try:
+        origin = {"lost": "", **fastjson.loads(line[len(_MARK) :].rpartition("-->")[0])}
+        if all(isinstance(origin[key], str) for key in ("handoff", "lost")) and isinstance(
+            origin["next_task"], str | None
+        ):
+            return {key: origin[key] for key in (*_ORIGIN, "lost")}
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise BadFile(path, number, "Stepwell's own comment line is damaged", "Delete that line.")
+
+
+def _would_lose_text(layout: Layout) -> bool:
+    try:
+        saved = files.read_if_present(layout.at(STATE), STATE)
+        return saved is not None and not _parse(saved, STATE)[1]
+    except BadFile:
+        return True
 
 
 def section(heading: str, text: str) -> str:

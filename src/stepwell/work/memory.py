@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from stepwell.model.errors import BadFile
+from stepwell.model.errors import BadFile, Problem
 from stepwell.model.text import counted
-from stepwell.store import journal
-from stepwell.store.layout import RECORDS, is_under
+from stepwell.store import journal, memo, snapshots
+from stepwell.store.journal import Handoff
+from stepwell.store.layout import JOURNAL, RECORDS, is_under
 from stepwell.store.state import State, read_state, write_state
 from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
     from stepwell.model.queue import Queue
-    from stepwell.store.journal import Handoff
     from stepwell.store.project import Project
+    from stepwell.store.snapshots import Snapshot
     from stepwell.system.git import Status
 
 _HANDOFFS_CONSIDERED = 20
@@ -22,21 +26,45 @@ _HANDOFFS_CONSIDERED = 20
 def current_state(project: Project, queue: Queue) -> tuple[State, list[Handoff]]:
     """STATE.md, brought up to date, and the newer handoffs that it was not rebuilt from. Raises BadFile."""
     saved = read_state(project.layout)
-    names = journal.handoff_names(project.layout, after=saved.handoff if saved else "")
-    newest = zip(range(_HANDOFFS_CONSIDERED if saved else 1), names, strict=False)
-    handoffs = [journal.read_handoff(project.layout, name) for _, name in newest]
-    state = saved
-    if state is None:
-        state = state_from(handoffs.pop()) if handoffs else with_git_facts(project, State(), project.git.status())
-    elif handoffs and not state.is_edited:
+    state = saved or _after_loss(project, rebuilt_state(project))
+    handoffs, _ = handoffs_after(project, state.handoff)
+    if handoffs and not state.is_edited:
         me = _address(project.git.author())
         own = next((handoff for handoff in handoffs if _address(handoff.author) == me), None)
         if own:
             state, handoffs = state_from(own), handoffs[: handoffs.index(own)]
-    state = _with_cursor(state, queue)
+    state = with_cursor(state, queue)
     if state != saved and not project.config_error:
         write_state(project.layout, state)
     return state, handoffs
+
+
+def rebuilt_state(project: Project) -> State:
+    """From the newest handoff that can be read, else from git alone."""
+    handoffs, _ = handoffs_after(project, "")
+    return state_from(handoffs[0]) if handoffs else with_git_facts(project, State(), project.git.status())
+
+
+def handoffs_after(project: Project, name: str) -> tuple[list[Handoff], list[Problem]]:
+    """The newest handoffs since this one, newest first, and those of them that cannot be read."""
+    layout = project.layout
+    newest = zip(range(_HANDOFFS_CONSIDERED), journal.handoff_names(layout, after=name), strict=False)
+    names = [each for _, each in newest]
+    if not names:
+        return [], []
+
+    def read() -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        handoffs, problems = [], []
+        for each in names:
+            try:
+                handoffs.append(journal.read_handoff(layout, each).as_dict())
+            except BadFile as error:
+                problems.append(error.problem.as_dict())
+        return handoffs, problems
+
+    key = [(each, memo.signature(layout.at(f"{JOURNAL}/{each}/HANDOFF.md"))) for each in names]
+    handoffs, problems = memo.remembered(layout, "handoffs", key, read)
+    return [Handoff(**each) for each in handoffs], [Problem(**each) for each in problems]
 
 
 def record_position(project: Project) -> None:
@@ -46,6 +74,24 @@ def record_position(project: Project) -> None:
     except BadFile:
         return
     write_state(project.layout, with_git_facts(project, state, project.git.status()))
+
+
+def readable_snapshots(project: Project) -> Iterator[tuple[Snapshot, State]]:
+    """Newest first."""
+    for snapshot in snapshots.all_snapshots(project.layout):
+        try:
+            if state := read_state(project.layout, snapshot.path):
+                yield snapshot, state
+        except BadFile:
+            continue
+
+
+def snapshot_ahead_of(project: Project, state: State) -> Snapshot | None:
+    """The newest readable snapshot, if it has typed text that the handoff behind `state` never got."""
+    for snapshot, saved in readable_snapshots(project):
+        differs = (saved.next_action, saved.notes) != (state.next_action, state.notes)
+        return snapshot if saved.is_edited and differs and snapshot.stamp > state.handoff else None
+    return None
 
 
 def state_from(handoff: Handoff) -> State:
@@ -73,8 +119,13 @@ def last_phase_tag(project: Project) -> str | None:
     return project.git.ask("describe", "--tags", "--abbrev=0", f"--match={pattern}", "--match=protocol-initialised")
 
 
+def dirty_files(status: Status) -> list[str]:
+    """Uncommitted records are never drift."""
+    return [path for path in status.changed if not is_under(path, RECORDS)]
+
+
 def describe_dirty(status: Status) -> str:
-    number = sum(not is_under(path, RECORDS) for path in status.changed)
+    number = len(dirty_files(status))
     return counted(number, "file") if number else "none"
 
 
@@ -84,7 +135,7 @@ def cursor_id(queue: Queue) -> str | None:
     return task.id if task else None
 
 
-def _with_cursor(state: State, queue: Queue) -> State:
+def with_cursor(state: State, queue: Queue) -> State:
     about = queue.by_id.get(state.next_task or "")
     if state.next_action and about and not about.is_open:
         lapsed = state.replace(next_action="")
@@ -93,6 +144,11 @@ def _with_cursor(state: State, queue: Queue) -> State:
     if not state.next_action:
         state = state.replace(next_task=task.id if task else None)
     return state.replace(cursor=f"{task.ref} {task.title}".replace("`", "").replace("**", "") if task else "none")
+
+
+def _after_loss(project: Project, rebuilt: State) -> State:
+    snapshot = snapshot_ahead_of(project, rebuilt)
+    return rebuilt.replace(lost=snapshot.name) if snapshot else rebuilt
 
 
 def _address(author: str) -> str:

@@ -1,0 +1,14 @@
+"""Before compaction: a snapshot. It prints nothing, since output would steer or cancel the compaction."""
+
+from __future__ import annotations
+
+from stepwell.hosts.events import Event
+from stepwell.model.actor import Actor
+from stepwell.store.layout import Layout
+from stepwell.store.project import Project
+from stepwell.store.snapshots import PRECOMPACT
+from stepwell.work import snapshots
+
+
+def handle(event: Event, layout: Layout, actor: Actor) -> None:
+    snapshots.take(Project(layout), PRECOMPACT)
