@@ -68,12 +68,24 @@ class SkillsConfig(Record):
 
 
 class RunConfig(Record):
-    max_tasks: int = 20  # the most tasks that one run takes
-    # the reasons for which an agent must stop and leave a task to a person
+    host: Literal["auto", "claude", "codex", "gemini"] = "auto"  # `auto` takes the first that is set up and on PATH
+    host_args: list[str] = []  # more arguments for the host's command line
+    agent_command: str = ""  # a shell command to run instead of a host
+    allowed_tools: list[str] = ["edit", "checks", "stepwell"]  # what the agent may do; other entries are host rules
+    setup: str = ""  # a shell command that makes a new worktree fit for work, such as `npm ci`
+    max_tasks: int = 20  # tasks attempted in one run
+    max_cost: float = 50  # US dollars for one run
+    max_hours: float = 10  # hours for one run
+    task_cost: float = 5  # US dollars for one task, both attempts together
+    task_minutes: float = 30  # minutes for one attempt's agent, and for its setup
+    usd_per_million_tokens: float = 5  # the price assumed for hosts that report only tokens
+    rate_limit_seconds: float = 60  # the first wait after a rate limit; it doubles, up to 30 times this
+    worker_seconds: float = 60  # a worker that is silent for this long loses its tasks to another
+    remote: str = "origin"  # where `run --push` pushes
     halt_conditions: list[str] = [
         "new_adr_needed", "blocker_no_hypothesis", "ambiguous_failing_test", "manual_smoke_test",
         "user_acceptance", "secret_needed", "destructive_action", "iteration_budget_hit",
-    ]  # fmt: skip
+    ]  # when an unattended agent is told to stop and run `stepwell block`  # fmt: skip
 
 
 class Config(Record):
