@@ -9,10 +9,11 @@ import os
 import sys
 
 from stepwell.hosts.events import Answer, Event
-from stepwell.hosts.identity import find_actor
+from stepwell.hosts.identity import find_actor, note_caller
 from stepwell.store import live
 from stepwell.store.layout import find_repository
 from stepwell.system import fastjson
+from stepwell.system.encoding import use_utf8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +21,13 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from stepwell.hosts.events import Adapter
+    from stepwell.store.layout import Layout
 else:
     import _signal  # `signal` is this module plus enums, and `enum` is slow to import
 
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 DEADLINE_SECONDS = 25  # under the limit that hosts are given, so that Stepwell can say that it ran out of time
-_HOSTS = ("claude",)
+_HOSTS = ("claude", "codex", "gemini", "copilot", "cursor")
 _EVENTS = {
     "session-start": "session_start",
     "subagent-start": "session_start",
@@ -41,6 +43,7 @@ _EVENTS = {
 
 
 def main() -> NoReturn:
+    use_utf8()
     host, kind, *arguments = (*sys.argv[1:], "", "")
     code = 0
     try:
@@ -64,8 +67,11 @@ def respond(host: str, kind: str, payload: bytes) -> str:
     adapter: Adapter = _load(f"hosts.{host}")
     event: Event | None = Event(kind=kind, host=host)
     try:
-        event = adapter.read_event(kind, _parse(payload))
-        answer = _handle(event) if event else None
+        values = _parse(payload)
+        if guest := _guest_of_claude(values) if host == "claude" else None:
+            adapter = _load(f"hosts.{guest}")
+        event = adapter.read_event(kind, values)
+        answer = _handle(event, borrowed=bool(guest)) if event else None
     except Exception as error:
         answer = Answer(notice=_failure(kind, error))
     output = adapter.write_answer(event, answer) if event and answer else None
@@ -84,15 +90,32 @@ def _parse(payload: bytes) -> dict[str, Any]:
     return values
 
 
-def _handle(event: Event) -> Answer | None:
+def _guest_of_claude(payload: dict[str, Any]) -> str | None:
+    """Copilot and Cursor also run the hooks in Claude Code's settings."""
+    if "cursor_version" in payload:
+        return "cursor"
+    # The variable alone would also fit a Claude Code that Copilot started.
+    return "copilot" if "timestamp" in payload and os.environ.get("COPILOT_CLI") else None
+
+
+def _has_own_hooks(host: str, layout: Layout) -> bool:
+    try:
+        with open(layout.at(_load(f"hosts.{host}").SETTINGS), "rb") as file:
+            return b"stepwell-hook" in file.read()
+    except OSError:
+        return False
+
+
+def _handle(event: Event, borrowed: bool) -> Answer | None:
     event = event if event.cwd else event.replace(cwd=os.getcwd())
     layout = find_repository(event.cwd)
-    if layout is None or not layout.is_initialised:
+    if layout is None or not layout.is_initialised or (borrowed and _has_own_hooks(event.host, layout)):
         return None
     actor = find_actor(layout.root, session=event.session)
     live.renew(layout, actor.owner)
     _start_deadline()
     try:
+        note_caller(event, layout)
         answer: Answer | None = _load(f"hooks.{_EVENTS[event.kind]}").handle(event, layout, actor)
     finally:
         _signal.alarm(0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.hosts.events import Answer, Event, Tool, edits_in, object_in, objects_in, text_in
+from stepwell.hosts.events import Answer, Event, Tool, edits_in, name_of, object_in, objects_in, text_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 _GUARDED_TOOLS = (*EDIT_TOOLS, *SHELL_TOOLS, *_SCHEDULING_TOOLS, "Skill", "AskUserQuestion", "ExitPlanMode")
 
-# Event, Stepwell's name for it, matcher, and time limit in seconds.
 HOOKS = (
     ("SessionStart", "session-start", None, 30),
     ("SubagentStart", "subagent-start", None, 30),
@@ -32,7 +31,7 @@ _CONTEXT_LIMIT = 10_000  # past it, the model gets only a preview
 
 def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
     prompt = text_in(payload, "prompt")
-    name = text_in(payload, "hook_event_name") or next((hook[0] for hook in HOOKS if hook[1] == kind), "")
+    name = text_in(payload, "hook_event_name") or name_of(kind, HOOKS)
     background = payload.get("background_tasks")
     return Event(
         kind=kind,
@@ -64,7 +63,7 @@ def write_answer(event: Event, answer: Answer) -> dict[str, Any]:
     elif answer.deny:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.deny}
     if specific:
-        output["hookSpecificOutput"] = {"hookEventName": event.name, **specific}
+        output["hookSpecificOutput"] = {"hookEventName": event.name or name_of(event.kind, HOOKS), **specific}
     if answer.reply:
         # A `block` would put the prompt back in the input box.
         output |= {"continue": False, "stopReason": answer.reply}

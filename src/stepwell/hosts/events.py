@@ -8,12 +8,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
 
+    # The host's event, Stepwell's name for it, a matcher, and the time limit in seconds.
+    Hook = tuple[str, str, str | None, int]
+
     class Adapter(Protocol):
         """What a host's module offers to hooks."""
+
+        HOOKS: tuple[Hook, ...]
 
         def read_event(self, kind: str, payload: dict[str, Any]) -> Event | None: ...
 
         def write_answer(self, event: Event, answer: Answer) -> dict[str, Any]: ...
+
+
+_OWN_MARK = "[stepwell]"
 
 
 class Tool(Record):
@@ -33,7 +41,7 @@ class Tool(Record):
 class Event(Record):
     kind: str  # as in the hook's command line, such as `before-tool`
     host: str
-    name: str = ""  # the host's own name for it
+    name: str = ""  # the host's own name for it, where the reply must repeat it
     session: str | None = None
     cwd: str = ""
     source: str = ""  # why a session starts or ends or a compaction begins; which settings changed
@@ -77,3 +85,28 @@ def edits_in(arguments: dict[str, Any], whole: str, old: str, new: str) -> list[
     if isinstance(arguments.get(whole), str):
         return [(None, arguments[whole])]
     return [(text_in(arguments, old), text_in(arguments, new))] if old in arguments else []
+
+
+def name_of(kind: str, hooks: tuple[Hook, ...]) -> str:
+    return next((hook[0] for hook in hooks if hook[1] == kind), "")
+
+
+def as_own(send_back: str) -> str:
+    """Some hosts turn a refused stop into a prompt. The mark tells that prompt from a person's."""
+    return send_back if send_back.startswith(_OWN_MARK) else f"{_OWN_MARK} {send_back}"
+
+
+def is_own(prompt: str) -> bool:
+    return f"\n{_OWN_MARK}" in f"\n{prompt}"
+
+
+def context_with_notice(answer: Answer) -> str:
+    """For hosts that have no way to show the person a notice."""
+    return "\n".join(filter(None, (answer.context, answer.notice and f"Tell the user: {answer.notice}")))
+
+
+def patched_paths(patch: str) -> list[str]:
+    """The files that a patch in OpenAI's `apply_patch` format touches."""
+    headers = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+    lines = (line.strip() for line in patch.split("\n"))
+    return [line.partition(": ")[2].strip() for line in lines if line.startswith(headers)]

@@ -6,23 +6,77 @@ import os
 
 from stepwell.model.actor import Actor
 
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID",)
-_AGENT_VARIABLES = ("CLAUDECODE", "AI_AGENT", "STEPWELL_TASK")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.hosts.events import Event
+    from stepwell.store.layout import Layout
+
+# The variable that shows a host's shell, and the one that holds its session there. Gemini has none for that.
+_SHELLS = {
+    "claude": ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
+    "codex": ("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
+    "gemini": ("GEMINI_CLI", ""),
+    "copilot": ("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"),
+    "cursor": ("CURSOR_AGENT", "CURSOR_CONVERSATION_ID"),
+}
+_OTHER_AGENTS = ("AI_AGENT", "CLINE_ACTIVE", "OPENCODE", "STEPWELL_TASK")
 
 
 def find_actor(root: str, *, name: str | None = None, session: str | None = None) -> Actor:
     """The owner is `name`, else STEPWELL_OWNER, else the host's session id, else user and worktree."""
-    session = session or next(filter(None, map(_variable, _SESSION_VARIABLES)), None)
+    shells = {} if session else _shells()
+    session = session or _session_in(shells, root)
     name = (name or "").strip() or _variable("STEPWELL_OWNER")
     user = _variable("USER") or _variable("LOGNAME") or f"user{os.getuid()}"
+    # An agent that Claude Code started inherits these variables, but nobody is at its screen.
+    is_claude = _variable("CLAUDE_CODE_SESSION_ID") == session
     return Actor(
         owner=name or session or f"{user}@{root}",
         kind="named" if name else "session" if session else "terminal",
         session=session,
-        in_agent=bool(session) or any(map(_variable, _AGENT_VARIABLES)),
-        attended=_variable("CLAUDE_CODE_SESSION_ATTENDED") == "1",
+        in_agent=bool(session or shells) or any(map(_variable, _OTHER_AGENTS)),
+        attended=is_claude and _variable("CLAUDE_CODE_SESSION_ATTENDED") == "1",
         role=_variable("STEPWELL_ROLE").lower() or "executor",
     )
+
+
+def note_caller(event: Event, layout: Layout) -> None:
+    """Leave word of the session that is about to run `stepwell`, for a shell whose variables do not tell."""
+    calls = event.kind == "before-tool" and event.tool is not None and "stepwell" in (event.tool.command or "")
+    if not event.session or not (calls or event.kind in ("session-start", "session-end")):
+        return
+    from stepwell.store import live
+
+    path, caller = _caller_path(layout), {"host": event.host, "session": event.session}
+    noted = live.read_json(path) == caller
+    if event.kind == "session-end":
+        if noted:
+            live.write_json(path, None)
+    elif not noted:
+        live.write_json(path, caller)
+
+
+def _shells() -> dict[str, str]:
+    """Each host whose shell this is, with its session or a blank. There are several when one agent started another."""
+    return {
+        host: _variable(session) for host, (shows, session) in _SHELLS.items() if _variable(shows) or _variable(session)
+    }
+
+
+def _session_in(shells: dict[str, str], root: str) -> str | None:
+    if len(shells) > 1 or not all(shells.values()):
+        from stepwell.store import live
+        from stepwell.store.layout import find_repository
+
+        layout = find_repository(root)
+        caller = (live.read_json(_caller_path(layout)) if layout else None) or {}
+        if caller.get("host") in shells:
+            return shells[caller["host"]] or str(caller["session"])
+    return next(filter(None, shells.values()), None)
+
+
+def _caller_path(layout: Layout) -> str:
+    return f"{layout.private}/caller.json"
 
 
 def _variable(name: str) -> str:

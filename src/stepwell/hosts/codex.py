@@ -1,0 +1,67 @@
+"""Codex's payloads and replies. It parses replies strictly, and lets the action through on any unknown key."""
+
+from __future__ import annotations
+
+from stepwell.hosts.events import Answer, Event, Tool, name_of, object_in, patched_paths, text_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# Any change to an entry makes every user trust it again.
+HOOKS = (
+    ("SessionStart", "session-start", None, 30),
+    ("SubagentStart", "subagent-start", None, 30),
+    ("UserPromptSubmit", "prompt", None, 30),
+    ("PreToolUse", "before-tool", "Bash|Edit|Write", 30),
+    ("PostToolUse", "after-tool", None, 30),
+    ("Stop", "stop", None, 30),
+    ("PreCompact", "before-compact", None, 30),
+    ("SessionEnd", "session-end", None, 3),
+)
+_TAKE_CONTEXT = ("session-start", "subagent-start", "prompt", "before-tool", "after-tool")
+_CONTEXT_LIMIT = 10_000  # past it, Codex cuts out the middle
+
+
+def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
+    prompt = text_in(payload, "prompt")
+    return Event(
+        kind=kind,
+        host="codex",
+        session=text_in(payload, "session_id").strip() or None,
+        cwd=text_in(payload, "cwd"),
+        source=text_in(payload, "source") or text_in(payload, "reason") or text_in(payload, "trigger"),
+        prompt=f"/{prompt[1:]}" if prompt.startswith("$") else prompt,  # `$name` is how Codex calls a skill
+        permission_mode=text_in(payload, "permission_mode"),
+        tool=_tool(payload),
+        in_subagent=bool(payload.get("agent_id")),
+    )
+
+
+def write_answer(event: Event, answer: Answer) -> dict[str, Any]:
+    output: dict[str, Any] = {}
+    specific = {}
+    if answer.context and event.kind in _TAKE_CONTEXT:
+        specific["additionalContext"] = answer.context[:_CONTEXT_LIMIT]
+    if answer.deny:
+        specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.deny}
+    if specific:
+        output["hookSpecificOutput"] = {"hookEventName": name_of(event.kind, HOOKS), **specific}
+    if reason := answer.reply or answer.send_back:
+        output |= {"decision": "block", "reason": reason}
+    if answer.notice:
+        output["systemMessage"] = answer.notice
+    return output
+
+
+def _tool(payload: dict[str, Any]) -> Tool | None:
+    name, arguments = text_in(payload, "tool_name"), object_in(payload, "tool_input")
+    if not name:
+        return None
+    return Tool(
+        name=name,
+        paths=patched_paths(text_in(arguments, "command")) if name == "apply_patch" else [],
+        command=text_in(arguments, "command") if name == "Bash" else None,
+        arguments=arguments,
+        response=payload.get("tool_response"),
+    )
