@@ -44,7 +44,7 @@ def sections(text: str) -> list[Section]:
     """Every heading with its text, in order. `text` has plain line ends."""
     tokens, lines = _parse(text), text.split("\n")
     headings = [
-        (int(token.tag[1]), *token.map, tokens[index + 1].content)
+        (int(token.tag[1]), token.map[0], token.map[1], tokens[index + 1].content)
         for index, token in enumerate(tokens)
         if token.type == "heading_open" and token.level == 0 and token.map
     ]

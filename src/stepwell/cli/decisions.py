@@ -1,0 +1,167 @@
+"""Commands for decisions (ADRs) and the spec."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, commit_option, lines
+from stepwell.cli.records import commit_if_asked
+from stepwell.model.errors import WrongUsage
+from stepwell.store import outline, spec
+from stepwell.store.decisions import SECTIONS, Decision, load_decisions
+from stepwell.system import files
+from stepwell.work import decisions
+from stepwell.work.spec import amend
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def section_options(titles: tuple[str, ...]) -> Callable[[Function], Function]:
+    """An option for each section of a record, named by the title's first word."""
+
+    def decorate(function: Function) -> Function:
+        for title in reversed(titles):
+            name = f"--{title.split()[0].lower()}"
+            function = click.option(name, default="", metavar="TEXT", help=f"The section {title}.")(function)
+        return function
+
+    return decorate
+
+
+def sections_given(titles: tuple[str, ...], options: dict[str, str]) -> dict[str, str]:
+    return {title: options[title.split()[0].lower()] for title in titles}
+
+
+@click.group("adr")
+def adr_group() -> None:
+    """Record architecture decisions."""
+
+
+@command("new", group=adr_group, examples=('adr new "Store tasks in SQLite" --decision "One file, no server."',))
+@click.argument("title")
+@section_options(SECTIONS)
+@commit_option
+def new(call: Call, title: str, commit: bool, **sections: str) -> Reply:
+    """Propose a decision."""
+    decision = decisions.propose(call.project, call.actor, title, sections_given(SECTIONS, sections))
+    text = lines(_proposed(decision), _commit(call, commit, f"propose {decision.ref} {decision.title}", decision))
+    return Reply(data=_as_json(decision), text=text)
+
+
+@command("accept", group=adr_group, examples=("adr accept 3 --commit",))
+@click.argument("ref", metavar="N")
+@commit_option
+def accept(call: Call, ref: str, commit: bool) -> Reply:
+    """Accept a decision. From then on its title and text may not change."""
+    decision = decisions.accept(call.project, call.actor, ref)
+    empty = decisions.empty_sections(call.project, decision)
+    text = lines(
+        f"Accepted {decision.ref}: {decision.title}. Its text is final.",
+        f"These sections are empty: {', '.join(empty)}." if empty else None,
+        _commit(call, commit, f"accept {decision.ref} {decision.title}", decision),
+    )
+    return Reply(data=_as_json(decision), text=text)
+
+
+@command("supersede", group=adr_group, examples=('adr supersede 3 "Store tasks in Postgres"', "adr supersede 3 --by 7"))
+@click.argument("ref", metavar="N")
+@click.argument("title", required=False)
+@click.option("--by", metavar="M", help="An existing decision that takes its place, instead of a new one.")
+@section_options(SECTIONS)
+@commit_option
+def supersede(call: Call, ref: str, title: str | None, by: str | None, commit: bool, **sections: str) -> Reply:
+    """Mark a decision as superseded, and propose the one that takes its place."""
+    if by and (title or any(sections.values())):
+        raise WrongUsage("`--by` names a decision that is written already.", "Give `--by`, or a title and sections.")
+    given = sections_given(SECTIONS, sections)
+    old, successor = decisions.supersede(call.project, call.actor, ref, by=by, title=title, sections=given)
+    text = lines(
+        f"{old.ref} is superseded by {successor.ref}.",
+        _proposed(successor) if successor.status == "proposed" else None,
+        _commit(call, commit, f"supersede {old.ref} with {successor.ref}", old, successor),
+    )
+    return Reply(data={**_as_json(successor), "supersedes": _as_json(old)}, text=text)
+
+
+@command("restore", group=adr_group, examples=("adr restore 3",))
+@click.argument("ref", metavar="N")
+@commit_option
+def restore(call: Call, ref: str, commit: bool) -> Reply:
+    """Put back the text with which a decision was accepted. The rewritten text is saved."""
+    decision, saved = decisions.restore(call.project, call.actor, ref)
+    text = lines(
+        f"Restored {decision.ref}. The rewritten text is in {saved}." if saved else f"{decision.ref} is unchanged.",
+        _commit(call, commit, f"restore {decision.ref}", decision),
+    )
+    return Reply(data={**_as_json(decision), "saved": saved}, text=text)
+
+
+@command("list", group=adr_group, examples=("adr list",))
+def list_decisions(call: Call) -> Reply:
+    """List the decisions."""
+    found, problems = load_decisions(call.project.layout)
+    shown = (
+        f"{each.ref}  {each.title} ({each.status}{f' by {each.superseded_by}' * bool(each.superseded_by)}"
+        f"{'; rewritten since' * each.is_rewritten})"
+        for each in found
+    )
+    return Reply(
+        data={"decisions": [_as_json(each) for each in found], "problems": [each.as_dict() for each in problems]},
+        text=lines(*shown, *(f"Unreadable: {each}" for each in problems))
+        or "No decisions. `stepwell adr new TITLE` proposes one.",
+    )
+
+
+@click.group("spec")
+def spec_group() -> None:
+    """Amend and read the spec."""
+
+
+@command(
+    "amend",
+    group=spec_group,
+    examples=('spec amend "Add a Redis cache" --kind pivot --scope "Tech choices" --summary "Reads are too slow."',),
+)
+@click.argument("title")
+@click.option("--kind", type=click.Choice(spec.KINDS, case_sensitive=False), default="addendum", show_default=True)
+@click.option("--scope", default="", metavar="TEXT", help="The parts of the spec that it touches.")
+@section_options(spec.SECTIONS)
+@commit_option
+def amend_spec(call: Call, title: str, kind: str, scope: str, commit: bool, **sections: str) -> Reply:
+    """Add a dated amendment. It wins over the spec and over older amendments."""
+    made = amend(call.project, call.actor, title, kind, scope, sections_given(spec.SECTIONS, sections))
+    committed = commit_if_asked(call, commit, f"docs(spec): {made.title}", [made.path])
+    return Reply(data=made.as_dict(), text=lines(f"Amended the spec ({made.kind}): {made.path}", committed))
+
+
+@command("show", group=spec_group, examples=("spec show",))
+def show_spec(call: Call) -> Reply:
+    """Print the spec, then its amendments from the oldest to the newest."""
+    text = files.normalised(files.read_if_present(call.project.layout.at(spec.SPEC), spec.SPEC) or "").strip()
+    amendments, problems = spec.load_amendments(call.project.layout)
+    parts = [text or f"There is no {spec.SPEC}. Write it, or run `stepwell plan apply FILE`."]
+    for each in amendments:
+        parts.append(f"## Amendment of {each.at[:10]} ({each.kind}): {each.title}")
+        parts += filter(None, (each.scope and f"Scope: {each.scope}", outline.nested(each.body)))
+    data = {
+        "spec": text or None,
+        "amendments": [each.as_dict() for each in amendments],
+        "problems": [each.as_dict() for each in problems],
+    }
+    return Reply(data=data, text="\n\n".join([*parts, *(f"Unreadable: {each}" for each in problems)]))
+
+
+def _proposed(decision: Decision) -> str:
+    return f"Proposed {decision.ref}: {decision.path}\nFill it in, then run `stepwell adr accept {decision.number}`."
+
+
+def _commit(call: Call, asked: bool, subject: str, *changed: Decision) -> str | None:
+    return commit_if_asked(call, asked, f"docs(adr): {subject}", [decision.path for decision in changed])
+
+
+def _as_json(decision: Decision) -> dict[str, object]:
+    shown = {key: value for key, value in decision.as_dict().items() if key not in ("digest", "seal")}
+    return {**shown, "id": decision.ref, "rewritten": decision.is_rewritten}
