@@ -6,11 +6,12 @@ import os
 
 from stepwell.hosts.events import Answer
 from stepwell.install.locations import missing_local_parts, shims_folder
+from stepwell.model.errors import BadFile
 from stepwell.render.brief import render_brief
-from stepwell.store import live
+from stepwell.store import live, run_folders
 from stepwell.store.project import Project
 from stepwell.system.shell import quote
-from stepwell.work import guard, sessions
+from stepwell.work import guard, run_notes, sessions
 from stepwell.work.overview import read_overview
 
 TYPE_CHECKING = False
@@ -31,8 +32,15 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer:
             live.write_turn(layout, actor.session, None)
     overview = read_overview(project, actor)
     guard.publish(project, overview.queue)
-    _export(layout)
-    return Answer(context=render_brief(overview), notice="" if event.source == "compact" else _notice(project))
+    trouble = ""
+    try:
+        if actor.session:
+            run_notes.open_folder(project, actor, actor.session, event.host)
+        _export(layout, actor)
+    except (BadFile, OSError) as error:
+        trouble = f"Stepwell could not open this session's run folder. {error}"
+    notice = "" if event.source == "compact" else _notice(project) or trouble
+    return Answer(context=render_brief(overview), notice=notice)
 
 
 def _notice(project: Project) -> str:
@@ -43,8 +51,18 @@ def _notice(project: Project) -> str:
     return ""
 
 
-def _export(layout: Layout) -> None:
+def _export(layout: Layout, actor: Actor) -> None:
     """The agent's shell reads this file. With it, `stepwell` is found even on a bare PATH."""
-    if target := os.environ.get("CLAUDE_ENV_FILE"):
-        with open(target, "ab") as file:
-            file.write(os.fsencode(f'export PATH="$PATH":{quote(shims_folder(layout))}\n'))
+    target = os.environ.get("CLAUDE_ENV_FILE")
+    if not target:
+        return
+    variables = {"STEPWELL_PROJECT_DIR": layout.root, "STEPWELL_ROLE": actor.role}
+    if actor.session:
+        folder = layout.at(run_folders.folder_of(actor.session))
+        variables |= {"STEPWELL_RUN_ID": actor.session, "STEPWELL_RUN_DIR": folder}
+    lines = [
+        f'PATH="$PATH":{quote(shims_folder(layout))}',
+        *(f"{key}={quote(each)}" for key, each in variables.items()),
+    ]
+    with open(target, "ab") as file:
+        file.write(os.fsencode("".join(f"export {line}\n" for line in lines)))

@@ -38,6 +38,9 @@ class Database:
     def run(self, sql: str, *values: object) -> None:
         self._execute(sql, values)
 
+    def run_many(self, sql: str, rows: list[list[Any]]) -> None:
+        self._execute(sql, rows)
+
     def put(self, table: str, **columns: object) -> None:
         marks = ", ".join("?" * len(columns))
         self.run(f"INSERT OR REPLACE INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values())
@@ -62,10 +65,16 @@ class Database:
             self._connection.close()
             self._connection = None
 
-    def _execute(self, sql: str, values: tuple[object, ...], retry: bool = True) -> tuple[list[str], list[Any]]:
+    def _execute(
+        self, sql: str, values: tuple[Any, ...] | list[Any], retry: bool = True
+    ) -> tuple[list[str], list[Any]]:
+        """`values` is one row as a tuple, or a list of rows."""
         midway = self.in_transaction
         try:
-            cursor = self._connect().execute(sql, values)
+            connection = self._connect()
+            cursor = (
+                connection.executemany(sql, values) if isinstance(values, list) else connection.execute(sql, values)
+            )
             return [column[0] for column in cursor.description or ()], cursor.fetchall()
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:

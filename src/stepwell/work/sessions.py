@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from stepwell.store import claims, events
+from stepwell.work import run_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ def close_session(project: Project, actor: Actor, reason: str) -> None:
         )
     events.record(project.layout, actor, "session", f"ended ({reason})")
     events.fold(project)
+    if actor.session:
+        run_notes.update_facts(project, actor, actor.session)
 
 
 def _inherit(project: Project, actor: Actor, process: str | None) -> None:

@@ -47,7 +47,6 @@ CREATE INDEX evidence_by_worktree ON evidence (worktree, command);
 
 CREATE TABLE events (
     id INTEGER PRIMARY KEY,
-    at REAL NOT NULL,
     kind TEXT NOT NULL,
     task TEXT,
     session TEXT,
@@ -55,5 +54,6 @@ CREATE TABLE events (
     summary TEXT NOT NULL,
     details TEXT NOT NULL
 );
+CREATE INDEX events_by_kind ON events (kind);
 CREATE INDEX events_by_task ON events (task);
 CREATE INDEX events_by_session ON events (session);

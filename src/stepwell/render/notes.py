@@ -1,0 +1,54 @@
+"""What a brief says about task folders and the run folder, and what it tells a planner."""
+
+from __future__ import annotations
+
+from stepwell.model.text import clip, counted
+from stepwell.store import run_folders
+from stepwell.store.task_folders import ACTIVE_CONTEXT, CONTEXT, PLAN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.queue import Queue
+    from stepwell.store.task_folders import Notes
+
+
+def notes_parts(notes: Notes | None, limit: int) -> list[str]:
+    """`limit` is for each excerpt."""
+    if notes is None:
+        return []
+    labelled = (
+        ("Your working notes", ACTIVE_CONTEXT, notes.active_context),
+        ("The planner's context", CONTEXT, notes.context),
+    )
+    parts = [
+        f"{label} ({'all of it is in ' if len(text) > limit else ''}{notes.folder}/{name}):\n{clip(text, limit)}"
+        for label, name, text in labelled
+        if text
+    ]
+    return [*parts, f"The plan is in {notes.folder}/{PLAN}."] if notes.plan else parts
+
+
+def where_to_write(notes: Notes) -> str:
+    return f"What you write in {notes.folder}/{ACTIVE_CONTEXT} comes back on resume."
+
+
+def run_folder_line(session: str | None) -> str:
+    if session is None:
+        return ""
+    return (
+        f"A handoff keeps what you write in {run_folders.folder_of(session)}/ (THOUGHTS.md, RESULTS.md, DECISIONS.md)."
+    )
+
+
+def planner_part(queue: Queue, unprepared: list[str]) -> str:
+    """`unprepared` are the ids of the first few open tasks that have no context."""
+    pending = sum(task.status == "pending" for task in queue.tasks)
+    blocked = sum(task.status == "blocked" for task in queue.tasks)
+    lines = [
+        f"You are the planner: keep the queue stocked, and start no task. {counted(pending, 'task')} pending, "
+        f"{blocked} blocked.",
+        "Add with `stepwell add TITLE --priority P --after ID`; reorder with `stepwell edit`. "
+        f"`stepwell prepare ID` lays out {CONTEXT}: what you write there reaches the executor.",
+    ]
+    lacking = (f"{task_id} ({clip(queue.by_id[task_id].title, 50)})" for task_id in unprepared)
+    return "\n".join([*lines, f"No context yet: {', '.join(lacking)}."] if unprepared else lines)

@@ -1,0 +1,187 @@
+"""A task's timeline and change log. They are computed from its file, git and the journal, which every clone has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from stepwell.model.commit_message import TASK_TRAILER
+from stepwell.model.errors import BadFile
+from stepwell.model.record import Record
+from stepwell.model.task import Task
+from stepwell.model.text import clip, one_line
+from stepwell.store import claims, events, journal, live
+from stepwell.store.layout import JOURNAL, RECORDS, is_under
+from stepwell.store.project import Project
+from stepwell.store.task_files import read_page
+from stepwell.system import clock, files
+from stepwell.work.content import read_content, split_changes
+
+_DAY = 24 * 3600
+
+
+class Moment(Record):
+    at: str
+    kind: str
+    summary: str
+    by: str | None = None
+
+
+class FileChange(Record):
+    path: str
+    added: int | None = None  # lines; None for a binary or uncommitted file
+    removed: int | None = None
+
+
+class Change(Record):
+    commit: str | None  # None: not committed yet
+    at: str | None = None
+    author: str | None = None
+    subject: str
+    files: list[FileChange]
+
+
+def start_time(project: Project, task: Task) -> dict[str, str]:
+    """For `closed`: the one moment of a task that neither git nor its file would otherwise hold."""
+    started = project.database.value("SELECT started_at FROM claims WHERE task = ?", task.id)
+    return {"started": clock.stamp(started, precise=True)} if started else {}
+
+
+def commits_of(project: Project, task: Task, *, whole_history: bool = True) -> list[Change]:
+    """Oldest first: those with the task's trailer, and the one that closed it, whose trailer a squash may have lost."""
+    git = project.git
+    if not git.head():
+        return []
+    since = [] if whole_history or not task.created else [f"--max-age={int(clock.seconds_of(task.created)) - _DAY}"]
+    trailer = f"^[[:space:]]*{TASK_TRAILER}: {task.id.replace('.', '[.]')}[[:space:]]*$"
+    hashes = git.run("rev-list", "--extended-regexp", f"--grep={trailer}", *since, "HEAD", "--").split()
+    if closed_at := _closing(project, task).get("at"):
+        log = ("log", "--no-show-signature", "--format=%H", f"-S{closed_at}", *since)
+        hashes = git.run(*log, "--", f":(glob){RECORDS}/tasks/{task.id}*", f":(literal){task.path}").split() + hashes
+    return _described(project, list(dict.fromkeys(hashes)))
+
+
+def uncommitted_work(project: Project, task: Task) -> list[Change]:
+    guard, baseline = live.read_guard(project.layout), claims.read_baseline(project, task.id)
+    if baseline is None:
+        return []
+    in_progress = guard and guard.task == task.id
+    own = split_changes(read_content(project), baseline, [])[0] if in_progress else baseline.own_files
+    return [Change(commit=None, subject="Not committed", files=[FileChange(path=path) for path in own])] if own else []
+
+
+def timeline(project: Project, task: Task, commits: list[Change]) -> list[Moment]:
+    """The event log has the detail, while it lasts. The committed record fills in what the log does not hold."""
+    kinds = [kind for kind in events.known(project, "kind") if kind not in ("tool", "commit", "handoff")]
+    logged = [
+        Moment(at=clock.stamp(event.at, precise=True), kind=event.kind, summary=event.summary, by=event.owner)
+        for event in (events.query(project, task=task.id, kind=kinds) if kinds else [])
+    ]
+    seen = {_gist(moment) for moment in logged}
+    moments = [
+        *logged,
+        *(moment for moment in _from_file(project, task) if _gist(moment) not in seen),
+        *_handoffs(project, task),
+        *(
+            Moment(at=each.at, kind="commit", summary=f"committed {each.commit[:7]} {each.subject}", by=each.author)
+            for each in commits
+            if each.commit and each.at
+        ),
+    ]
+    # Git's times are whole seconds, so a commit goes after whatever else happened in its second.
+    return sorted(moments, key=lambda moment: moment.at)
+
+
+def timeline_text(moments: list[Moment]) -> str:
+    rows = (f"- {each.at[:19].replace('T', ' ')} UTC  {clip(one_line(each.summary), 200)}" for each in moments)
+    return "\n".join(rows) or "Nothing has happened yet."
+
+
+def changes_text(changes: list[Change]) -> str:
+    rows = []
+    for change in changes:
+        rows.append(f"- {change.commit[:7]} {change.subject}" if change.commit else f"- {change.subject}")
+        for file in change.files:
+            rows.append(
+                f"  - {one_line(file.path)}" + ("" if file.added is None else f" (+{file.added} -{file.removed})")
+            )
+    return "\n".join(rows) or "Nothing has changed yet."
+
+
+def _described(project: Project, hashes: list[str]) -> list[Change]:
+    if not hashes:
+        return []
+    options = ("--no-walk=sorted", "--no-show-signature", "--no-renames", "--root", "--numstat", "-z", "--stdin")
+    log = project.git.run("log", *options, "--format=%x00%x00%H %at %an%n%s", feed="\n".join(hashes) + "\n")
+    changes: list[Change] = []
+    starts_commit = False
+    for field in log.split("\0"):
+        if not field.strip("\n"):
+            starts_commit = True
+        elif starts_commit:
+            head, _, subject = field.partition("\n")
+            commit, seconds, author = head.split(" ", 2)
+            changes.append(
+                Change(commit=commit, at=clock.stamp(int(seconds)), author=author, subject=subject, files=[])
+            )
+            starts_commit = False
+        else:
+            added, removed, path = field.lstrip("\n").split("\t", 2)
+            if not is_under(path, RECORDS):
+                lines = {} if added == "-" else {"added": int(added), "removed": int(removed)}
+                changes[-1].files.append(FileChange(path=path, **lines))
+    return changes[::-1]
+
+
+def _closing(project: Project, task: Task) -> dict[str, Any]:
+    return read_page(project.layout, task.path).fields.get("closed", {}) if task.result else {}
+
+
+def _from_file(project: Project, task: Task) -> Iterator[Moment]:
+    closed = _closing(project, task)
+    by = str(closed["by"]) if closed.get("by") else None
+    facts = [
+        (task.created, "transition", f"added: {task.title}", None),
+        (closed.get("started"), "transition", "started", by),
+    ]
+    for approval in _entries(closed, "approvals"):
+        facts.append((approval.get("at"), "approval", f"approved: {approval.get('gate')}", approval.get("by")))
+    for check in _entries(closed, "checks"):
+        facts.append((closed.get("at"), "check", f"{check.get('name')}: {check.get('result')}", by))
+    facts.append((closed.get("at"), "transition", f"done ({task.result})", by))
+    for at, kind, summary, who in facts:
+        if moment := _moment(at, kind, summary, who):
+            yield moment
+
+
+def _handoffs(project: Project, task: Task) -> Iterator[Moment]:
+    for name in journal.handoff_names(project.layout, after=clock.as_name(task.created)):
+        try:
+            if task.id not in files.read_text(project.layout.at(f"{JOURNAL}/{name}/HANDOFF.md")):
+                continue
+            handoff = journal.read_handoff(project.layout, name)
+        except BadFile:
+            continue  # `validate` reports it
+        if any(str(each.get("id")) == task.id for each in handoff.in_flight) and (
+            moment := _moment(handoff.at, "handoff", f"handed off: {handoff.summary}", handoff.author)
+        ):
+            yield moment
+
+
+def _entries(closed: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    entries = closed.get(key)
+    return [each for each in entries if isinstance(each, dict)] if isinstance(entries, list) else []
+
+
+def _moment(at: object, kind: str, summary: str, by: str | None) -> Moment | None:
+    try:
+        return Moment(
+            at=clock.stamp(clock.seconds_of(str(at)), precise="." in str(at)), kind=kind, summary=summary, by=by
+        )
+    except (ValueError, OverflowError):
+        return None
+
+
+def _gist(moment: Moment) -> tuple[str, str]:
+    """What the log and the file both call one happening."""
+    return moment.kind, moment.summary if moment.kind == "check" else moment.summary.partition(":")[0]
