@@ -82,10 +82,11 @@ class RunConfig(Record):
     rate_limit_seconds: float = 60  # the first wait after a rate limit; it doubles, up to 30 times this
     worker_seconds: float = 60  # a worker that is silent for this long loses its tasks to another
     remote: str = "origin"  # where `run --push` pushes
+    # the reasons for which an agent must stop and leave a task to a person
     halt_conditions: list[str] = [
         "new_adr_needed", "blocker_no_hypothesis", "ambiguous_failing_test", "manual_smoke_test",
         "user_acceptance", "secret_needed", "destructive_action", "iteration_budget_hit",
-    ]  # when an unattended agent is told to stop and run `stepwell block`  # fmt: skip
+    ]  # fmt: skip
 
 
 class Config(Record):
