@@ -1,0 +1,134 @@
+"""A document's headings, and whether there is real text under them.
+
+A full Markdown parse takes about twenty times what a whole triage may, so this reads only fences, comments and
+`#` headings.
+"""
+
+from __future__ import annotations
+
+import re
+
+from stepwell.model.record import Record
+
+# Each begins at a line break, which lets the search skip quickly from line to line.
+_MARK = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]+([^\n]*)|[ \t]*(?:(`{3,})[^`\n]*(?=\n)|(~{3,})|(<!--)))")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_BLUF = re.compile(r"\n[ \t]*(?:>[ \t]*)?[*_]*BLUF[*_]*(?:\([^)\n]*\))?[*_]*:[*_]*(.*(?:\n[ \t]*>.*)*)")
+_LINE = re.compile(r"[^\n]+")
+_TABLE_HEAD = re.compile(r"^.*\|.*\n[ \t|:]*-[ \t|:-]*$", re.M)
+_LINE_OPENING = re.compile(r"(?:[\s>*_+|-]|\d+[.)]|\[[ xX]\])*")
+_PLACEHOLDER = re.compile(
+    r"(?:todo|tbd|tbc|fixme)\b.*|(?:pending|placeholder|wip|none yet|not yet\b.*|coming soon)\W*"
+    r"|to be (?:written|done|added|filled|completed|determined)\b.*"
+    r"|\[[^\]]*\]\W*|\{[^}]*\}\W*|<[^>]*>\W*|(?:```|~~~).*|#{1,6}\s.*|\W*",
+    re.I,
+)
+_RESULT = re.compile(
+    r"\b\d+(?:/\d+)? (?:\w+ ){0,2}(?:pass(?:ed|es|ing)?|fail(?:ed|ing|ures?)|errors?|warnings?)\b"
+    r"|\bexit(?:ed with|s)?(?: code| status)?:? \d|(?-i:\bPASS(?:ED)?\b)",
+    re.I,
+)
+_EXPECTED = re.compile(r"\b(?:should|will|must|expects?|to do|todo)\b", re.I)
+_CODE = re.compile(r"^[ \t]*(```|~~~).*\n((?s:.*?))(?:^[ \t]*\1|\Z)", re.M)
+# What a heading must begin with to be that section.
+_REQUIRED: dict[str, dict[str, tuple[str, ...]]] = {
+    "proposal": {
+        "Objective": ("objective",),
+        "Background": ("background",),
+        "Proposed Solution": ("proposed solution", "solution"),
+        "Important Design Decisions": ("important design decision", "design decision", "key design decision"),
+        "Edge Cases": ("edge case",),
+        "Test Plan": ("test plan",),
+        "Implementation Phases": ("implementation phase", "implementation plan"),
+    },
+    "report": {"Key Findings": ("key finding", "findings"), "Analysis": ("analysis",)},
+    "devlog": {"Verification": ("verification",)},
+}
+
+
+class Heading(Record):
+    level: int
+    text: str
+    start: int
+    end: int
+
+
+class Outline:
+    def __init__(self, body: str) -> None:
+        self.text = "\n" + body.replace("\r\n", "\n") + "\n"
+        self.headings = _headings(self.text)
+
+    @property
+    def title(self) -> str:
+        return next((heading.text for heading in self.headings if heading.level == 1), "")
+
+    def section(self, beginnings: tuple[str, ...]) -> str | None:
+        """The text under the highest heading that begins so, subsections included."""
+        named = [
+            (heading.level == 1, heading.level, index)
+            for index, heading in enumerate(self.headings)
+            if heading.text.lower().lstrip("0123456789.)*_ ").startswith(beginnings)
+        ]
+        return self.under(min(named)[2]) if named else None
+
+    def under(self, index: int) -> str:
+        heading = self.headings[index]
+        later = (self.headings[each] for each in range(index + 1, len(self.headings)))
+        return self.text[heading.end : next((each.start for each in later if each.level <= heading.level), None)]
+
+
+def judge_completeness(kind: str, outline: Outline) -> tuple[bool, str]:
+    """Whether the text shows its type's signals, and which signal decided."""
+    if kind not in _REQUIRED:
+        return False, ""
+    section = ""
+    for name, beginnings in _REQUIRED[kind].items():
+        if (found := outline.section(beginnings)) is None:
+            return False, f"no {name} section"
+        if not has_content(section := found):
+            return False, f"{name} section empty"
+    if kind == "devlog":
+        shown = _has_evidence(section)
+        return shown, "verification has evidence" if shown else "verification has no pasted output or results"
+    for index, heading in enumerate(outline.headings if kind == "proposal" else ()):
+        if heading.level == 2 and heading.text.upper() != "BLUF" and not has_content(outline.under(index)):
+            return False, f"{heading.text} section empty"
+    bluf = _BLUF.search(outline.text)
+    if not has_content(bluf[1] if bluf else outline.section(("bluf",)) or ""):
+        return False, "no BLUF"
+    return True, f"{'all sections' if kind == 'proposal' else 'key findings and analysis'} filled, BLUF present"
+
+
+def has_content(text: str) -> bool:
+    """Comments, placeholders, headings and a table's header are a template's text, not the author's."""
+    text = _COMMENT.sub("", text)
+    for line in _LINE.finditer(text):
+        opening = _LINE_OPENING.match(line[0])
+        words = line[0][opening.end() if opening else 0 :]
+        if not _PLACEHOLDER.fullmatch(words) and not ("|" in words and _TABLE_HEAD.match(text, line.start())):
+            return True
+    return False
+
+
+def _has_evidence(verification: str) -> bool:
+    text = _COMMENT.sub("", verification)
+    if "- [ ]" in text:
+        return False
+    pasted = (line for block in _CODE.finditer(text) for line in block[2].splitlines())
+    if any(has_content(line) for line in pasted if not line.lstrip().startswith("$ ")):
+        return True
+    return any(_RESULT.search(line) and has_content(line) and not _EXPECTED.search(line) for line in text.splitlines())
+
+
+def _headings(text: str) -> list[Heading]:
+    headings, position = [], 0
+    while mark := _MARK.search(text, position):
+        position = mark.end()
+        if mark[1]:
+            words = mark[2].rstrip().rstrip("#").rstrip()
+            headings.append(Heading(level=len(mark[1]), text=words, start=mark.start(), end=position))
+            continue
+        closing = re.compile("-->" if mark[5] else rf"\n[ \t]*{mark[3] or mark[4]}+[ \t]*(?=\n)")
+        closed = closing.search(text, position)
+        position = closed.end() if closed else len(text)
+    return headings
