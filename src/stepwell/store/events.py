@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from stepwell.model.actor import Actor
+    from stepwell.model.errors import Refused
     from stepwell.store.layout import Layout
     from stepwell.store.project import Project
 
@@ -57,6 +58,15 @@ def record(
         from stepwell.store.project import Project
 
         fold(Project(layout))
+
+
+def record_refusal(layout: Layout, actor: Actor, refusal: Refused, *, command: str) -> None:
+    """Only the first line: those after it quote a check's or git's output."""
+    from stepwell.store.live import read_guard
+
+    guard = read_guard(layout)
+    summary = refusal.message.partition("\n")[0]
+    record(layout, actor, "refusal", summary, task=guard.task if guard else None, command=command, code=refusal.code)
 
 
 def fold(project: Project) -> None:

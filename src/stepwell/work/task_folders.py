@@ -20,6 +20,8 @@ def lay_out(project: Project, task: Task, *, is_new: bool = False) -> None:
     """Make the missing files and renew the generated ones. A task that `is_new` has no work to ask git about."""
     commits = [] if is_new else history.commits_of(project, task, whole_history=False)
     changes = [] if is_new else [*commits, *history.uncommitted_work(project, task)]
+    if task.result:
+        changes = [each if each.commit else each.replace(subject="The commit that closes the task") for each in changes]
     generated = {
         "timeline": history.timeline_text(history.timeline(project, task, commits)),
         "changes": history.changes_text(changes),
