@@ -18,7 +18,7 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import inert
 from stepwell.render.tasks import task_json
-from stepwell.store import live
+from stepwell.store import events, live
 from stepwell.store.project import Project, open_project
 from stepwell.system import fastjson
 from stepwell.work.queue import load_queue
@@ -85,7 +85,13 @@ def command(
         def invoke(as_json: bool, owner: str | None = None, **options: Any) -> int:
             as_json = as_json or click.get_current_context().find_root().params.get("as_json", False)
             call = Call(owner, as_json)
-            reply = function(call, **options)
+            try:
+                reply = function(call, **options)
+            except Refused as refusal:
+                if "project" in vars(call) and not isinstance(refusal, WrongUsage):
+                    verb = f"{group.name} {name}" if group else name
+                    events.record_refusal(call.project.layout, call.actor, refusal, command=verb)
+                raise
             if reply is None:
                 return 0
             emit(reply.data if as_json else reply.text)

@@ -7,6 +7,7 @@ import click
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.render.brief import render_task
 from stepwell.store.task_files import read_page
+from stepwell.store.task_folders import read_notes
 from stepwell.work import claiming
 from stepwell.work.queue import load_queue
 
@@ -33,8 +34,10 @@ def start(call: Call, ref: str | None, take_over: bool) -> Reply:
     It records the baseline: HEAD, the branch, the files that are already changed, and the checks.
     """
     task, resumed = claiming.start(call.project, call.actor, ref, take_over=take_over)
-    brief = render_task(task, read_page(call.project.layout, task.path).body, resumed=resumed)
-    return call.task_reply(task, lines(brief, 'Close it with `stepwell done -m "subject"`.'), resumed=resumed)
+    notes = read_notes(call.project.layout, task.id)
+    brief = render_task(task, read_page(call.project.layout, task.path).body, resumed=resumed, notes=notes)
+    text = lines(brief, 'Close it with `stepwell done -m "subject"`.')
+    return call.task_reply(task, text, resumed=resumed, notes=notes.as_dict())
 
 
 @command("release", examples=("release", "release k3x9qd --take-over"))

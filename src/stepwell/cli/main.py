@@ -25,12 +25,14 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "tasks": ("add", "edit", "block", "drop", "reopen"),
         "queue": ("list", "show", "next"),
         "claims": ("claim", "start", "release"),
+        "folders": ("prepare",),
     },
     "Finishing": {
         "finishing": ("check", "done", "commit"),
     },
     "Continuity": {
         "continuity": ("status", "handoff"),
+        "log": ("log",),
     },
     "Workflows": {
         "gates": ("approve", "reject"),

@@ -30,14 +30,20 @@ def list_tasks(call: Call, everything: bool) -> Reply:
     return Reply(data={}, text=lines(*rows, *(f"Unreadable: {problem}" for problem in queue.problems)))
 
 
-@command("show", examples=("show k3x9qd", "show 2.3 --json"))
+@command("show", examples=("show k3x9qd", "show 2.3 --json", "show 2.3 --timeline --changes"))
 @click.argument("ref", metavar="ID")
-def show(call: Call, ref: str) -> Reply:
+@click.option("--timeline", is_flag=True, help="Show what happened to it, and when.")
+@click.option("--changes", is_flag=True, help="Show its commits and the files that they changed.")
+def show(call: Call, ref: str, timeline: bool, changes: bool) -> Reply:
     """Show one task."""
     from stepwell.store.task_files import read_page
 
     queue = load_queue(call.project)
     task = queue.find(ref)
+    if timeline or changes:
+        from stepwell.cli.log import history_reply
+
+        return history_reply(call, task, timeline=timeline, changes=changes)
     page = read_page(call.project.layout, task.path)
     data, body = task_json(queue, task), page.body.strip()
     facts = [

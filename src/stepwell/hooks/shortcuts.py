@@ -9,7 +9,7 @@ from stepwell.model.taskline import parse_task_line
 from stepwell.model.text import inert
 from stepwell.render.brief import render_task
 from stepwell.render.status import render_status
-from stepwell.store import live, task_files
+from stepwell.store import live, task_files, task_folders
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.work import claiming, tasks
@@ -76,5 +76,6 @@ def _execute(project: Project, actor: Actor, word: str) -> Answer:
     else:
         finish = "Do the task, run `stepwell check` until it is green, and stop there: the person commits."
     then = f"After that run {_HANDOFF.format(' --commit')}." if word == "xc" else "Do not start another task."
-    brief = render_task(task, task_files.read_page(project.layout, task.path).body, resumed=resumed)
+    notes = task_folders.read_notes(project.layout, task.id)
+    brief = render_task(task, task_files.read_page(project.layout, task.path).body, resumed=resumed, notes=notes)
     return Answer(context=f"[stepwell] {brief}\n{finish} {then} {_IF_STUCK}")

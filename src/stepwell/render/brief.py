@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.text import clip, one_line
+from stepwell.render.notes import notes_parts, planner_part, run_folder_line, where_to_write
 from stepwell.render.status import describe_next
 from stepwell.store.layout import STATE
 
@@ -10,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.finding import Finding
     from stepwell.model.task import Task
+    from stepwell.store.task_folders import Notes
     from stepwell.work.overview import Overview
 
 LIMIT = 2000
@@ -18,18 +20,21 @@ _LEFT_OUT = "More did not fit here: see `stepwell status --verbose`."
 
 def render_brief(overview: Overview) -> str:
     """At most LIMIT characters. Parts come in order of importance, and one that does not fit is left out."""
+    is_planner = overview.actor.role == "planner"
     parts = [
         f"[stepwell] Next: {clip(describe_next(overview.next), 420)}",
         "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
-        _task_line(overview),
+        planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
         *_memory(overview),
         *map(drift_block, sorted(overview.findings, key=lambda finding: finding.level != "alarm")[:5]),
+        *([] if is_planner else notes_parts(overview.notes, 350)),
         *(
             f"Newer handoff by {clip(other.author, 60)}: {clip(one_line(other.summary), 100)} ({other.path})"
             for other in overview.other_handoffs[:2]
         ),
         _state_block(overview),
+        run_folder_line(overview.actor.session),
     ]
     kept, room = [], LIMIT - len(_LEFT_OUT)
     complete = len(overview.problems) <= 2 and len(overview.findings) <= 5
@@ -42,12 +47,14 @@ def render_brief(overview: Overview) -> str:
     return "\n".join(kept if complete else [*kept, _LEFT_OUT])
 
 
-def render_task(task: Task, body: str, *, resumed: bool) -> str:
+def render_task(task: Task, body: str, *, resumed: bool, notes: Notes | None = None) -> str:
     lines = [f"{'Resumed' if resumed else 'Started'} task {task.ref}: {task.title}", f"File: {task.path}"]
     if task.command:
         lines.append(f"Begin with: `{clip(task.command, 500)}`")
     if body.strip():
         lines.append(_excerpt(body.strip(), 1200, task.path))
+    if notes:
+        lines += [*notes_parts(notes, 2000), where_to_write(notes)]
     return "\n".join(lines)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.text import counted
+from stepwell.store.layout import WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ def _remarks(overview: Overview) -> list[str]:
     alarms = [finding for finding in overview.findings if finding.level == "alarm"]
     if alarms:
         remarks.append(f"Drift: {counted(len(alarms), 'alarm')}, first {alarms[0].type} (`stepwell drift`).")
-    if overview.uncommitted_records:
-        remarks.append(f"{counted(overview.uncommitted_records, 'uncommitted record')} (`stepwell commit --records`).")
+    # The folder of the task in progress is for `done` to commit.
+    own = f"{WORK}/{overview.queue.active.id}/" if overview.queue.active else "/"
+    if waiting := overview.uncommitted_records - sum(path.startswith(own) for path in overview.git.changed):
+        remarks.append(f"{counted(waiting, 'uncommitted record')} (`stepwell commit --records`).")
     return remarks

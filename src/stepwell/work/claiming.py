@@ -12,7 +12,7 @@ from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.store import claims, events
 from stepwell.store.project import Project
-from stepwell.work import approvals, guard, memory
+from stepwell.work import approvals, guard, memory, task_folders
 from stepwell.work.content import has_commits, read_content, split_changes
 from stepwell.work.next import why_stuck
 from stepwell.work.queue import load_queue
@@ -46,6 +46,7 @@ def start(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
     if not resumed:
         events.record(project.layout, actor, "transition", "started", task=task.id)
         memory.record_position(project)
+    task_folders.lay_out(project, task, is_new=not resumed)
     return task, resumed
 
 
@@ -105,6 +106,7 @@ def give_up(project: Project, actor: Actor, queue: Queue, task_id: str, *, take_
         own, _ = split_changes(content, baseline, [])
         shelved = baseline.replace(own_files=own, has_commits=has_commits(project, content, baseline))
         claims.save_baseline(project, task_id, shelved)
+        task_folders.tidy(project, task_id)
     claims.delete_claim(project, task_id)
     approvals.forget(project, task_id, only_waiting=True)
     events.record(project.layout, actor, "claim", "released", task=task_id)

@@ -17,7 +17,7 @@ from stepwell.store.layout import CONFIG, RECORDS, WORK, is_under
 from stepwell.store.project import Project
 from stepwell.system import clock, files, trees
 from stepwell.system.git import GitFailed
-from stepwell.work import approvals, checks, claiming, commits, done_gates, guard, memory
+from stepwell.work import approvals, checks, claiming, commits, done_gates, guard, history, memory, task_folders
 from stepwell.work.checks import Progress, silent
 from stepwell.work.commits import Commit
 from stepwell.work.content import Content, has_commits, is_work, read_content, split_changes
@@ -199,6 +199,7 @@ class _Closing:
         gates = approvals.gates_of(self.project, self.task.id)
         return {
             "at": clock.stamp(precise=True),
+            **history.start_time(self.project, self.task),
             "by": self.project.git.author(),
             "work": content.work,
             "checks": [],
@@ -212,11 +213,13 @@ class _Closing:
         project, task = self.project, self.task
         path = project.layout.at(task.path)
         original = files.read_text(path, task.path)
+        sheets: dict[str, str] = {}
         try:
             if project.git.show("HEAD", task.path) is None:
                 self._write({"status": "pending", "closed": None})
                 commits.commit_records_locked(project, f"chore(tasks): add {task.title}", [task.path])
             task = self._write({"status": "done", "closed": closing})
+            sheets = task_folders.close(project, task)
             paths = list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
             if not paths and project.git.is_ignored(task.path):
                 return Closed(task=task)
@@ -224,6 +227,7 @@ class _Closing:
         except BaseException as error:
             if not _closing_commit(project, task):
                 files.write(path, original)
+                task_folders.put_back(sheets)
             if isinstance(error, GitFailed) and not last_try and read_content(project).work != content.work:
                 return None
             raise
@@ -231,6 +235,7 @@ class _Closing:
         if after.work != content.work or any(is_work(project, each) and each in after.dirty for each in own):
             trees.take_back(project.git, commit.hash)
             files.write(path, original)
+            task_folders.put_back(sheets)
             return None
         return Closed(task=task, commit=commit)
 

@@ -13,7 +13,7 @@ from stepwell.store.journal import Handoff
 from stepwell.store.project import Project
 from stepwell.store.state import write_state
 from stepwell.system import clock, files
-from stepwell.work import memory
+from stepwell.work import memory, run_notes, task_folders
 from stepwell.work.queue import load_queue
 
 MAX_TEXT = 100_000
@@ -41,10 +41,13 @@ def hand_off(
             next_task=state.next_task if next_action is None else memory.cursor_id(queue),
             in_flight=[{"id": queue.active.id}] if queue.active else [],
         )
+        run_notes.keep(project, actor, handoff.name)
         journal.write_handoff(project.layout, handoff)
         write_state(project.layout, memory.with_git_facts(project, memory.state_from(handoff), status))
         project.database.run("UPDATE sessions SET handed_off_at = ? WHERE id = ?", time.time(), actor.session)
     events.record(project.layout, actor, "handoff", handoff.path, task=queue.active.id if queue.active else None)
+    if queue.active:
+        task_folders.lay_out(project, queue.active)
     return handoff
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
-from stepwell.store import evidence, live
+from stepwell.store import evidence, live, task_folders
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.work import drift, memory
 from stepwell.work.next import find_next
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from stepwell.store.journal import Handoff
     from stepwell.store.project import Project
     from stepwell.store.state import State
+    from stepwell.store.task_folders import Notes
     from stepwell.system.git import Status
     from stepwell.work.next import Next
 
@@ -36,6 +37,9 @@ class Overview(Record):
     problems: list[Problem]
     evidence: list[Evidence]  # each check's last run here
     paused: bool
+    actor: Actor
+    notes: Notes | None  # from the folder of the task that `next` names
+    unprepared: list[str]  # for a planner: the first open tasks with no context
 
     @property
     def uncommitted_records(self) -> int:
@@ -52,10 +56,12 @@ def read_overview(project: Project, actor: Actor) -> Overview:
         problems.append(error.problem)
     status = project.git.status()
     last_runs = (evidence.latest_here(project, check.command) for check in project.config.checks)
+    step = find_next(project, actor, queue)
+    to_plan = [task.id for task in queue.open_tasks()[:50]] if actor.role == "planner" else []
     return Overview(
         config=project.config,
         queue=queue,
-        next=find_next(project, actor, queue),
+        next=step,
         state=state,
         other_handoffs=other_handoffs,
         git=status,
@@ -63,4 +69,7 @@ def read_overview(project: Project, actor: Actor) -> Overview:
         problems=[*problems, *queue.problems],
         evidence=[run for run in last_runs if run],
         paused=live.read_pause(project.layout) is not None,
+        actor=actor,
+        notes=task_folders.read_notes(project.layout, step.task.id) if step.task else None,
+        unprepared=task_folders.without_context(project.layout, to_plan)[:5],
     )
