@@ -1,4 +1,4 @@
-"""Commands by which a person answers a gate."""
+"""Commands by which a person answers a gate, or pauses Stepwell."""
 
 from __future__ import annotations
 
@@ -8,18 +8,24 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, emit
 from stepwell.model.errors import Refused
-from stepwell.model.gate import Gate
-from stepwell.work import approvals, guard
-from stepwell.work.queue import load_queue
+from stepwell.render.flows import render_answer
+from stepwell.store import live
+from stepwell.work import answers, approvals
+from stepwell.work.answers import Answered
 
 
 @command("approve", examples=("approve", "approve k3x9qd"))
 @click.argument("ref", metavar="[ID]", required=False)
 def approve(call: Call, ref: str | None) -> Reply:
-    """Open the gate that is waiting. For a person, in their own terminal."""
-    gate = _waiting_gate(call, ref)
-    confirm_as_person(call, f"{gate.context}\n{gate.question}")
-    return _answer(call, gate, None)
+    """Open the gate that is waiting. For a person, in their own terminal.
+
+    Inside Claude Code, type /approve instead.
+    """
+    require_person(call)
+    gate = answers.find_gate(call.project, call.actor, ref)
+    answers.require_current(call.project, call.actor, gate)
+    confirm_as_person(call, gate.as_asked(), "Approve?")
+    return _reply(answers.approve(call.project, call.actor, gate, route="terminal"))
 
 
 @command("reject", examples=('reject --reason "keep the linter on"',))
@@ -27,27 +33,52 @@ def approve(call: Call, ref: str | None) -> Reply:
 @click.option("--reason", required=True, metavar="TEXT", help="What should change.")
 def reject(call: Call, ref: str | None, reason: str) -> Reply:
     """Refuse the gate that is waiting."""
-    return _answer(call, _waiting_gate(call, ref), reason)
+    gate = answers.find_gate(call.project, call.actor, ref)
+    route = "agent" if call.actor.in_agent else "terminal"
+    return _reply(answers.reject(call.project, call.actor, gate, reason, route=route))
 
 
-def confirm_as_person(call: Call, question: str) -> None:
-    """Returns only when someone at a terminal, outside any agent, says yes."""
+@command("pause", examples=("pause",))
+def pause(call: Call) -> Reply:
+    """Stop the hooks from blocking anything, in every worktree of this clone. For a person, in their own terminal.
+
+    Inside Claude Code, type /approve pause instead. `done` still runs the checks.
+    """
+    if live.read_pause(call.project.layout) is None:
+        require_person(call, "pause")
+        confirm_as_person(call, "While Stepwell is paused, its hooks block nothing.", "Pause?")
+        answers.pause(call.project, call.actor, route="terminal")
+    return Reply(data={"paused": True}, text="Stepwell is paused. `stepwell unpause` switches it back on.")
+
+
+@command("unpause", examples=("unpause",))
+def unpause(call: Call) -> Reply:
+    """Switch the hooks back on."""
+    was_paused = answers.unpause(call.project, call.actor)
+    return Reply(data={"paused": False}, text="Stepwell is on again." if was_paused else "Stepwell was not paused.")
+
+
+def require_person(call: Call, skill_argument: str = "") -> None:
     if call.actor.in_agent or not sys.stdin.isatty():
-        raise Refused("human-only", "Only a person may do this.", "Run the command in a terminal, outside any agent.")
+        skill = f"{approvals.approve_skill(call.project)} {skill_argument}".strip()
+        hint = f"The person types `{skill}` in Claude Code, or runs this command in a terminal outside any agent."
+        raise Refused("human-only", "Only a person may do this.", hint)
+
+
+def confirm_as_person(call: Call, question: str, prompt: str = "Go ahead?") -> None:
+    """Returns only when someone at a terminal, outside any agent, says yes."""
+    require_person(call)
     emit(question, err=True)
-    if not click.confirm("Go ahead?", default=False, err=True):
+    if not click.confirm(prompt, default=False, err=True):
         raise Refused("declined", "Nothing was changed.")
 
 
-def _waiting_gate(call: Call, ref: str | None) -> Gate:
-    targets = [ref, *(task.id for task in load_queue(call.project).matching(ref or ""))]
-    for gate in approvals.waiting(call.project):
-        if ref is None or gate.target in targets:
-            return gate
-    raise Refused("no-gate", "No gate is waiting.", "`stepwell next` says what to do.")
-
-
-def _answer(call: Call, gate: Gate, rejection: str | None) -> Reply:
-    gate = approvals.answer(call.project, call.actor, gate, route="terminal", rejection=rejection)
-    guard.publish(call.project)
-    return Reply(data={"gate": gate.as_dict()}, text=f"{gate.verdict.capitalize()}: {gate.question}")
+def _reply(answered: Answered) -> Reply:
+    flow = answered.flow
+    data = {
+        "gate": answered.gate.as_dict(),
+        "workflow": flow and flow.workflow.name,
+        "stage": flow and flow.stage.name,
+        "held_up": answered.held_up or None,
+    }
+    return Reply(data=data, text=render_answer(answered))

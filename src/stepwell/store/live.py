@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Turn(Record):
     """What the present turn of a session was told to do."""
 
-    mode: str  # execute or discuss
+    mode: str  # execute, discuss, or close: execute, and commit even with `[commit] auto` off
     task: str | None = None  # None: whichever task the session starts
     sent_back: int = 0
 
@@ -31,6 +31,11 @@ class Guard(Record):
     owner: str
     at_gate: bool = False
     stops_at_green: bool = False  # `[commit] auto` is off
+    stage: str | None = None  # of its workflow
+    writes: list[str] | None = None  # the only paths that may be written; None is any
+    commits: bool = True
+    owed: str = ""  # why an approval must be given again before work goes on
+    plan_mark: str | None = None  # `file_mark` of a plan that an approval rests on
 
 
 def read_turn(layout: Layout, session: str) -> Turn | None:
@@ -78,6 +83,15 @@ def last_seen(layout: Layout, owner: str) -> float:
         return os.stat(_seen_path(layout, owner)).st_mtime
     except OSError:
         return 0
+
+
+def file_mark(path: str) -> str:
+    """Differs once a file has been written."""
+    try:
+        facts = os.stat(path)
+    except OSError:
+        return "missing"
+    return f"{facts.st_ino} {facts.st_size} {facts.st_ctime_ns}"
 
 
 def file_name(text: str) -> str:

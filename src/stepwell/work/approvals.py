@@ -6,6 +6,8 @@ from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
 from stepwell.store import events, live
 from stepwell.system import clock
+from stepwell.work import subjects
+from stepwell.work.subjects import digest as digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,37 +17,58 @@ if TYPE_CHECKING:
 _SELECT = f"SELECT {', '.join(Gate.field_names)} FROM gates WHERE worktree = ?"
 
 
-def digest(*parts: str) -> str:
-    from hashlib import sha256
-
-    return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
-
-
 def require(project: Project, actor: Actor, gate: Gate) -> Gate:
     """The approved gate. Otherwise it is left waiting and the caller is refused, so call this outside `writing()`."""
     with project.writing():
-        known = next((each for each in gates_of(project, gate.target) if each.kind == gate.kind), None)
-        same = known if known and known.subject == gate.subject else None
-        if same and same.verdict == "approved":
-            return same
+        known = answered(project, gate)
+        if known and known.verdict == "approved":
+            return known
+        gate = ask(project, actor, gate)
+    before = f"\nIt was rejected before: {known.reason}" if known else ""
+    message = f"This needs a person's approval.\n{gate.as_asked()}{before}"
+    raise Refused("needs-approval", message, how_to_approve(project, actor, gate), gate=gate.as_dict())
+
+
+def ask(project: Project, actor: Actor, gate: Gate) -> Gate:
+    """Leave the gate waiting. A target has one question at a time, so that an answer cannot go to another."""
+    gate = gate.replace(seen=gate.seen or subjects.current(project, gate.covers, gate.target))
+    with project.writing():
+        forget(project, gate.target, only_waiting=True)
         project.database.put("gates", **gate.as_dict(), worktree=project.root)
         guard = live.read_guard(project.layout)
         if guard and guard.task == gate.target:
             live.write_guard(project.layout, guard.replace(at_gate=True))
     events.record(project.layout, actor, "approval", f"asked: {gate.question}", task=gate.target, gate=gate.kind)
-    rejected = f" It was rejected before: {same.reason}" if same and same.verdict == "rejected" else ""
-    message = f"This needs a person's approval. {gate.context} {gate.question}{rejected}"
-    raise Refused("needs-approval", message, how_to_approve(actor, gate), gate=gate.as_dict())
+    return gate
 
 
-def how_to_approve(actor: Actor, gate: Gate) -> str:
-    if actor.in_agent:
-        return f"Stop, and ask the person to run `stepwell approve {gate.target}` in their own terminal."
-    return f"Run `stepwell approve {gate.target}`, then try again."
+def answered(project: Project, gate: Gate) -> Gate | None:
+    """A person's answer to this very question."""
+    same = (each for each in gates_of(project, gate.target) if (each.kind, each.subject) == (gate.kind, gate.subject))
+    return next((each for each in same if each.verdict != "waiting"), None)
+
+
+def how_to_approve(project: Project, actor: Actor, gate: Gate) -> str:
+    then = "" if gate.move else " Then run the command again."
+    if not actor.in_agent:
+        return f"Run `stepwell approve {gate.target}`, or `stepwell reject {gate.target} --reason TEXT`.{then}"
+    return (
+        f"Stop and put this to the person: you cannot answer it. They type `{approve_skill(project)}` (Claude Code) or "
+        f"run `stepwell approve {gate.target}` in their own terminal. If you have AskUserQuestion, you may instead ask "
+        f"the Question word for word, with the options Approve and Reject.{then}"
+    )
+
+
+def approve_skill(project: Project) -> str:
+    return f"/{project.config.skills.prefix}approve"
 
 
 def waiting(project: Project) -> list[Gate]:
     return [Gate(**row) for row in project.database.rows(f"{_SELECT} AND verdict = 'waiting'", project.root)]
+
+
+def rejected(project: Project) -> list[Gate]:
+    return [Gate(**row) for row in project.database.rows(f"{_SELECT} AND verdict = 'rejected'", project.root)]
 
 
 def gates_of(project: Project, target: str) -> list[Gate]:
@@ -65,6 +88,12 @@ def answer(project: Project, actor: Actor, gate: Gate, *, route: str, rejection:
 def forget(project: Project, target: str, *, only_waiting: bool = False) -> None:
     condition = " AND verdict = 'waiting'" if only_waiting else ""
     project.database.run(f"DELETE FROM gates WHERE worktree = ? AND target = ?{condition}", project.root, target)
+
+
+def withdraw(project: Project, gate: Gate) -> None:
+    project.database.run(
+        "DELETE FROM gates WHERE worktree = ? AND target = ? AND kind = ?", project.root, gate.target, gate.kind
+    )
 
 
 def as_record(gate: Gate) -> dict[str, str | None]:

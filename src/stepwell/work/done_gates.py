@@ -15,11 +15,12 @@ from stepwell.store import evidence
 from stepwell.store.project import Project
 from stepwell.work import approvals
 from stepwell.work.content import Content
+from stepwell.work.subjects import describe_checks
 
 
 def checks_to_run(project: Project, actor: Actor, task: Task, baseline: Baseline) -> list[Check]:
     """The baseline's checks, or the config's once a person has approved the difference."""
-    then, now = _described(baseline.checks), _described(project.config.checks)
+    then, now = describe_checks(baseline.checks), describe_checks(project.config.checks)
     if then != now:
         gate = Gate(
             kind="changed-checks",
@@ -27,6 +28,8 @@ def checks_to_run(project: Project, actor: Actor, task: Task, baseline: Baseline
             subject=approvals.digest(then, now),
             context=f"The checks changed after the task started. They were: {then}. They are now: {now}.",
             question=f"Close task {task.ref} on the new checks?",
+            covers="checks",
+            recommendation="Reject unless the new checks are at least as strict, or you asked for the change.",
         )
         approvals.require(project, actor, gate)
     return project.config.checks
@@ -51,6 +54,9 @@ def require_waivers(
             subject=approvals.digest(names, content.work),
             context=f"The reason given: {reason}",
             question=f"Close task {task.ref} without the check {names}?",
+            covers="work",
+            seen=content.work,
+            recommendation="Reject if the check can be made to pass; a waiver stays in the task's record.",
         )
         approvals.require(project, actor, gate)
 
@@ -86,14 +92,8 @@ def require_tests_kept(
             subject=approvals.digest(*losses, *gone),
             context=" ".join(losses),
             question=f"Close task {task.ref} with fewer tests?",
+            covers="work",
+            seen=content.work,
+            recommendation="Approve only if what those tests covered is gone too, or is tested elsewhere.",
         )
         approvals.require(project, actor, gate)
-
-
-def _described(checks: list[Check]) -> str:
-    """What decides a verdict. A time limit or the order of the checks does not."""
-    lines = (
-        f"{check.name} = `{check.command}`{' (tests)' * check.needs_tests}{check.junit and f' (junit {check.junit})'}"
-        for check in checks
-    )
-    return ", ".join(sorted(lines)) or "none"

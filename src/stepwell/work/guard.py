@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from stepwell.store import live
-from stepwell.work import approvals
+from stepwell.store import flow_runs, live
+from stepwell.work import approvals, flows, subjects
 from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stepwell.model.flow import Flow
     from stepwell.model.queue import Queue
     from stepwell.store.project import Project
 
@@ -26,4 +27,19 @@ def publish(project: Project, queue: Queue | None = None) -> None:
             at_gate=any(gate.target == task.id for gate in approvals.waiting(project)),
             stops_at_green=not project.config.commit.auto,
         )
+        if flow := flow_runs.read_flow(project, task.id):
+            guard = _with_stage(project, guard, flow)
     live.write_guard(project.layout, guard)
+
+
+def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:
+    # Taken before the plan is read, so that a write in between is noticed later.
+    mark = live.file_mark(project.layout.at(subjects.path_of("plan", flow.task)))
+    owed = flows.owed_gate(project, flow, guard.ref, with_work=False)
+    return guard.replace(
+        stage=flow.stage.name,
+        writes=flows.writable(project, flow, frozen=owed is not None),
+        commits=flow.stage.commits and not owed,
+        owed=owed.context if owed else "",
+        plan_mark=mark if any(visit.approval for visit in flow.trail) else None,
+    )

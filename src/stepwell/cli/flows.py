@@ -1,0 +1,125 @@
+"""Commands that take a task through a workflow."""
+
+from __future__ import annotations
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
+from stepwell.model.flow import Flow
+from stepwell.render.flows import describe_staleness, flow_json, mermaid, render_stage
+from stepwell.store import flow_runs
+from stepwell.store.workflow_files import load_workflow, load_workflows
+from stepwell.work import advancing, approvals, flow_control, flow_recovery, flows, guard
+from stepwell.work.next import find_next
+from stepwell.work.queue import load_queue
+
+_HISTORY_SHOWN = 5
+
+
+@click.group("flow")
+def flow_group() -> None:
+    """Take a task through a workflow's stages and gates."""
+
+
+@command(
+    "start",
+    group=flow_group,
+    examples=('flow start apex --title "Export to CSV"', "flow start debug k3x9qd", "flow start apex --stage plan"),
+)
+@click.argument("name")
+@click.argument("ref", metavar="[ID]", required=False)
+@click.option("--title", metavar="TEXT", help="The title, if a task is created.")
+@click.option("--stage", metavar="STAGE", help="Begin at another of the workflow's entries.")
+@owner_option
+@take_over_option
+def start(call: Call, name: str, ref: str | None, title: str | None, stage: str | None, take_over: bool) -> Reply:
+    """Begin a workflow on a task: the one named, else the one in progress, else a new one.
+
+    A task that is already in a workflow starts afresh, and the old run is archived.
+    """
+    task, flow = flow_control.start_flow(
+        call.project, call.actor, name, ref, title=title, stage=stage, take_over=take_over
+    )
+    return _reply(call, flow, f"Task {task.ref}: {task.title}")
+
+
+@command("status", group=flow_group, examples=("flow status", "flow status --json"))
+@owner_option
+def status(call: Call) -> Reply:
+    """Show the stage, its instructions, the ways on, and any gate that is waiting."""
+    project, queue = call.project, load_queue(call.project)
+    task = queue.active
+    if task and not project.config_error:
+        flows.settle(project, call.actor, task)
+        guard.publish(project, queue)
+    if task and (flow := flow_runs.read_flow(project, task.id)):
+        return _reply(call, flow, lines(f"Task {task.ref}: {task.title}", describe_staleness(flow.position)))
+    text = "No workflow is under way."
+    if not task and (left := flow_recovery.resumes_at(project, find_next(project, call.actor, queue).task)):
+        text += f" `stepwell start {left.task}` resumes {left.workflow} at {left}."
+    return _reply(call, None, text)
+
+
+@command("advance", group=flow_group, examples=("flow advance", "flow advance refactor"))
+@click.argument("stage", required=False)
+@owner_option
+@take_over_option
+def advance(call: Call, stage: str | None, take_over: bool) -> Reply:
+    """Check the stage's conditions, move on, and print the next stage's instructions.
+
+    Going back to an earlier stage is free. A gate, or skipping a stage, waits for a person's approval.
+    """
+    flow_control.take_part(call.project, call.actor, take_over=take_over)
+    return _reply(call, advancing.advance(call.project, call.actor, stage, call.progress))
+
+
+@command("abandon", group=flow_group, examples=("flow abandon",))
+@owner_option
+@take_over_option
+def abandon(call: Call, take_over: bool) -> Reply:
+    """Archive the workflow and keep the task, without one. An agent needs a person's approval."""
+    flow_control.take_part(call.project, call.actor, take_over=take_over)
+    task, flow = flow_control.abandon(call.project, call.actor)
+    text = f"Abandoned workflow {flow.workflow.name} at {flow.stage.name}. Task {task.ref} is still in progress."
+    return _reply(call, None, text)
+
+
+@command("list", group=flow_group, examples=("flow list",))
+def list_workflows(call: Call) -> Reply:
+    """List the workflows, and check the project's own."""
+    workflows, problems = load_workflows(call.project.layout)
+    rows = [
+        f"{each.name}: {each.description}\n  "
+        + ", ".join(f"[{stage.name}]" if stage.optional else stage.name for stage in each.stages)
+        for each in workflows.values()
+    ]
+    return Reply(
+        data={
+            "workflows": [each.as_dict() for each in workflows.values()],
+            "problems": [each.as_dict() for each in problems],
+        },
+        text=lines(*rows, *(f"Unreadable: {problem}" for problem in problems)),
+        exit_code=int(bool(problems)),
+    )
+
+
+@command("draw", group=flow_group, examples=("flow draw apex",))
+@click.argument("name")
+def draw(call: Call, name: str) -> Reply:
+    """Print a workflow as a Mermaid diagram."""
+    diagram = mermaid(load_workflow(call.project.layout, name.lower())[name.lower()])
+    return Reply(data={"mermaid": diagram}, text=diagram)
+
+
+def _reply(call: Call, flow: Flow | None, heading: str = "") -> Reply:
+    project = call.project
+    gate = next((each for each in approvals.waiting(project) if not flow or each.target == flow.task), None)
+    rejected = [each for each in approvals.rejected(project) if flow and each.target == flow.task]
+    text = lines(
+        heading,
+        render_stage(flow) if flow else None,
+        *(f"Rejected: {each.question} Reason: {each.reason}" for each in rejected),
+        gate and f"A gate is waiting.\n{gate.as_asked()}\n{approvals.how_to_approve(project, call.actor, gate)}",
+    )
+    data = flow_json(flow, gate, flow_runs.history(project, _HISTORY_SHOWN))
+    return Reply(data={**data, "rejected": [each.as_dict() for each in rejected]}, text=text)

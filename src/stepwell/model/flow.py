@@ -1,0 +1,86 @@
+"""One task's way through a workflow."""
+
+from __future__ import annotations
+
+from stepwell.model.record import Record
+from stepwell.model.workflow import Chart, stage_of, workflow_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.workflow import Stage, Workflow
+
+STALE_HOURS = 24
+
+
+class Visit(Record):
+    place: str
+    at: float
+    approval: dict[str, str | None] | None = None  # of the move that led here
+
+
+class Position(Record):
+    task: str
+    workflow: str
+    stage: str
+    number: int
+    total: int
+    moved_at: float
+
+    def __str__(self) -> str:
+        return f"{self.stage}, {self.number} of {self.total}"
+
+
+class Flow(Record):
+    task: str
+    workflows: dict[str, Workflow]  # as they stood when it began: editing their files opens no gate
+    trail: list[Visit]  # from the beginning to the present stage; a way back shortens it
+    work: str  # the work hash that a stage with limited writes is compared with
+    started_at: float
+    ended_at: float | None = None
+    outcome: str | None = None  # completed, abandoned or restarted
+
+    @property
+    def chart(self) -> Chart:
+        return Chart(self.workflows)
+
+    @property
+    def place(self) -> str:
+        return self.trail[-1].place
+
+    @property
+    def stage(self) -> Stage:
+        return self.chart.stages[self.place]
+
+    @property
+    def workflow(self) -> Workflow:
+        return self.workflows[workflow_of(self.place)]
+
+    @property
+    def position(self) -> Position:
+        counted = [not stage.optional for stage in self.workflow.stages]
+        index = self.workflow.stage_names.index(stage_of(self.place))
+        return Position(
+            task=self.task,
+            workflow=self.workflow.name,
+            stage=stage_of(self.place),
+            number=sum(counted[: index + 1]),
+            total=sum(counted),
+            moved_at=self.trail[-1].at,
+        )
+
+    def as_record(self) -> dict[str, object]:
+        """As it is kept in a closed task."""
+        first = workflow_of(self.trail[0].place)
+        return {"workflow": first, "stages": [visit.place.removeprefix(f"{first}.") for visit in self.trail]}
+
+
+def may_write(writes: list[str] | None, path: str) -> bool:
+    """Whether a stage's `writes` take in a path: as a folder that holds it, or as a pattern."""
+    if writes is None or any(f"{path}/".startswith(f"{each.rstrip('/')}/") for each in writes):
+        return True
+    patterns = [each for each in writes if "*" in each or "?" in each]
+    if not patterns:
+        return False
+    from fnmatch import fnmatchcase
+
+    return any(fnmatchcase(path, pattern) for pattern in patterns)
