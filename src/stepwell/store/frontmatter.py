@@ -94,7 +94,7 @@ class Page:
         else:
             try:
                 document = yaml_edit.Document.parse(self.yaml)
-                for key, value in changes.items():
+                for key, value in self._as_whole_values(changes).items():
                     _apply(document, key, value)
                 edited = str(document)
             except yaml_edit.YamlError as error:
@@ -103,6 +103,17 @@ class Page:
         if repr(Page(text, self.path).fields) != repr(_changed(self.fields, changes)):
             raise self.error(next(iter(changes)), "this edit would change other values too; make it by hand")
         return text
+
+    def _as_whole_values(self, changes: Mapping[str, object]) -> dict[str, object]:
+        """Where `a` is empty or one value, `a.b` cannot be set inside it, so all of `a` is replaced."""
+        whole: dict[str, object] = {}
+        for key, value in changes.items():
+            outer = key.partition(".")[0]
+            if outer != key and not isinstance(self.fields.get(outer, {}), dict):
+                whole[outer] = _changed(self.fields, changes)[outer]
+            else:
+                whole[key] = value
+        return whole
 
     def with_body(self, body: str) -> str:
         head = self.text[: len(self.text) - len(self.body)]
@@ -139,11 +150,28 @@ def _apply(document: yaml_edit.Document, key: str, value: Any) -> None:
         if present is not None:
             document.remove_path(key)
         return
+    if isinstance(value, list) and present is not None and _edit_items(present, value):
+        return
     if isinstance(value, list) and (present is None or str(present).lstrip().startswith("[")):
         words = [format_yaml(item).strip() for item in value]
         if all(re.fullmatch(r"\"?[\w./-]+\"?", word) for word in words):
             value = yaml_edit.Document.parse(f"list: [{', '.join(words)}]")["list"]
     document.set_path(key, value)
+
+
+def _edit_items(node: yaml_edit.Node, wanted: list[Any]) -> bool:
+    """Remove and append single items where that is enough, so that the others keep their quotes and comments."""
+    items = node.as_sequence()
+    old = [item.to_python() for item in items or ()]
+    kept = [item for item in old if item in wanted]
+    if items is None or not kept or kept != wanted[: len(kept)]:
+        return False
+    for index in reversed(range(len(old))):
+        if old[index] not in wanted:
+            items.remove(index)
+    for item in wanted[len(kept) :]:
+        items.append(item)
+    return True
 
 
 def _changed(fields: dict[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:
