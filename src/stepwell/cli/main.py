@@ -37,6 +37,9 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
     "Workflows": {
         "gates": ("approve", "reject"),
     },
+    "Documents": {
+        "documents": ("doc", "triage"),
+    },
 }
 _MODULES = {name: module for area in AREAS.values() for module, names in area.items() for name in names}
 BUG_EXIT_CODE = 3

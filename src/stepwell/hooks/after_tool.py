@@ -1,4 +1,4 @@
-"""After a tool: log the action."""
+"""After a tool: log the action, and note changed documents."""
 
 from __future__ import annotations
 
@@ -18,4 +18,8 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     paths = [inside for path in event.tool.paths if (inside := layout.relative(path, event.cwd))]
     task = guard.task if guard else None
     events.record(layout, actor, "tool", event.tool.name, task=task, paths=paths, failed=event.tool.failed)
+    if ".md" in (event.tool.command or " ".join(paths)).lower():
+        from stepwell.hooks.documents import after_edit
+
+        return after_edit(event, layout, actor, paths)
     return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from stepwell.store import live
+from stepwell.store.touched import Touched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     text = rest[0].strip() if rest else ""
     if actor.session:
         live.write_turn(layout, actor.session, _standing_turn(word))
+        Touched(layout, actor.session).clear()
     # A command is the whole prompt; a directive is a word and a colon, with text after it.
     if not word or word.endswith(":") != bool(text):
         return None

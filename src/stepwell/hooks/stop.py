@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.hosts.events import Answer
 from stepwell.store import live
+from stepwell.store.touched import Touched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,17 +18,28 @@ MAX_SEND_BACKS = 3
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     if not actor.session or event.background_work:
         return None  # the turn goes on when the background work reports
-    turn, guard = live.read_turn(layout, actor.session), live.read_guard(layout)
+    answer = _hold_to_task(layout, actor, actor.session)
+    touched = Touched(layout, actor.session)
+    # Documents wait until the task lets the turn end, so their report neither spends nor resets a send-back.
+    if (answer and answer.send_back) or not touched.exists():
+        return answer
+    from stepwell.hooks.documents import at_stop
+
+    return at_stop(layout, actor, touched, answer)
+
+
+def _hold_to_task(layout: Layout, actor: Actor, session: str) -> Answer | None:
+    turn, guard = live.read_turn(layout, session), live.read_guard(layout)
     if not (turn and guard and _is_unfinished(turn, guard, layout, actor)):
-        live.write_turn(layout, actor.session, None)
+        live.write_turn(layout, session, None)
         return None
     if turn.sent_back >= MAX_SEND_BACKS:
-        live.write_turn(layout, actor.session, None)
+        live.write_turn(layout, session, None)
         return Answer(
             notice=f"Stepwell sent the agent back {MAX_SEND_BACKS} times and is letting go. "
             f"Task {guard.ref} is not done; `r` resumes it."
         )
-    live.write_turn(layout, actor.session, turn.replace(sent_back=turn.sent_back + 1))
+    live.write_turn(layout, session, turn.replace(sent_back=turn.sent_back + 1))
     finish = (
         "`stepwell check` until it is green"
         if _stops_at_green(turn, guard)

@@ -25,6 +25,8 @@ def render_status(overview: Overview) -> str:
         lines = [_pending_line(overview, task) for task in rest[:_LISTED]]
         more = [f"- and {len(rest) - _LISTED} more (`stepwell list`)"] if len(rest) > _LISTED else []
         blocks.append("\n".join(["Pending:", *lines, *more]))
+    if documents := _document_lines(overview):
+        blocks.append("\n".join(documents))
     if remarks := _remarks(overview):
         blocks.append("\n".join(remarks))
     return "\n\n".join(blocks)
@@ -45,6 +47,7 @@ def render_verbose(overview: Overview, *, last_commit: str, tag: str) -> str:
         f"Open blockers: {'; '.join(blockers[:_LISTED]) or 'None'}",
         f"Test/eval status: {'; '.join(runs) or 'never run'}",
         f"Proposed next action: {(overview.state and overview.state.next_action) or describe_next(overview.next)}",
+        *_document_lines(overview),
     ]
     return "\n".join([*lines, *(f"Unreadable: {problem}" for problem in overview.problems[:_LISTED])])
 
@@ -80,6 +83,12 @@ def _pending_line(overview: Overview, task: Task) -> str:
     in_line = task.after is None and overview.queue.status_of(task) == "pending" and overview.queue.unmet(task)
     waiting = None if in_line else overview.queue.why_waiting(task)
     return f"- {task.title}{model}{f' [{waiting}]' if waiting else ''}"
+
+
+def _document_lines(overview: Overview) -> list[str]:
+    from stepwell.render.documents import waiting_lines  # here, to spare session start the import
+
+    return waiting_lines(overview.waiting_documents())
 
 
 def _remarks(overview: Overview) -> list[str]:

@@ -46,4 +46,5 @@ def status_json(overview: Overview) -> dict[str, object]:
         "findings": [finding.as_dict() for finding in overview.findings],
         "problems": [problem.as_dict() for problem in overview.problems],
         "paused": overview.paused,
+        "documents": [waiting.as_dict() for waiting in overview.waiting_documents()],
     }

@@ -12,6 +12,8 @@ from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from stepwell.model.actor import Actor
     from stepwell.model.config import Config
     from stepwell.model.errors import Problem
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from stepwell.store.task_folders import Notes
     from stepwell.system.git import Status
     from stepwell.work.next import Next
+    from stepwell.work.waiting_documents import Waiting
 
 
 class Overview(Record):
@@ -40,6 +43,7 @@ class Overview(Record):
     actor: Actor
     notes: Notes | None  # from the folder of the task that `next` names
     unprepared: list[str]  # for a planner: the first open tasks with no context
+    waiting_documents: Callable[[], list[Waiting]]  # read on demand: the brief does without them
 
     @property
     def uncommitted_records(self) -> int:
@@ -72,4 +76,11 @@ def read_overview(project: Project, actor: Actor) -> Overview:
         actor=actor,
         notes=task_folders.read_notes(project.layout, step.task.id) if step.task else None,
         unprepared=task_folders.without_context(project.layout, to_plan)[:5],
+        waiting_documents=lambda: _waiting_documents(project),
     )
+
+
+def _waiting_documents(project: Project) -> list[Waiting]:
+    from stepwell.work.waiting_documents import find_waiting
+
+    return find_waiting(project)
