@@ -192,10 +192,6 @@ def _is_long(project: Project, actor: Actor) -> bool:
     """Whether this conversation has already taken on several tasks or documents."""
     if not actor.session:
         return False
-    events.fold(project)
-    taken_on = project.database.value(
-        "SELECT count(DISTINCT coalesce(task, summary)) FROM events"
-        " WHERE session = ? AND (kind = 'document' OR (kind = 'transition' AND summary = 'started'))",
-        actor.session,
-    )
-    return bool(taken_on >= _SEVERAL_TASKS)
+    logged = events.query(project, session=actor.session, kind=("document", "transition"))
+    taken_on = {each.task or each.summary for each in logged if each.kind == "document" or each.summary == "started"}
+    return len(taken_on) >= _SEVERAL_TASKS
