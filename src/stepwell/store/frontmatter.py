@@ -168,7 +168,7 @@ def _edit_items(node: yaml_edit.Node, wanted: list[Any]) -> bool:
         return False
     for index in reversed(range(len(old))):
         if old[index] not in wanted:
-            items.remove(index)
+            items.pop(index)
     for item in wanted[len(kept) :]:
         items.append(item)
     return True
