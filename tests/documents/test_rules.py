@@ -94,6 +94,7 @@ def test_a_section_of_filler_is_empty(filler):
     [
         ("proposal", FULL, True),
         ("proposal", FULL.replace("\n", "\r\n"), True),
+        ("proposal", FULL.replace(" ", "\xa0"), True),
         ("proposal", FULL.replace("BLUF:", "BLUF(ada/shop):\n>"), True),
         ("proposal", FULL.replace("BLUF:", "**BLUF:**").replace("## Test", "## 6. test"), True),
         ("proposal", FULL.replace("A real sentence.", "### Part\n\n| A |\n|---|\n| b |"), True),

@@ -61,7 +61,8 @@ def test_a_devlog_with_evidence_and_a_partial_proposal_are_judged_apart(repo):
 def test_a_settled_folder_gets_no_action_and_no_edit(repo):
     shapes = [
         {"status": "implementation_accepted", "verdict": "accepted"},
-        {"status": "result_accepted", "state": "archived", "verdict": "approved", "first_authored": '{by: a, at: "2026-02-03T10:00:00Z"}'},
+        {"status": "result_accepted", "state": "archived", "verdict": "approved"},
+        {"status": "done", "first_authored": '{by: ada, at: "2026-02-03T10:00:00Z"}'},
         {"status": "wip", "state": "archived", "verdict": "revision_requested", "round": 3},
         {"status": "implementation_ready", "verdict": "revision_requested", "round": 3},
         {"status": "evolved", "verdict": "accepted", "superseded_by": "cdocs/proposals/next.md"},
@@ -73,7 +74,7 @@ def test_a_settled_folder_gets_no_action_and_no_edit(repo):
     before = repo.files()
     report = repo.ok("triage", "--all")["documents"]
     assert [(each["action"], each["recommended_status"]) for each in report] == [("NONE", None)] * len(shapes)
-    assert [each["path"] for each in report if each["contradictions"]] == ["cdocs/proposals/3.md"]
+    assert [each["path"] for each in report if each["contradictions"]] == ["cdocs/proposals/4.md"]
     assert repo.files() == before
 
 

@@ -1,21 +1,23 @@
 """A document's headings, and whether there is real text under them.
 
-A full Markdown parse takes about twenty times what a whole triage may, so this reads only fences, comments and
-`#` headings.
+A full Markdown parse of each document would spend triage's budget many times over, so this reads only fences,
+comments and `#` headings.
 """
 
 from __future__ import annotations
 
+import functools
 import re
+from collections.abc import Iterator
 
 from stepwell.model.record import Record
 
 # Each begins at a line break, which lets the search skip quickly from line to line.
 _MARK = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]+([^\n]*)|[ \t]*(?:(`{3,})[^`\n]*(?=\n)|(~{3,})|(<!--)))")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
-_BLUF = re.compile(r"\n[ \t]*(?:>[ \t]*)?[*_]*BLUF[*_]*(?:\([^)\n]*\))?[*_]*:[*_]*(.*(?:\n[ \t]*>.*)*)")
+_BLUF = re.compile(r"\n[ \t]*(?:>[ \t]*)?[*_]{0,3}BLUF[*_]{0,3}(?:\([^)\n]*\))?[*_]{0,3}:[*_]{0,3}(.*(?:\n[ \t]*>.*)*)")
 _LINE = re.compile(r"[^\n]+")
-_TABLE_HEAD = re.compile(r"^.*\|.*\n[ \t|:]*-[ \t|:-]*$", re.M)
+_TABLE_HEAD = re.compile(r".*\n[ \t|:]*-[ \t|:-]*$", re.M)
 _LINE_OPENING = re.compile(r"(?:[\s>*_+|-]|\d+[.)]|\[[ xX]\])*")
 _PLACEHOLDER = re.compile(
     r"(?:todo|tbd|tbc|fixme)\b.*|(?:pending|placeholder|wip|none yet|not yet\b.*|coming soon)\W*"
@@ -55,12 +57,15 @@ class Heading(Record):
 
 class Outline:
     def __init__(self, body: str) -> None:
-        self.text = "\n" + body.replace("\r\n", "\n") + "\n"
-        self.headings = _headings(self.text)
+        self.text = "\n" + body.replace("\r", "").replace("\xa0", " ") + "\n"
+
+    @functools.cached_property
+    def headings(self) -> list[Heading]:
+        return list(_headings(self.text))
 
     @property
     def title(self) -> str:
-        return next((heading.text for heading in self.headings if heading.level == 1), "")
+        return next((heading.text for heading in _headings(self.text) if heading.level == 1), "")
 
     def section(self, beginnings: tuple[str, ...]) -> str | None:
         """The text under the highest heading that begins so, subsections included."""
@@ -120,15 +125,14 @@ def _has_evidence(verification: str) -> bool:
     return any(_RESULT.search(line) and has_content(line) and not _EXPECTED.search(line) for line in text.splitlines())
 
 
-def _headings(text: str) -> list[Heading]:
-    headings, position = [], 0
+def _headings(text: str) -> Iterator[Heading]:
+    position = 0
     while mark := _MARK.search(text, position):
         position = mark.end()
         if mark[1]:
             words = mark[2].rstrip().rstrip("#").rstrip()
-            headings.append(Heading(level=len(mark[1]), text=words, start=mark.start(), end=position))
+            yield Heading(level=len(mark[1]), text=words, start=mark.start(), end=position)
             continue
         closing = re.compile("-->" if mark[5] else rf"\n[ \t]*{mark[3] or mark[4]}+[ \t]*(?=\n)")
         closed = closing.search(text, position)
         position = closed.end() if closed else len(text)
-    return headings
