@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from stepwell.model.errors import BadFile, Refused
-from stepwell.model.task import PRIORITIES, number_key, step_key
+from stepwell.model.task import number_key
+from stepwell.model.task_table import TaskTable, arrange, start_order
 from stepwell.model.text import did_you_mean
 
 TYPE_CHECKING = False
@@ -15,15 +16,13 @@ if TYPE_CHECKING:
     from stepwell.model.phase import Phase
     from stepwell.model.task import Task
 
-_RANK = {priority: rank for rank, priority in enumerate(PRIORITIES)}
-
 
 class Queue:
     """One worktree's tasks at one moment, joined with the live facts about them."""
 
     def __init__(
         self,
-        tasks: list[Task],
+        tasks: TaskTable | list[Task],
         *,
         phases: list[Phase],
         problems: list[Problem],
@@ -32,35 +31,31 @@ class Queue:
         done_elsewhere: dict[str, str],
         worktree: str,
     ) -> None:
-        self.tasks = tasks
+        self.by_id = TaskTable(tasks, arrange(tasks)) if isinstance(tasks, list) else tasks
         self.phases = sorted(phases, key=lambda phase: number_key(phase.number))
         self.problems = problems
         self.claims = claims
         self.parked = parked  # id to reason
         self.done_elsewhere = done_elsewhere  # id to branch
         self.worktree = worktree
-        self.by_id = {task.id: task for task in tasks}
         self.current_phase = next((phase for phase in self.phases if not phase.closed), None)
-        self._steps: dict[str, list[Task]] = {}
-        self._step_before: dict[str, Task] = {}
-        for task in sorted((task for task in tasks if task.step), key=lambda task: step_key(task.ref)):
-            self._steps.setdefault(task.phase or "", []).append(task)
-        self._by_step: dict[str, list[Task]] = {}
-        for steps in self._steps.values():
-            before = None
-            for task in steps:
-                self._by_step.setdefault(task.ref, []).append(task)
-                if before:
-                    self._step_before[task.id] = before
-                if task.status != "dropped":
-                    before = task
+
+    @property
+    def tasks(self) -> list[Task]:
+        """This unpacks every task. Hooks and `next` keep to `by_id` and `ready`."""
+        return self.by_id.all()
+
+    @property
+    def unproven(self) -> list[Task]:
+        """Tasks that are marked done and have no closing."""
+        return self.by_id.unproven()
 
     def steps_of(self, phase: str) -> list[Task]:
-        return self._steps.get(phase, [])
+        return self.by_id.steps_of(phase)
 
     def matching(self, ref: str) -> list[Task]:
         """The task with this id, else every task with this step number."""
-        return [self.by_id[ref]] if ref in self.by_id else self._by_step.get(ref, [])
+        return [self.by_id[ref]] if ref in self.by_id else self.by_id.numbered(ref)
 
     def find(self, ref: str) -> Task:
         found = self.matching(ref)
@@ -105,7 +100,7 @@ class Queue:
     def dependencies(self, task: Task) -> list[str]:
         """Ids of the tasks that this one waits for, the implied step before it included."""
         if task.after is None:
-            before = self._step_before.get(task.id)
+            before = self.by_id.step_before(task)
             return [before.id] if before else []
         return [found[0].id if len(found := self.matching(ref)) == 1 else ref for ref in task.after]
 
@@ -130,17 +125,17 @@ class Queue:
 
     def open_tasks(self) -> list[Task]:
         """Pending and blocked tasks, in the order in which they would be started."""
-        return sorted((task for task in self.tasks if task.is_open), key=_start_order)
+        return list(self.by_id.open())
 
     def ready(self) -> Iterator[Task]:
-        return (task for task in self.open_tasks() if self.is_ready(task))
+        return filter(self.is_ready, self.by_id.open())
 
     def reserved_by(self, owner: str) -> Task | None:
         """The first task that this owner has claimed, not started, and could start."""
         held = (claim for claim in self.claims.values() if claim.owner == owner and claim.started_at is None)
         tasks = (self.by_id[claim.task] for claim in held if claim.task in self.by_id)
         startable = (task for task in tasks if task.status == "pending" and not self.unmet(task))
-        return min(startable, key=_start_order, default=None)
+        return min(startable, key=start_order, default=None)
 
     def why_waiting(self, task: Task) -> str | None:
         """Why an open task cannot be started now, in words; None if it can."""
@@ -198,8 +193,3 @@ class Queue:
             done_elsewhere=self.done_elsewhere,
             worktree=self.worktree,
         )
-
-
-def _start_order(task: Task) -> tuple[object, ...]:
-    place = step_key(task.step) if task.step else ()
-    return (task.severity != "blocker", _RANK[task.priority], not place, place, task.created, task.path)

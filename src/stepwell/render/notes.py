@@ -42,11 +42,9 @@ def run_folder_line(session: str | None) -> str:
 
 def planner_part(queue: Queue, unprepared: list[str]) -> str:
     """`unprepared` are the ids of the first few open tasks that have no context."""
-    pending = sum(task.status == "pending" for task in queue.tasks)
-    blocked = sum(task.status == "blocked" for task in queue.tasks)
+    stock = counted(queue.by_id.count_open(), "open task")
     lines = [
-        f"You are the planner: keep the queue stocked, and start no task. {counted(pending, 'task')} pending, "
-        f"{blocked} blocked.",
+        f"You are the planner: keep the queue stocked, and start no task. It has {stock}.",
         "Add with `stepwell add TITLE --priority P --after ID`; reorder with `stepwell edit`. "
         f"`stepwell prepare ID` lays out {CONTEXT}: what you write there reaches the executor.",
     ]

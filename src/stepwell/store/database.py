@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 
 from stepwell.model.errors import Refused
 from stepwell.system import clock, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from typing import Any
+else:
+    import _sqlite3 as sqlite3  # `sqlite3` is this module plus date adapters, which import `datetime`
 
 # Version n is reached by running every `schema/n-*.sql`. A released version's files never change.
 VERSION = 1
@@ -44,17 +46,6 @@ class Database:
     def put(self, table: str, **columns: object) -> None:
         marks = ", ".join("?" * len(columns))
         self.run(f"INSERT OR REPLACE INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values())
-
-    def try_write(self, sql: str, *values: object) -> None:
-        """For caches: a reader neither waits for a writer nor fails on a full disk."""
-        self.run("PRAGMA busy_timeout = 0")
-        try:
-            self.run(sql, *values)
-        except Refused:
-            if self._connection is None:
-                raise
-        finally:
-            self.run(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
     @property
     def in_transaction(self) -> bool:

@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import select
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
 
 _SIGPIPE = 13  # Python ignores it, and a child would inherit that
 
@@ -47,3 +55,28 @@ def capture(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> 
     if not ended:
         status = os.waitpid(pid, 0)[1]
     return os.waitstatus_to_exitcode(status), b"".join(output[stdout]), b"".join(output[stderr])
+
+
+def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Begin work that mostly waits for a child. The function that is returned waits for its result, or its error."""
+    results: list[Result] = []
+    errors: list[Exception] = []
+    running = _thread.allocate_lock()
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+        finally:
+            running.release()
+
+    def finish() -> Result:
+        with running:
+            if errors:
+                raise errors[0]
+            return results[0]
+
+    running.acquire()
+    _thread.start_new_thread(run, ())
+    return finish

@@ -8,14 +8,15 @@ from stepwell.store import claims, index
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.task import Task
+    from stepwell.model.task_table import TaskTable
     from stepwell.store.project import Project
 
 
 def load_queue(project: Project) -> Queue:
     # Claims are read first: `done` writes the task's file before it gives up the claim.
     held = claims.all_claims(project)
-    tasks, task_problems = index.load_tasks(project.layout, project.database)
-    phases, phase_problems = index.load_phases(project.layout, project.database)
+    tasks, task_problems = index.load_tasks(project.layout)
+    phases, phase_problems = index.load_phases(project.layout)
     return Queue(
         tasks,
         phases=phases,
@@ -32,14 +33,11 @@ def note_closing(project: Project, task: Task, branch: str, at: str) -> None:
     project.database.put("closings", task=task.id, branch=branch, path=task.path, at=at)
 
 
-def _done_elsewhere(project: Project, tasks: list[Task]) -> dict[str, str]:
-    closings = project.database.rows("SELECT task, branch, path, at FROM closings")
-    pending = {task.id for task in tasks if task.status == "pending"} if closings else set()
-    elsewhere = {}
-    for closing in closings:
-        if closing["task"] in pending:
-            branch, path, at = closing["branch"], closing["path"], closing["at"]
-            still_there = at in (project.git.show(f"refs/heads/{branch}", path) or "")
-            if still_there and not project.git.ask("log", "-1", "--format=%h", f"-S{at}", "--", f":(literal){path}"):
-                elsewhere[closing["task"]] = branch
-    return elsewhere
+def _done_elsewhere(project: Project, tasks: TaskTable) -> dict[str, str]:
+    closed_somewhere = project.database.value("SELECT group_concat(task, ' ') FROM closings") or ""
+    pending = [task.id for task in tasks.open_among(closed_somewhere.split()) if task.status == "pending"]
+    if not pending:
+        return {}
+    from stepwell.work.unmerged import unmerged_closings
+
+    return unmerged_closings(project, pending)

@@ -1,5 +1,3 @@
-CREATE TABLE record_index (folder TEXT PRIMARY KEY, entries BLOB NOT NULL);
-
 CREATE TABLE claims (
     task TEXT PRIMARY KEY,
     owner TEXT NOT NULL,

@@ -1,0 +1,150 @@
+"""What a folder's files parse to, cached in one file and checked against each file's times, size and inode."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import time
+from zlib import crc32
+
+from stepwell.model.errors import BadFile, Problem
+from stepwell.model.record import Record
+from stepwell.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_READERS = ("store/file_cache", "store/frontmatter", "system/files")
+_SECOND = 1_000_000_000
+
+
+class Parsed(Record):
+    rows: list[bytes]  # the fields of each file that parsed, as `marshal` packs them
+    problems: list[Problem]
+    summary: Any = None
+
+    def records(self) -> list[dict[str, Any]]:
+        return list(map(marshal.loads, self.rows))
+
+
+class _Cache(Record):
+    names: str = ""
+    signatures: list[int | None] = []
+    rows: list[bytes] = []
+    problems: dict[str, dict[str, Any]] = {}  # for the names that have no row
+    summary: Any = None
+
+
+def load(
+    cache_path: str,
+    folder: str,
+    names: list[str],
+    parse: Callable[[str], dict[str, Any]],
+    *,
+    readers: tuple[str, ...],
+    summarise: Callable[[list[dict[str, Any]]], Any] | None = None,
+) -> Parsed:
+    """`parse(name)` gives a file's fields or raises BadFile, and `summarise` sees the fields of all.
+
+    `readers` names the modules, such as `store/task_files`, whose change makes the cache worthless.
+    """
+    began = time.time_ns()
+    signatures = _signatures(folder, names)
+    version = _version((*_READERS, *readers))
+    cache = _read(cache_path, version)
+    if (cache.names, cache.signatures) != ("\0".join(names), signatures) or None in signatures or not names:
+        kept, cache = cache, _renewed(cache, folder, names, signatures, parse, began)
+        if summarise:
+            is_same = kept.names and cache.rows == kept.rows
+            cache = cache.replace(summary=kept.summary if is_same else summarise(list(map(marshal.loads, cache.rows))))
+        if (names or kept.names) and vars(cache) != vars(kept):
+            _write(cache_path, version, cache)
+    problems = sorted((Problem(**fields) for fields in cache.problems.values()), key=str)
+    return Parsed(rows=cache.rows, problems=problems, summary=cache.summary)
+
+
+def _signatures(folder: str, names: list[str]) -> list[int | None]:
+    """Most of the time of a warm load goes here, and nearly all of that to the system calls."""
+    if not names:
+        return []
+    stat, descriptor = os.stat, os.open(folder, os.O_RDONLY)
+    signatures: list[int | None] = []
+    try:
+        for name in names:
+            try:
+                found = stat(name, dir_fd=descriptor)
+                signatures.append(hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino)))
+            except OSError:
+                signatures.append(None)
+    finally:
+        os.close(descriptor)
+    return signatures
+
+
+def _renewed(
+    cache: _Cache,
+    folder: str,
+    names: list[str],
+    signatures: list[int | None],
+    parse: Callable[[str], dict[str, Any]],
+    began: int,
+) -> _Cache:
+    old_names = cache.names.split("\0") if cache.names else []
+    old_signatures = dict(zip(old_names, cache.signatures, strict=True))
+    old_rows = dict(zip((name for name in old_names if name not in cache.problems), cache.rows, strict=True))
+    kept, rows, problems = [], [], {}
+    for name, signature in zip(names, signatures, strict=True):
+        is_known = signature is not None and signature == old_signatures.get(name)
+        kept.append(signature if is_known or _has_settled(f"{folder}/{name}", began) else None)
+        if is_known and name in old_rows:
+            rows.append(old_rows[name])
+        elif is_known:
+            problems[name] = cache.problems[name]
+        else:
+            try:
+                # Version 2 packs equal values to equal bytes.
+                rows.append(marshal.dumps(parse(name), 2))
+            except BadFile as error:
+                problems[name] = vars(error.problem)
+                if isinstance(error.__cause__, OSError):
+                    kept[-1] = None  # the fault may pass without the file changing
+    return _Cache(names="\0".join(names), signatures=kept, rows=rows, problems=problems, summary=None)
+
+
+def _has_settled(path: str, now: int) -> bool:
+    """A very new file could change again without its timestamp moving, so its signature is not kept."""
+    try:
+        changed = os.stat(path).st_ctime_ns
+    except OSError:
+        return False
+    return now - changed > (_SECOND // 20 if changed % _SECOND else 2 * _SECOND)  # some disks count whole seconds
+
+
+def _version(modules: tuple[str, ...]) -> int:
+    version = crc32(sys.version.encode())
+    for module in modules:
+        with open(f"{_PACKAGE}/{module}.py", "rb", buffering=0) as source:
+            version = crc32(source.read(), version)
+    return version
+
+
+def _read(path: str, version: int) -> _Cache:
+    """The checksum starts from the version, so one test finds both a damaged cache and another Stepwell's."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            checksum, packed = file.read(4), file.read()
+    except OSError:
+        return _Cache()
+    return _Cache(**marshal.loads(packed)) if packed and checksum == crc32(packed, version).to_bytes(4) else _Cache()
+
+
+def _write(path: str, version: int, cache: _Cache) -> None:
+    packed = marshal.dumps(vars(cache))
+    try:
+        files.write(path, crc32(packed, version).to_bytes(4) + packed, durable=False)
+    except OSError:
+        pass  # a full or read-only disk must not stop reading

@@ -1,0 +1,55 @@
+"""Tasks that are pending here, and done on a local branch that was never merged here."""
+
+from __future__ import annotations
+
+from zlib import crc32
+
+from stepwell.store import live
+from stepwell.store.layout import TASKS
+from stepwell.system import fastjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.store.project import Project
+
+_NAMED_PATHS = 100  # past it, git is quicker with the whole folder
+
+
+def unmerged_closings(project: Project, task_ids: list[str]) -> dict[str, str]:
+    """Each such task's branch. It takes three git processes however many there are, and one until a branch moves."""
+    closings = project.database.rows(
+        "SELECT task, branch, path, at FROM closings WHERE task IN (SELECT value FROM json_each(?)) ORDER BY at",
+        fastjson.dumps(task_ids),
+    )
+    branches = sorted({f"refs/heads/{closing['branch']}" for closing in closings})
+    tips = project.git.run("cat-file", "--batch-check", feed="\n".join(["HEAD", *branches, ""]))
+    key, cache = f"{tips} {crc32(fastjson.dumps(closings).encode())}", f"{project.layout.private}/unmerged.json"
+    cached = live.read_json(cache)
+    if cached and cached.get("key") == key:
+        return dict(cached["branches"])
+    found = _ask_git(project, closings)
+    try:
+        live.write_json(cache, {"key": key, "branches": found})
+    except OSError:
+        pass  # a full or read-only disk must not stop reading
+    return found
+
+
+def _ask_git(project: Project, closings: list[dict[str, str]]) -> dict[str, str]:
+    """A closing is known by its time, which has microseconds and survives a rebase or a squash."""
+    names = "".join(f"refs/heads/{closing['branch']}:{closing['path']}\n" for closing in closings)
+    on_branches = _words(project.git.run("cat-file", "--batch", feed=names))
+    standing = [closing for closing in closings if closing["at"] in on_branches]
+    if not standing:
+        return {}
+    paths = [f":(literal){closing['path']}" for closing in standing] if len(standing) <= _NAMED_PATHS else [TASKS]
+    options = ("--format=", "--patch", "--unified=0", "--no-color", "--text", "--no-textconv", "--no-show-signature")
+    # One that this branch has ever held was merged and then reverted, so its task is open again.
+    ever_here = _words(project.git.ask("log", *options, "--", *paths) or "")
+    return {closing["task"]: closing["branch"] for closing in standing if closing["at"] not in ever_here}
+
+
+def _words(text: str) -> set[str]:
+    for mark in "\"',}":
+        text = text.replace(mark, " ")
+    return set(text.split())
