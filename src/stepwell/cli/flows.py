@@ -119,7 +119,8 @@ def _reply(call: Call, flow: Flow | None, heading: str = "") -> Reply:
         heading,
         render_stage(flow) if flow else None,
         *(f"Rejected: {each.question} Reason: {each.reason}" for each in rejected),
-        gate and f"A gate is waiting.\n{gate.as_asked()}\n{approvals.how_to_approve(project, call.actor, gate)}",
+        f"A gate is waiting.\n{gate.as_asked()}" if gate else None,
+        approvals.how_to_approve(project, call.actor, gate) if gate else None,
     )
     data = flow_json(flow, gate, flow_runs.history(project, _HISTORY_SHOWN))
     return Reply(data={**data, "rejected": [each.as_dict() for each in rejected]}, text=text)

@@ -60,7 +60,7 @@ def unpause(call: Call) -> Reply:
 
 def require_person(call: Call, skill_argument: str = "") -> None:
     if call.actor.in_agent or not sys.stdin.isatty():
-        skill = f"{approvals.approve_skill(call.project)} {skill_argument}".strip()
+        skill = f"{approvals.approve_skill(call.project.config)} {skill_argument}".strip()
         hint = f"The person types `{skill}` in Claude Code, or runs this command in a terminal outside any agent."
         raise Refused("human-only", "Only a person may do this.", hint)
 

@@ -25,7 +25,7 @@ _PLEASANTRIES = (*_YES, "y", "ok", "please")
 
 def on_approve_skill(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     project = Project(layout)
-    name = approvals.approve_skill(project).removeprefix("/")
+    name = approvals.approve_skill(project.config).removeprefix("/")
     if event.skill.removeprefix(_PLUGIN) not in (name, "approve"):
         return None
     definitions = _definitions(layout, event.skill)
@@ -79,7 +79,7 @@ def _obey(project: Project, actor: Actor, arguments: str) -> Answer:
         return _told(answers.reject(project, actor, gate, reason, route="skill"))
     # Anything else could be a mistyped id, or a condition that an approval cannot hold.
     if any(_choice(word) not in _PLEASANTRIES for word in words):
-        skill = approvals.approve_skill(project)
+        skill = approvals.approve_skill(project.config)
         hint = f"`{skill}` alone approves: {gate.question} `{skill} no REASON` rejects it."
         raise Refused("usage", f"Nothing was approved: `{' '.join(words)}` is not a task with a gate.", hint)
     return _told(answers.approve(project, actor, gate, route="skill"))

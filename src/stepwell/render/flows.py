@@ -8,6 +8,7 @@ from stepwell.model.flow import STALE_HOURS
 from stepwell.model.workflow import stage_of, workflow_of
 from stepwell.store import flow_runs
 from stepwell.system import clock
+from stepwell.work.approvals import approve_skill
 from stepwell.work.subjects import path_of
 
 TYPE_CHECKING = False
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from stepwell.model.workflow import Transition, Workflow
     from stepwell.store.project import Project
     from stepwell.work.answers import Answered
+    from stepwell.work.overview import Overview
 
 _MODE_NOTES = {"automatic": "", "ask": " (ask the person first)", "approval": " (needs a person's approval)"}
 
@@ -30,6 +32,12 @@ def describe_position(position: Position | None) -> str:
         f"or start afresh (`stepwell flow start {position.workflow} {position.task}`)."
     )
     return " ".join(filter(None, (f"Workflow {position.workflow}: {position}.", describe_staleness(position), choice)))
+
+
+def describe_gate_route(overview: Overview) -> str:
+    """For the brief, whose reader cannot run the command that `next` names."""
+    skill = approve_skill(overview.config)
+    return f"Only the person opens that gate: ask them to type `{skill}`." if overview.next.action == "gate" else ""
 
 
 def describe_staleness(position: Position) -> str:

@@ -116,7 +116,7 @@ def _target(flow: Flow, stage: str | None) -> str:
 
 def _require_needs(project: Project, actor: Actor, task: Task, needs: list[str], progress: Progress | None) -> None:
     for need in ("plan", "notes"):
-        if need in needs and not subjects.is_written(project, need, task):
+        if need in needs and not subjects.read(project, need, task.id).strip():
             message = f"Nothing is written in {subjects.path_of(need, task.id)} yet."
             raise Refused(f"no-{need}", message, f"Write the {need} there, then run `stepwell flow advance` again.")
     baseline = claims.read_baseline(project, task.id)

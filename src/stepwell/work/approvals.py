@@ -12,6 +12,7 @@ from stepwell.work.subjects import digest as digest
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.actor import Actor
+    from stepwell.model.config import Config
     from stepwell.store.project import Project
 
 _SELECT = f"SELECT {', '.join(Gate.field_names)} FROM gates WHERE worktree = ?"
@@ -52,15 +53,16 @@ def how_to_approve(project: Project, actor: Actor, gate: Gate) -> str:
     then = "" if gate.move else " Then run the command again."
     if not actor.in_agent:
         return f"Run `stepwell approve {gate.target}`, or `stepwell reject {gate.target} --reason TEXT`.{then}"
+    skill = approve_skill(project.config)
     return (
-        f"Stop and put this to the person: you cannot answer it. They type `{approve_skill(project)}` (Claude Code) or "
+        f"Stop and put this to the person: you cannot answer it. They type `{skill}` (Claude Code) or "
         f"run `stepwell approve {gate.target}` in their own terminal. If you have AskUserQuestion, you may instead ask "
         f"the Question word for word, with the options Approve and Reject.{then}"
     )
 
 
-def approve_skill(project: Project) -> str:
-    return f"/{project.config.skills.prefix}approve"
+def approve_skill(config: Config) -> str:
+    return f"/{config.skills.prefix}approve"
 
 
 def waiting(project: Project) -> list[Gate]:

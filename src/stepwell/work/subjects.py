@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from stepwell.store.layout import WORK
+from stepwell.store import task_folders
 from stepwell.system import files
 from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.config import Check
-    from stepwell.model.task import Task
     from stepwell.store.project import Project
 
-_FILES = {"plan": "PLAN.md", "notes": "ACTIVE-CONTEXT.md"}
+_FILES = {"plan": task_folders.PLAN, "notes": task_folders.ACTIVE_CONTEXT}
 _LIST_MARKS = " \t>-*+0123456789.)"
 
 
@@ -46,19 +45,12 @@ def name_of(covers: str, target: str) -> str:
 
 
 def path_of(covers: str, task_id: str) -> str:
-    return f"{WORK}/{task_id}/{_FILES[covers]}"
+    return f"{task_folders.folder_of(task_id)}/{_FILES[covers]}"
 
 
 def read(project: Project, covers: str, task_id: str) -> str:
-    path = path_of(covers, task_id)
-    return files.read_if_present(project.layout.at(path), path) or ""
-
-
-def is_written(project: Project, covers: str, task: Task) -> bool:
-    """Whether the task's plan or notes hold more than headings and comments."""
-    first, *parts = files.normalised(read(project, covers, task.id)).split("<!--")
-    text = "".join([first, *(part.partition("-->")[2] for part in parts)])
-    return any(line.strip(f"{_LIST_MARKS}[]") and not line.startswith("#") for line in text.split("\n"))
+    """A task's plan or notes; empty while nobody has written in them."""
+    return task_folders.read_written(project.layout, task_id, _FILES[covers]) or ""
 
 
 def comparable(text: str) -> str:
