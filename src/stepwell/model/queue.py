@@ -53,6 +53,9 @@ class Queue:
     def steps_of(self, phase: str) -> list[Task]:
         return self.by_id.steps_of(phase)
 
+    def open_steps_of(self, phase: str) -> list[Task]:
+        return self.by_id.open_steps_of(phase)
+
     def matching(self, ref: str) -> list[Task]:
         """The task with this id, else every task with this step number."""
         return [self.by_id[ref]] if ref in self.by_id else self.by_id.numbered(ref)

@@ -25,6 +25,7 @@ class Arrangement(Record):
     ids: dict[str, int]
     open: list[int]  # pending and blocked tasks, in the order in which they would be started
     steps: dict[str, list[int]]  # by phase, in order
+    open_steps: dict[str, list[int]]
     step_before: list[int | None]  # for each task; dropped steps are passed over
     unproven: list[int]  # done, with no closing
 
@@ -67,6 +68,9 @@ class TaskTable(Mapping[str, Task]):
     def steps_of(self, phase: str) -> list[Task]:
         return list(map(self._at, self._arrangement.steps.get(phase, ())))
 
+    def open_steps_of(self, phase: str) -> list[Task]:
+        return list(map(self._at, self._arrangement.open_steps.get(phase, ())))
+
     def numbered(self, step: str) -> list[Task]:
         phase = step.partition(".")[0]
         if phase not in self._by_step:
@@ -104,6 +108,7 @@ def arrange(tasks: list[Task], leave_out: set[str] | None = None) -> Arrangement
         ids=ids,
         open=sorted((at for at in ids.values() if tasks[at].is_open), key=lambda at: start_order(tasks[at])),
         steps=steps,
+        open_steps={phase: [at for at in positions if tasks[at].is_open] for phase, positions in steps.items()},
         step_before=step_before,
         unproven=[at for at in ids.values() if tasks[at].status == "done" and not tasks[at].result],
     )
