@@ -24,7 +24,7 @@ class Next(Record):
 
 
 def find_next(project: Project, actor: Actor, queue: Queue) -> Next:
-    if not (queue.tasks or queue.phases or queue.problems or queue.active_claim):
+    if not (queue.by_id or queue.phases or queue.problems or queue.active_claim):
         return Next(action="bootstrap", reason="Nothing is planned yet.", command="stepwell add TITLE")
     for gate in approvals.waiting(project):
         task = queue.by_id.get(gate.target)

@@ -50,18 +50,18 @@ class Overview(Record):
         return sum(is_under(path, RECORDS) for path in self.git.changed)
 
 
-def read_overview(project: Project, actor: Actor) -> Overview:
-    queue = load_queue(project)
+def read_overview(project: Project, actor: Actor, queue: Queue | None = None, status: Status | None = None) -> Overview:
+    queue = queue or load_queue(project)
     problems = [project.config_error.problem] if project.config_error else []
     try:
         state, other_handoffs = memory.current_state(project, queue)
     except BadFile as error:
         state, other_handoffs = None, []
         problems.append(error.problem)
-    status = project.git.status()
+    status = status or project.git.status()
     last_runs = (evidence.latest_here(project, check.command) for check in project.config.checks)
     step = find_next(project, actor, queue)
-    to_plan = [task.id for task in queue.open_tasks()[:50]] if actor.role == "planner" else []
+    to_plan = zip(range(50 if actor.role == "planner" else 0), queue.by_id.open(), strict=False)
     return Overview(
         config=project.config,
         queue=queue,
@@ -75,7 +75,7 @@ def read_overview(project: Project, actor: Actor) -> Overview:
         paused=live.read_pause(project.layout) is not None,
         actor=actor,
         notes=task_folders.read_notes(project.layout, step.task.id) if step.task else None,
-        unprepared=task_folders.without_context(project.layout, to_plan)[:5],
+        unprepared=task_folders.without_context(project.layout, [task.id for _, task in to_plan])[:5],
         waiting_documents=lambda: _waiting_documents(project),
     )
 
