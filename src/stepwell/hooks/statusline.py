@@ -1,0 +1,42 @@
+"""Claude Code's status line. It runs after every message, so it comes in by the hooks' quick way."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from stepwell.model.errors import Refused
+from stepwell.model.text import inert, one_line
+from stepwell.render.statusline import render_statusline
+from stepwell.store.layout import find_repository
+from stepwell.store.project import Project
+from stepwell.system import fastjson
+from stepwell.work.glance import Glance, read_glance
+
+_MAX_INPUT_BYTES = 1024 * 1024
+
+
+def main() -> None:
+    try:
+        glance = glance_at(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode(errors="replace"))
+        line = render_statusline(glance) if glance else ""
+    except Exception as error:
+        line = inert(one_line(f"Stepwell: {error.message if isinstance(error, Refused) else error}"))
+    sys.stdout.buffer.write(f"{line}\n".encode(errors="replace") if line else b"")
+
+
+def glance_at(host_input: str) -> Glance | None:
+    """Of the folder that the host's JSON names, else of this one. None outside a project."""
+    try:
+        values = fastjson.loads(host_input.removeprefix("\ufeff"))
+        folder = values.get("cwd") or values["workspace"]["current_dir"]
+    except (ValueError, AttributeError, LookupError, TypeError):
+        folder = None
+    layout = find_repository(folder if isinstance(folder, str) else os.getcwd())
+    if layout is None or not layout.is_initialised:
+        return None
+    project = Project(layout)
+    try:
+        return read_glance(project)
+    finally:
+        project.database.close()

@@ -1,0 +1,39 @@
+"""The rules of an agent that takes task after task in one session, as under `/loop /work-next`."""
+
+from __future__ import annotations
+
+from stepwell.model.actor import Actor
+from stepwell.model.record import Record
+from stepwell.model.text import counted
+from stepwell.store import events
+from stepwell.store.project import Project
+from stepwell.work.next import Next
+
+_CAP_CONDITION = "iteration_budget_hit"
+_FOR_A_PERSON = ("bootstrap", "gate", "blocked", "done")
+
+
+class Round(Record):
+    started: int  # tasks that this session has started
+    cap: int
+    halt: str | None
+    halt_conditions: list[str]
+    commits: bool
+
+
+def next_round(project: Project, actor: Actor, step: Next) -> Round:
+    limits = project.config.run
+    moves = events.query(project, session=actor.session, kind="transition") if actor.session else []
+    started = {event.task for event in moves if event.summary == "started"}
+    halt = None
+    if step.action in _FOR_A_PERSON:
+        halt = step.reason
+    elif step.action != "resume" and len(started) >= limits.max_tasks:
+        halt = f"{_CAP_CONDITION}: this session has started {counted(len(started), 'task')}. Go on in a new session."
+    return Round(
+        started=len(started),
+        cap=limits.max_tasks,
+        halt=halt,
+        halt_conditions=[condition for condition in limits.halt_conditions if condition != _CAP_CONDITION],
+        commits=project.config.commit.auto,
+    )
