@@ -20,7 +20,7 @@ def serve(call: Call, folder: str) -> None:
     It needs the `mcp` extra. No tool of it can approve a gate.
     """
     if find_spec("mcp") is None or find_spec("mcp.server.mcpserver") is None:
-        hint = 'Install Stepwell again with its `mcp` extra: in its checkout, `uv tool install --force ".[mcp]"`.'
+        hint = 'Install Stepwell with its extra, `stepwell[mcp]`: in its checkout, `pip install ".[mcp]"`.'
         raise Refused("no-mcp", "The MCP server needs version 2 of the `mcp` package, which is not installed.", hint)
     from stepwell.mcp.server import make_server
 

@@ -25,9 +25,12 @@ class Glance(Record):
 
 def read_glance(project: Project) -> Glance:
     phases, _ = index.load_phases(project.layout, project.database)
+    without_tasks = Queue(
+        [], phases=phases, problems=[], claims={}, parked={}, done_elsewhere={}, worktree=project.root
+    )
     task = live.read_guard(project.layout)
     return Glance(
-        phase=Queue([], phases=phases).current_phase,
+        phase=without_tasks.current_phase,
         task=task,
         position=flows.position(project, task.task) if task else None,
         gate=next(iter(approvals.waiting(project)), None),
