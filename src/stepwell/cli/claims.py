@@ -6,6 +6,7 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.render.brief import render_task
+from stepwell.render.flows import stage_of_task
 from stepwell.store.task_files import read_page
 from stepwell.store.task_folders import read_notes
 from stepwell.work import claiming
@@ -36,7 +37,7 @@ def start(call: Call, ref: str | None, take_over: bool) -> Reply:
     task, resumed = claiming.start(call.project, call.actor, ref, take_over=take_over)
     notes = read_notes(call.project.layout, task.id)
     brief = render_task(task, read_page(call.project.layout, task.path).body, resumed=resumed, notes=notes)
-    text = lines(brief, 'Close it with `stepwell done -m "subject"`.')
+    text = lines(brief, stage_of_task(call.project, task.id) or 'Close it with `stepwell done -m "subject"`.')
     return call.task_reply(task, text, resumed=resumed, notes=notes.as_dict())
 
 

@@ -35,7 +35,8 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "log": ("log",),
     },
     "Workflows": {
-        "gates": ("approve", "reject"),
+        "flows": ("flow",),
+        "gates": ("approve", "reject", "pause", "unpause"),
     },
     "Documents": {
         "documents": ("doc", "triage"),

@@ -18,6 +18,10 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     paths = [inside for path in event.tool.paths if (inside := layout.relative(path, event.cwd))]
     task = guard.task if guard else None
     events.record(layout, actor, "tool", event.tool.name, task=task, paths=paths, failed=event.tool.failed)
+    if event.tool.answers or event.tool.approved_plan is not None:
+        from stepwell.hooks.person import on_dialog
+
+        return on_dialog(event.tool, layout, actor)
     if ".md" in (event.tool.command or " ".join(paths)).lower():
         from stepwell.hooks.documents import after_edit
 

@@ -8,6 +8,7 @@ from stepwell.model.errors import Refused
 from stepwell.model.taskline import parse_task_line
 from stepwell.model.text import inert
 from stepwell.render.brief import render_task
+from stepwell.render.flows import stage_of_task
 from stepwell.render.status import render_status
 from stepwell.store import live, task_files, task_folders
 from stepwell.store.layout import Layout
@@ -71,7 +72,9 @@ def _execute(project: Project, actor: Actor, word: str) -> Answer:
     if actor.session:
         turn = live.Turn(mode="close" if word == "xc" else "execute", task=task.id)
         live.write_turn(project.layout, actor.session, turn)
-    if word == "xc" or project.config.commit.auto:
+    if stage := stage_of_task(project, task.id):
+        finish = f"{stage}\nWork through the stages, and stop at a gate."
+    elif word == "xc" or project.config.commit.auto:
         finish = 'Do the task, then run `stepwell done -m "subject"`: it runs the checks and makes the commit.'
     else:
         finish = "Do the task, run `stepwell check` until it is green, and stop there: the person commits."

@@ -45,6 +45,8 @@ def _hold_to_task(layout: Layout, actor: Actor, session: str) -> Answer | None:
         if _stops_at_green(turn, guard)
         else "`stepwell done`, which runs the checks and commits"
     )
+    if guard.stage:
+        finish = f"`stepwell flow status` and finish stage {guard.stage}"
     return Answer(
         send_back=f"[stepwell] Task {guard.ref} ({guard.title}) is not done. Run {finish}. "
         f'If you cannot finish, run `stepwell block --reason "why"`. ({turn.sent_back + 1} of {MAX_SEND_BACKS})'

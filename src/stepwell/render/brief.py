@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.text import clip, one_line
+from stepwell.render.flows import describe_gate_route, describe_position
 from stepwell.render.notes import notes_parts, planner_part, run_folder_line, where_to_write
 from stepwell.render.status import describe_next
 from stepwell.store.layout import STATE
@@ -24,6 +25,8 @@ def render_brief(overview: Overview) -> str:
     parts = [
         f"[stepwell] Next: {clip(describe_next(overview.next), 420)}",
         "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
+        describe_position(overview.position),
+        describe_gate_route(overview),
         planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
         *_memory(overview),

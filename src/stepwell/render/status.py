@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.text import counted
+from stepwell.render.flows import describe_staleness
 from stepwell.store.layout import WORK
 
 TYPE_CHECKING = False
@@ -41,6 +42,7 @@ def render_verbose(overview: Overview, *, last_commit: str, tag: str) -> str:
     blockers = [f"{each.ref} {each.title}" for each in queue.open_tasks() if each.severity == "blocker"]
     lines = [
         place + (f", {'step' if task.step else 'task'} {task.ref}" if task else ""),
+        *([f"Workflow: {overview.position.workflow}, {overview.position}"] if overview.position else []),
         f"Last action: {last_commit}",
         f"Git: branch={git.branch or 'detached'}, last={(git.head or 'none')[:7]}, uncommitted={dirty}, tag={tag}",
         f"Git sync: {'; '.join(map(describe_finding, overview.findings)) or 'matches STATE.md'}",
@@ -93,6 +95,8 @@ def _document_lines(overview: Overview) -> list[str]:
 
 def _remarks(overview: Overview) -> list[str]:
     remarks = ["Stepwell is paused: nothing is enforced until `stepwell unpause`."] if overview.paused else []
+    if position := overview.position:
+        remarks.append(f"Workflow {position.workflow}: {position}. {describe_staleness(position)}".strip())
     if overview.next.action in ("gate", "fix-checks", "close-phase"):
         remarks.append(f"{overview.next.reason} `{overview.next.command}`")
     remarks += [f"Unreadable: {problem}" for problem in overview.problems[:_LISTED]]

@@ -37,6 +37,7 @@ def status_json(overview: Overview) -> dict[str, object]:
         "next": next_json(queue, overview.next),
         "task": task_json(queue, queue.active) if queue.active else None,
         "phase": queue.current_phase.as_dict() if queue.current_phase else None,
+        "flow": overview.position and overview.position.as_dict(),
         "counts": counts,
         "next_action": (state and state.next_action) or None,
         "notes": (state and state.notes) or None,

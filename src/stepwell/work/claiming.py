@@ -12,7 +12,7 @@ from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.store import claims, events
 from stepwell.store.project import Project
-from stepwell.work import approvals, guard, memory, task_folders
+from stepwell.work import approvals, flow_recovery, guard, memory, task_folders
 from stepwell.work.content import has_commits, read_content, split_changes
 from stepwell.work.next import why_stuck
 from stepwell.work.queue import load_queue
@@ -42,6 +42,7 @@ def start(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
             claims.save_baseline(project, task.id, _baseline(project, actor, task))
             claims.save_claim(project, held.replace(started_at=time.time()))
             project.database.run("DELETE FROM parked WHERE task = ?", task.id)
+        flow_recovery.enter(project, actor, task, resumed=resumed)
         guard.publish(project)
     if not resumed:
         events.record(project.layout, actor, "transition", "started", task=task.id)
@@ -173,6 +174,7 @@ def _pass_halt(project: Project, actor: Actor, ref: str | None) -> None:
             subject=approvals.digest(task.title, task.halt),
             context=f"Task {task.ref} is marked [HALT]: {task.halt}.",
             question=f"May the agent start task {task.ref}?",
+            covers="halt",
         )
         approvals.require(project, actor, gate)
 

@@ -17,7 +17,19 @@ from stepwell.store.layout import CONFIG, RECORDS, WORK, is_under
 from stepwell.store.project import Project
 from stepwell.system import clock, files, trees
 from stepwell.system.git import GitFailed
-from stepwell.work import approvals, checks, claiming, commits, done_gates, guard, history, memory, task_folders
+from stepwell.work import (
+    advancing,
+    approvals,
+    checks,
+    claiming,
+    commits,
+    done_gates,
+    flows,
+    guard,
+    history,
+    memory,
+    task_folders,
+)
 from stepwell.work.checks import Progress, silent
 from stepwell.work.commits import Commit
 from stepwell.work.content import Content, has_commits, is_work, read_content, split_changes
@@ -86,6 +98,7 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
             raise Refused("not-started", f"Task {task.ref} is not in progress in this worktree.", hint)
         if not task.result:
             claiming.require_dependencies(queue, task)
+        flows.require_last_stage(project, task)
         # This attempt asks its own questions; those of an earlier one may no longer apply.
         approvals.forget(project, task.id, only_waiting=True)
         guard.publish(project)
@@ -110,6 +123,7 @@ def _let_go(project: Project, task: Task) -> None:
     with project.writing():
         claims.delete_claim(project, task.id)
         claims.delete_baselines(project, task.id)
+        flows.end(project, task.id, "completed")
         approvals.forget(project, task.id)
         if branch and closed_at:
             note_closing(project, task, branch, str(closed_at))
@@ -143,6 +157,7 @@ class _Closing:
 
     def run(self) -> Closed:
         project, actor, task, request = self.project, self.actor, self.task, self.request
+        advancing.require_settled(project, actor, task)
         planned = done_gates.checks_to_run(project, actor, task, self.baseline)
         to_run = done_gates.without_waived(planned, request.waive)
         for last_try in (False, True):
@@ -151,7 +166,7 @@ class _Closing:
             done_gates.require_waivers(project, actor, task, request.waive, request.reason or "", content)
             done_gates.require_tests_kept(project, actor, task, self.baseline, results, content)
             own, left_out = split_changes(content, self.baseline, request.include)
-            closing = self._closing(results, content, left_out)
+            closing = flows.with_stages(project, task.id, self._closing(results, content, left_out))
             closing["checks"] = [
                 *map(checks.as_record, results),
                 *done_gates.waived_records(planned, request.waive, request.reason),

@@ -13,7 +13,7 @@ from stepwell.store.journal import Handoff
 from stepwell.store.project import Project
 from stepwell.store.state import write_state
 from stepwell.system import clock, files
-from stepwell.work import memory, run_notes, task_folders
+from stepwell.work import flow_recovery, memory, run_notes, task_folders
 from stepwell.work.queue import load_queue
 
 MAX_TEXT = 100_000
@@ -39,7 +39,7 @@ def hand_off(
             next_action=state.next_action if next_action is None else _tidy(next_action),
             notes=state.notes if notes is None else _tidy(notes),
             next_task=state.next_task if next_action is None else memory.cursor_id(queue),
-            in_flight=[{"id": queue.active.id}] if queue.active else [],
+            in_flight=[flow_recovery.in_flight(project, queue.active)] if queue.active else [],
         )
         run_notes.keep(project, actor, handoff.name)
         journal.write_handoff(project.layout, handoff)

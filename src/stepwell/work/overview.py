@@ -6,7 +6,7 @@ from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.store import evidence, live, task_folders
 from stepwell.store.layout import RECORDS, is_under
-from stepwell.work import drift, memory
+from stepwell.work import drift, flow_recovery, memory
 from stepwell.work.next import find_next
 from stepwell.work.queue import load_queue
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from stepwell.model.errors import Problem
     from stepwell.model.evidence import Evidence
     from stepwell.model.finding import Finding
+    from stepwell.model.flow import Position
     from stepwell.model.queue import Queue
     from stepwell.store.journal import Handoff
     from stepwell.store.project import Project
@@ -40,6 +41,7 @@ class Overview(Record):
     problems: list[Problem]
     evidence: list[Evidence]  # each check's last run here
     paused: bool
+    position: Position | None  # in its workflow, of the task in progress or the next
     actor: Actor
     notes: Notes | None  # from the folder of the task that `next` names
     unprepared: list[str]  # for a planner: the first open tasks with no context
@@ -73,6 +75,7 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
         problems=[*problems, *queue.problems],
         evidence=[run for run in last_runs if run],
         paused=live.read_pause(project.layout) is not None,
+        position=flow_recovery.resumes_at(project, queue.active or step.task),
         actor=actor,
         notes=task_folders.read_notes(project.layout, step.task.id) if step.task else None,
         unprepared=task_folders.without_context(project.layout, [task.id for _, task in to_plan])[:5],

@@ -16,7 +16,7 @@ from stepwell.store import claims, events, task_files
 from stepwell.store.frontmatter import Page
 from stepwell.store.project import Project
 from stepwell.system import clock, files
-from stepwell.work import claiming, guard
+from stepwell.work import claiming, flows, guard
 from stepwell.work.queue import load_queue
 
 MAX_TITLE = 500
@@ -28,6 +28,7 @@ def add(project: Project, actor: Actor, title: str, fields: Mapping[str, Any], b
     with project.writing():
         queue = load_queue(project)
         values: dict[str, Any] = {"id": new_id(queue), "title": "", "status": "pending"}
+        _require_workflow(project, fields)
         values |= _checked(queue, {**fields, "title": title})
         path, text = task_files.new_task_text({**values, "created": clock.stamp(precise=True)}, body)
         task = task_files.task_of(Page(text, path))
@@ -42,6 +43,7 @@ def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) ->
         queue = load_queue(project)
         task = queue.find(ref)
         _keep_obligations(actor, task, fields)
+        _require_workflow(project, fields)
         changes = _checked(queue, fields, task)
         if {"after", "step"} & changes.keys():
             draft = task.replace(after=changes.get("after", task.after), step=changes.get("step", task.step))
@@ -97,10 +99,18 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
         claiming.give_up(project, actor, queue, task.id, take_over=take_over)
         if status == "dropped":
             claims.delete_baselines(project, task.id)
+            flows.end(project, task.id, "abandoned")
         task = task_files.update(project.layout, task, {"status": status, "reason": one_line(reason) or None})
         guard.publish(project)
     events.record(project.layout, actor, "transition", f"{status}: {reason}" if reason else status, task=task.id)
     return task
+
+
+def _require_workflow(project: Project, fields: Mapping[str, Any]) -> None:
+    if name := fields.get("workflow"):
+        from stepwell.store.workflow_files import load_workflow
+
+        load_workflow(project.layout, name.lower())
 
 
 def _keep_obligations(actor: Actor, task: Task, fields: Mapping[str, Any]) -> None:
