@@ -36,9 +36,10 @@ def start(call: Call, ref: str | None, take_over: bool) -> Reply:
     """
     task, resumed = claiming.start(call.project, call.actor, ref, take_over=take_over)
     notes = read_notes(call.project.layout, task.id)
-    brief = render_task(task, read_page(call.project.layout, task.path).body, resumed=resumed, notes=notes)
+    body = read_page(call.project.layout, task.path).body
+    brief = render_task(task, body, resumed=resumed, notes=notes)
     text = lines(brief, stage_of_task(call.project, task.id) or 'Close it with `stepwell done -m "subject"`.')
-    return call.task_reply(task, text, resumed=resumed, notes=notes.as_dict())
+    return call.task_reply(task, text, resumed=resumed, body=body.strip(), notes=notes.as_dict())
 
 
 @command("release", examples=("release", "release k3x9qd --take-over"))

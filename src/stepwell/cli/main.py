@@ -41,6 +41,11 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
     "Documents": {
         "documents": ("doc", "triage"),
     },
+    "Skills and hosts": {
+        "skills": ("skills",),
+        "mcp": ("mcp",),
+        "statusline": ("statusline",),
+    },
 }
 _MODULES = {name: module for area in AREAS.values() for module, names in area.items() for name in names}
 BUG_EXIT_CODE = 3

@@ -59,11 +59,19 @@ def show(call: Call, ref: str, timeline: bool, changes: bool) -> Reply:
 
 
 @command("next", examples=("next", "next --json"))
+@click.option("--loop", is_flag=True, help="For an agent that takes task after task: also say whether it must halt.")
 @owner_option
-def next_action(call: Call) -> Reply:
+def next_action(call: Call, loop: bool) -> Reply:
     """Say what to do next. It runs no check and changes nothing."""
     queue = load_queue(call.project)
     step = find_next(call.project, call.actor, queue)
+    if loop:
+        from stepwell.render.loop import render_round
+        from stepwell.work.loop import next_round
+
+        present = next_round(call.project, call.actor, step)
+        text = lines(describe_next(step), render_round(present))
+        return Reply(data={**next_json(queue, step), "loop": present.as_dict()}, text=text)
     return Reply(
         data=next_json(queue, step),
         text=lines(

@@ -64,7 +64,7 @@ class DocumentsConfig(Record):
 
 class SkillsConfig(Record):
     prefix: str = ""  # put before the name of every installed skill
-    exclude: list[str] = []  # packs that are not installed
+    exclude: list[str] = []  # packs (core, verbs, roles, cdocs) or single skills that are not installed
 
 
 class RunConfig(Record):
@@ -73,7 +73,7 @@ class RunConfig(Record):
     agent_command: str = ""  # a shell command to run instead of a host
     allowed_tools: list[str] = ["edit", "checks", "stepwell"]  # what the agent may do; other entries are host rules
     setup: str = ""  # a shell command that makes a new worktree fit for work, such as `npm ci`
-    max_tasks: int = 20  # tasks attempted in one run
+    max_tasks: int = 20  # tasks attempted in one run, or started in one session by `/work-next`
     max_cost: float = 50  # US dollars for one run
     max_hours: float = 10  # hours for one run
     task_cost: float = 5  # US dollars for one task, both attempts together
