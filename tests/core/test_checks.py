@@ -84,3 +84,12 @@ def test_checking_leaves_the_index_alone(repo):
     index = (repo.path / ".git/index").read_bytes()
     repo.ok("check")
     assert (repo.path / ".git/index").read_bytes() == index
+
+
+def test_evidence_is_not_reused_while_a_submodule_has_changes(repo):
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repo.clone().path, "lib")
+    repo.commit_all()
+    use_checks(repo, "lint = 'test ! -e lib/broken'")
+    assert repo.ok("check")["green"]
+    repo.write("lib/broken", "")
+    assert repo.run("check").code == 1

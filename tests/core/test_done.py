@@ -35,7 +35,7 @@ def test_one_commit_holds_the_work_and_the_closing_and_reverting_it_reopens(repo
     repo.write("new [1]*.txt", "new\n")
     (repo.path / "app.txt").unlink()
     closed = done(repo, "-m", "export rows", "--type", "fix")["closed"]
-    assert list(closed)[:6] == ["at", "by", "work", "checks", "result", "approvals"]
+    assert closed.keys() >= {"at", "by", "work", "checks", "result", "approvals"}
     assert closed["checks"] == [{"name": "test", "command": QUICK_CHECK, "result": "green", "tests": 1}]
     assert repo.git("log", "-2", "--format=%s") == f"fix({task}): export rows\nchore(tasks): add Export"
     trailers = repo.git("log", "-1", "--format=%(trailers)")
@@ -205,3 +205,11 @@ def test_commit_outside_a_task_takes_what_is_staged_or_else_everything(repo):
     assert repo.ok("commit", "-m", "Just a")["files"] == ["a"]
     assert repo.ok("commit")["files"] == ["b"]
     assert "Nothing to commit." in repo.run("commit").out
+
+
+def test_a_closing_that_was_typed_and_committed_is_checked_all_the_same(repo, task):
+    path = repo.ok("show", task)["path"]
+    repo.replace(path, "status: pending", "status: done\nclosed: {at: 2026-01-01, result: verified}")
+    repo.write("broken", "")
+    repo.commit_all("feat: all done")
+    assert refusal(repo) == "checks-red"

@@ -32,6 +32,7 @@ class Status(Record):
     branch: str | None  # None on a detached HEAD
     changed: list[str]  # staged, unstaged and untracked files
     staged: list[str]
+    dirty_submodule: bool = False  # one has changes that no tree of this repository shows
 
 
 def child_environment(**extra: str) -> dict[str, str]:
@@ -100,7 +101,7 @@ class Git:
     def status(self, *pathspecs: str) -> Status:
         """Untracked repositories inside this one are not its files, and are left out."""
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
-        headers, changed, staged = {}, {}, []
+        headers, changed, staged, dirty_submodule = {}, {}, [], False
         for entry in self.fields("status", *options, "--", *pathspecs):
             if entry[0] == "#":
                 _, key, value = entry.split(" ", 2)
@@ -110,10 +111,13 @@ class Git:
                 changed[path] = True
                 if entry[0] != "?" and entry[2] != ".":
                     staged.append(path)
+                if entry[0] != "?" and entry[5] == "S" and entry[7:9] != "..":
+                    dirty_submodule = True
         head, branch = headers["branch.oid"], headers["branch.head"]
         return Status(
             head=None if head == "(initial)" else head,
             branch=None if branch == "(detached)" else branch,
             changed=list(changed),
             staged=staged,
+            dirty_submodule=dirty_submodule,
         )

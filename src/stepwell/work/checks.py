@@ -49,6 +49,7 @@ def verify(
     content = read_content(project)
     for _ in range(2):
         before = content
+        fresh = fresh or before.dirty_submodule
         results = [
             _reuse(project, check, before.work, fresh) or _run(project, actor, check, before.work, progress)
             for check in checks

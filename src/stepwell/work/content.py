@@ -14,6 +14,7 @@ class Content(Record):
     branch: str | None
     work: str  # the work hash: a git tree of all tracked and unignored files, less records and documents
     dirty: dict[str, str]  # files that differ from HEAD, less records, as `trees.differences` gives them
+    dirty_submodule: bool  # then the work hash does not cover all that checks see
 
 
 def read_content(project: Project) -> Content:
@@ -23,7 +24,9 @@ def read_content(project: Project) -> Content:
         dirty = trees.differences(project.git, status.head, index.run("write-tree")) if status.changed else {}
         work = trees.tree_without(index, _outside_work(project))
     dirty = {path: blob for path, blob in dirty.items() if not is_under(path, RECORDS)}
-    return Content(head=status.head, branch=status.branch, work=work, dirty=dirty)
+    return Content(
+        head=status.head, branch=status.branch, work=work, dirty=dirty, dirty_submodule=status.dirty_submodule
+    )
 
 
 def work_of(project: Project, commit: str) -> str:

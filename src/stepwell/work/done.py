@@ -11,7 +11,7 @@ from stepwell.model.evidence import Evidence
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.store import claims, events, task_files
+from stepwell.store import claims, events, live, task_files
 from stepwell.store.frontmatter import Page
 from stepwell.store.layout import CONFIG, RECORDS, WORK, is_under
 from stepwell.store.project import Project
@@ -59,7 +59,7 @@ def done(project: Project, actor: Actor, request: DoneRequest, progress: Progres
     with project.committing():
         commits.require_no_operation(project)
         task, baseline = _take(project, actor, request)
-        if closing_commit := _closing_commit(project, task):
+        if closing_commit := _closing_commit(project, task, must_be_ours=baseline is not None):
             # An earlier `done` got as far as its commit.
             if baseline:
                 trees.settle_index(project.git, closing_commit)
@@ -105,16 +105,24 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
         return task, claims.read_baseline(project, task.id) if task is queue.active else None
 
 
-def _closing_commit(project: Project, task: Task) -> str | None:
+def _closing_commit(project: Project, task: Task, *, must_be_ours: bool = True) -> str | None:
+    """The commit that already closed the task. A closing that `done` did not write here may have been typed."""
     if not (task.status == "done" and task.result):
         return None
     try:
-        committed = task_files.task_of(Page(project.git.show("HEAD", task.path) or "", task.path))
+        page = Page(project.git.show("HEAD", task.path) or "", task.path)
+        committed = task_files.task_of(page)
     except BadFile:
+        return None
+    if must_be_ours and page.fields.get("closed") != live.read_json(_last_closing(project)):
         return None
     if committed.status == "done" and committed.result:
         return project.git.run("log", "-1", "--format=%H", "--", f":(literal){task.path}")
     return None
+
+
+def _last_closing(project: Project) -> str:
+    return f"{project.layout.private}/closing.json"
 
 
 def _let_go(project: Project, task: Task) -> None:
@@ -233,6 +241,7 @@ class _Closing:
             if project.git.show("HEAD", task.path) is None:
                 self._write({"status": "pending", "closed": None})
                 commits.commit_records_locked(project, f"chore(tasks): add {task.title}", [task.path])
+            live.write_json(_last_closing(project), closing)
             task = self._write({"status": "done", "closed": closing})
             sheets = task_folders.close(project, task)
             paths = list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
