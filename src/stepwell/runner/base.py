@@ -1,0 +1,56 @@
+"""Where a run begins: its branch, brought up to date with the user's own and with the remote's."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from stepwell.model.errors import Refused
+from stepwell.runner.settings import RUN_BRANCH
+from stepwell.runner.worker import Worker, actor_of
+from stepwell.runner.worktrees import opened
+from stepwell.store.layout import PHASES, TASKS
+from stepwell.system import trees
+from stepwell.system.git import Git
+from stepwell.work import checks
+
+
+def set_out(worker: Worker) -> None:
+    """A branch that the user named is taken as it is. Stepwell's own also gets the commits of the user's HEAD."""
+    trunk, git = worker.trunk, worker.trunk.git
+    head = git.run("rev-parse", "HEAD")
+    while True:
+        local = trunk.local()
+        old = trunk.fetched() if trunk.remote else local
+        lines = list(filter(None, (old, local)))
+        if trunk.branch == RUN_BRANCH or not lines:
+            lines = [*(line for line in lines if not _is_taken(git, line, head)), head]
+        start = reduce(lambda ours, theirs: _joined(worker, ours, theirs), lines)
+        if start == old or trunk.advance(old, start, worktree=git.root, tags=[]):
+            return
+
+
+def _is_taken(git: Git, line: str, head: str) -> bool:
+    """Whether the user has all of an earlier run's work under other hashes, as after a squash or a rebase."""
+    fork = git.ask("merge-base", line, head)
+    if not fork or git.run("log", "-1", "--no-merges", "--invert-grep", "--grep=^Stepwell-", f"{head}..{line}"):
+        return False
+    closed = {path for path in trees.differences(git, fork, line) if path.startswith((TASKS, PHASES))}
+    return bool(closed) and closed.isdisjoint(trees.differences(git, line, head))
+
+
+def _joined(worker: Worker, ours: str, theirs: str) -> str:
+    git, branch = worker.trunk.git, worker.trunk.branch
+    if git.is_ancestor(theirs, ours):
+        return ours
+    if git.is_ancestor(ours, theirs):
+        return theirs
+    hint = f"Take its work with `git merge {branch}`, or give it up by deleting the branch. Then try again."
+    with opened(worker.worktrees.landing(ours)) as project:
+        if project.git.ask("merge", "--no-ff", "-m", f"Merge commit '{theirs[:12]}' into {branch}", theirs) is None:
+            raise Refused("diverged", f"Branch {branch} holds work that conflicts with newer commits.", hint)
+    with opened(project.root) as merged:
+        worker.set_up(None, merged.root)
+        results, _ = checks.verify(merged, actor_of("merge"), merged.config.checks)
+        if red := [checks.describe_failure(result) for result in results if not result.green]:
+            raise Refused("diverged", f"Branch {branch} is red when merged with newer commits. {red[0]}", hint)
+        return merged.git.run("rev-parse", "HEAD")

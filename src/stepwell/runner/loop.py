@@ -1,0 +1,250 @@
+"""A run: hand ready tasks to the engine until none is left or a limit is reached."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+from stepwell.hosts.headless.base import Agent
+from stepwell.model.errors import Refused
+from stepwell.model.queue import Queue
+from stepwell.runner.agent import LEAST_BUDGET
+from stepwell.runner.base import set_out
+from stepwell.runner.engine import Engine
+from stepwell.runner.job import carry
+from stepwell.runner.ledger import DatabaseLost, Job, Ledger, Run, job_of_phase
+from stepwell.runner.plan import closable_phase, why_left
+from stepwell.runner.report import Report, headline
+from stepwell.runner.settings import Options
+from stepwell.runner.trunk import Trunk
+from stepwell.runner.worker import Worker, logs_folder
+from stepwell.runner.worktrees import Worktrees, opened
+from stepwell.store import task_files
+from stepwell.store.project import Project
+from stepwell.system import files
+from stepwell.work.queue import load_queue, note_closing
+
+Watch = Callable[[list[Job]], None]
+_KEPT_LOGS = 500
+_POLL_SECONDS = 0.5
+_ON_THE_REMOTE = "remote"
+
+
+def run(project: Project, options: Options, agent: Agent, watch: Watch) -> Report:
+    config, folder = project.config.run, f"{project.layout.shared}/run"
+    remote = config.remote if options.push else None
+    trunk = Trunk(Worktrees(project.layout), options.branch, remote, f"{folder}/git.log")
+    trunk.require_free()
+    name = secrets.token_hex(6)
+    with _only_run_in_clone(folder, name) as name_before:
+        engine = Engine(options.database, folder, options.branch, config.worker_seconds)
+        with closing(engine):
+            worker = Worker(project, options, agent, Ledger(engine.database, name, config.worker_seconds), trunk)
+            worker.ledger.create_tables()
+            worker.ledger.retire(name_before)
+            _tidy_up(worker)
+            try:
+                set_out(worker)
+                return _Loop(project, worker, engine, _join(worker), watch).work()
+            finally:
+                worker.worktrees.sweep(attempts=False)
+
+
+class _Loop:
+    def __init__(self, project: Project, worker: Worker, engine: Engine, run: Run, watch: Watch) -> None:
+        self.project, self.worker, self.engine, self.watch = project, worker, engine, watch
+        self.ledger, self.token = worker.ledger, run.token
+        self.jobs = self.ledger.jobs()
+        self.ended = {job.id for job in self.jobs if job.state == "parked"}  # a person may have reopened these
+        self._read_branch()
+
+    def work(self) -> Report:
+        worker, reason = self.worker, None
+        workflow, log = partial(carry, worker), f"{worker.layout.shared}/run/engine.log"
+        with _heartbeat(worker), self.engine.running(self.ledger.worker, worker.options.jobs, workflow, log):
+            try:
+                while not (worker.stopping.is_set() or (reason := self._turn())):
+                    worker.changed.wait(_POLL_SECONDS)
+                    worker.changed.clear()
+            except BaseException as error:
+                worker.stop(error)
+            while worker.running:
+                worker.changed.wait(0.1)
+                worker.changed.clear()
+        if reason:
+            self.ledger.update_run(finished=True)
+            worker.worktrees.sweep(attempts=True)
+        elif not isinstance(worker.stopped_by, DatabaseLost):
+            with suppress(Refused):
+                self._look()
+        return self._report(reason)
+
+    def _turn(self) -> str | None:
+        """Why the run is over, once it is."""
+        self._look()
+        unfinished = [job for job in self.jobs if job.state == "open"]
+        alive = self.ledger.alive() - {self.ledger.worker}
+        for job in unfinished:
+            if job.worker not in alive and job.id not in self.worker.held and self._has_room():
+                self._start(job, self.ledger.take_over(job), recover=True)
+        limit = self._admit()
+        self.engine.wake()
+        self.watch(self.jobs)
+        if any(job.state == "open" for job in self.jobs) or limit == "again":
+            return None
+        return limit or ("blocked" if self.queue.open_tasks() else "done")
+
+    def _admit(self) -> str | None:
+        """Start what is ready and fits. Returns the limit that keeps a ready task out, if one does."""
+        taken, run = {job.id for job in self.jobs}, self.ledger.run()
+        for job, is_counted in self.ready:
+            if job.id in taken:
+                continue
+            if not self._has_room():
+                return "again"
+            tickets = sum(each.ticket is not None for each in self.jobs)
+            if is_counted and (limit := self._limit_reached(run, tickets)):
+                return limit
+            job = job.replace(ticket=tickets + 1 if is_counted else None)
+            if not self._start(job, self.ledger.admit(job), recover=False):
+                return "again"
+            self.jobs.append(job.replace(started_at=time.time()))
+        return None
+
+    def _limit_reached(self, run: Run, tickets: int) -> str | None:
+        if tickets >= run.max_tasks:
+            return "max-tasks"
+        if run.max_cost - sum(job.cost for job in self.jobs) < LEAST_BUDGET:
+            return "max-cost"
+        return "max-time" if time.time() >= self.worker.deadline else None
+
+    def _has_room(self) -> bool:
+        return len(self.worker.held) < self.worker.options.jobs
+
+    def _start(self, job: Job, is_ours: bool, *, recover: bool) -> bool:
+        if is_ours:
+            self.worker.held.add(job.id)
+            self.engine.start(f"{self.token}-{job.id}", job.id, recover=recover)
+        return is_ours
+
+    def _look(self) -> None:
+        # Jobs are read before the branch, so that the branch has every landing that they report.
+        self.jobs = self.ledger.jobs()
+        if any(job.state != "open" and job.id not in self.ended for job in self.jobs):
+            self._read_branch()
+
+    def _read_branch(self) -> None:
+        with opened(self.worker.worktrees.records(self.worker.trunk.tip())) as records:
+            records.require_config()
+            self._note_endings(records, load_queue(records))
+            self.queue = load_queue(records)
+            phase = closable_phase(records, self.queue)
+        # What needs no agent comes first, and counts towards no limit.
+        tasks = sorted(self.queue.ready(), key=lambda task: not task.halt)
+        self.ready = [(Job(id=task.id, ref=task.ref, title=task.title), not task.halt) for task in tasks]
+        if phase:
+            self.ready.insert(0, (Job(id=job_of_phase(phase.number), ref=phase.ref, title=phase.title), False))
+
+    def _note_endings(self, records: Project, queue: Queue) -> None:
+        """Let this clone's `list` and `next` know what any worker has landed or parked."""
+        with records.writing():
+            for job in self.jobs:
+                if job.state == "open" or job.id in self.ended:
+                    continue
+                self.ended.add(job.id)
+                task = queue.by_id.get(job.id)
+                if task and job.state == "parked":
+                    records.database.put("parked", task=job.id, reason=headline(job.reason), branch=job.branch)
+                elif task and task.result:
+                    closed_at = task_files.read_page(records.layout, task.path).fields["closed"].get("at")
+                    note_closing(records, task, self.worker.trunk.branch, str(closed_at))
+
+    def _report(self, reason: str | None) -> Report:
+        cause, trunk = self.worker.stopped_by, self.worker.trunk
+        if cause and not isinstance(cause, KeyboardInterrupt | Refused):
+            raise cause
+        self.watch(self.jobs)
+        jobs, here = {job.id for job in self.jobs}, load_queue(self.project)
+        left = [(task, why_left(self.queue, task)) for task in self.queue.open_tasks() if task.id not in jobs]
+        absent = [task for task in here.open_tasks() if task.id not in self.queue.by_id]
+        return Report(
+            jobs=sorted(self.jobs, key=lambda job: job.ended_at or time.time()),
+            waiting=[*left, *((task, f"it is not on {trunk.branch}") for task in absent)],
+            problems=[str(problem) for problem in self.queue.problems],
+            branch=trunk.branch,
+            is_ahead=not trunk.git.is_ancestor(trunk.ref),
+            reason=reason or (cause.code if isinstance(cause, Refused) else "interrupted"),
+            error=cause if isinstance(cause, Refused) else None,
+        )
+
+
+def _join(worker: Worker) -> Run:
+    options, config, git = worker.options, worker.config.run, worker.trunk.git
+    clone = f"{socket.gethostname()}:{worker.layout.common_dir!a}" if options.database else "here"
+    place, tip = _ON_THE_REMOTE if options.push and options.database else clone, worker.trunk.tip()
+    limits = {"max_tasks": options.max_tasks, "max_cost": options.max_cost}
+    run = worker.ledger.join({"place": place, "base": tip, "max_tasks": config.max_tasks, "max_cost": config.max_cost})
+    if run.place != place:
+        message = f"This database has an unfinished run onto {options.branch}, and its results land elsewhere."
+        raise Refused("other-run", message, "Workers share a run only if every one of them is given `--push`.")
+    if place == _ON_THE_REMOTE and not git.resolve(f"{run.base}^{{commit}}"):
+        message = f"This database has an unfinished run onto {options.branch} of another repository."
+        raise Refused("other-run", message, "Give each repository a database of its own.")
+    worker.ledger.update_run(**{key: value for key, value in limits.items() if value})
+    return run
+
+
+def _tidy_up(worker: Worker) -> None:
+    worker.worktrees.sweep(attempts=False)
+    folder = logs_folder(worker.layout.shared)
+    for name in files.names_in(folder)[:-_KEPT_LOGS]:
+        files.remove(f"{folder}/{name}")
+
+
+@contextmanager
+def _only_run_in_clone(folder: str, name: str) -> Iterator[str]:
+    """Gives the name of this clone's last worker, which the lock proves to be dead."""
+
+    os.makedirs(folder, exist_ok=True)
+    with open(f"{folder}/worker", "a+", encoding="ascii", errors="ignore") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            hint = "Wait for it. For more agents, stop it and start again with a larger `-j`."
+            raise Refused("already-running", "Another `stepwell run` is at work in this clone.", hint) from None
+        file.seek(0)
+        before = file.read()
+        file.truncate(0)
+        file.write(name)
+        file.flush()
+        yield before
+
+
+@contextmanager
+def _heartbeat(worker: Worker) -> Iterator[None]:
+    over, ledger = threading.Event(), worker.ledger
+
+    def beat() -> None:
+        try:
+            while not over.wait(ledger.patience / 6):
+                ledger.beat()
+        except Exception as error:
+            worker.stop(error)
+
+    ledger.beat()
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+        if not isinstance(worker.stopped_by, DatabaseLost):
+            ledger.retire(ledger.worker)

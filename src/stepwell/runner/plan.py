@@ -1,0 +1,77 @@
+"""What can be done next, and a forecast of a whole run."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from stepwell.model.phase import Phase
+from stepwell.model.queue import Queue
+from stepwell.model.record import Record
+from stepwell.model.task import Task
+from stepwell.runner.settings import Options
+from stepwell.store import phase_files, task_files
+from stepwell.store.project import Project
+from stepwell.work.queue import load_queue
+
+OVER_LIMIT = "the run reached its limit first"
+
+
+class Forecast(Record):
+    rounds: list[list[Task]]  # the tasks of a round run side by side, if all take equally long
+    phases: list[Phase]  # that the run would try to close
+    waiting: list[tuple[Task, str]]  # tasks that it would not do, and why
+
+    @property
+    def parallelism(self) -> float:
+        """How many agents are busy on average."""
+        return round(sum(map(len, self.rounds)) / len(self.rounds), 1) if self.rounds else 0
+
+
+def closable_phase(project: Project, queue: Queue) -> Phase | None:
+    """The current phase, once only commands stand between it and its closing."""
+    phase = queue.current_phase
+    steps = queue.steps_of(phase.number) if phase else []
+    if not (phase and steps) or any(step.is_open for step in steps):
+        return None
+    if any(task.severity == "blocker" for task in queue.open_tasks()):
+        return None
+    criteria = phase_files.text_of(task_files.read_page(project.layout, phase.path)).criteria
+    return phase if all(criterion.command for criterion in criteria) else None
+
+
+def why_left(queue: Queue, task: Task) -> str:
+    return queue.why_waiting(task) or (halt_reason(task) if task.halt else OVER_LIMIT)
+
+
+def halt_reason(task: Task) -> str:
+    return f"marked [HALT]: {task.halt}"
+
+
+def forecast(project: Project, options: Options) -> Forecast:
+    queue = load_queue(project)
+    room = options.max_tasks or project.config.run.max_tasks
+    queue = _after(queue, [task for task, branch in queue.done_elsewhere.items() if branch == options.branch])
+    rounds, phases = [], []
+    while True:
+        if phase := closable_phase(project, queue):
+            phases.append(phase)
+            queue = _after(queue, [], phase)
+        elif batch := list(islice((task for task in queue.ready() if not task.halt), min(options.jobs, room))):
+            rounds.append(batch)
+            room -= len(batch)
+            queue = _after(queue, [task.id for task in batch])
+        else:
+            waiting = [(task, why_left(queue, task)) for task in queue.open_tasks()]
+            return Forecast(rounds=rounds, phases=phases, waiting=waiting)
+
+
+def _after(queue: Queue, done: list[str], closed: Phase | None = None) -> Queue:
+    return Queue(
+        [task.replace(status="done") if task.id in done else task for task in queue.tasks],
+        phases=[phase.replace(closed=True) if phase is closed else phase for phase in queue.phases],
+        problems=queue.problems,
+        claims=queue.claims,
+        parked=queue.parked,
+        done_elsewhere=queue.done_elsewhere,
+        worktree=queue.worktree,
+    )

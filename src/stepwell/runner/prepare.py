@@ -1,0 +1,62 @@
+"""An attempt's first step: a worktree at the branch's tip, with the task claimed and started in it."""
+
+from __future__ import annotations
+
+from stepwell.model.errors import Refused
+from stepwell.runner.attempt import Attempt
+from stepwell.runner.plan import halt_reason
+from stepwell.runner.worker import Worker, actor_of
+from stepwell.runner.worktrees import opened
+from stepwell.store import claims
+from stepwell.store.project import Project
+from stepwell.work import claiming
+from stepwell.work.queue import load_queue
+
+
+def prepare(worker: Worker, attempt: Attempt) -> Attempt:
+    worker.enter(attempt.task, "prepare")
+    base, actor = worker.trunk.tip(), actor_of(attempt.task)
+    attempt = attempt.replace(name=worker.worktrees.add_attempt(attempt.task, base), base=base)
+    with opened(worker.worktrees.path(attempt.name)) as project:
+        try:
+            task = load_queue(project).find(attempt.task)
+            if task.status == "done":
+                return attempt.ended("landed")  # by a worker that died before it could say so
+            if task.halt:
+                return attempt.ended("parked", halt_reason(task))
+            claiming.claim(project, actor, task.id)
+        except Refused as refusal:
+            return attempt.ended("skipped", refusal.message)
+        try:
+            worker.set_up(task.id, project.root)
+        except Refused as refusal:
+            # No task has changed anything yet, so every other task would fail in the same way.
+            worker.worktrees.discard(attempt.name)
+            raise worker.stop(refusal) from None
+        try:
+            claiming.start(project, actor, task.id)
+        except Refused as refusal:
+            return attempt.refused(refusal)
+        baseline = claims.read_baseline(project, task.id)
+        assert baseline
+        carried = _carry_over(project, attempt.earlier_work)
+    return attempt.replace(path=task.path, work=baseline.work, dirty=baseline.dirty, carried=carried)
+
+
+def take_up(project: Project, attempt: Attempt) -> None:
+    """Have the task in progress as it first started, whatever the agent or an interruption did to its claim."""
+    claiming.start(project, actor_of(attempt.task), attempt.task)
+    with project.writing():
+        baseline = claims.read_baseline(project, attempt.task)
+        assert baseline
+        first = baseline.replace(head=attempt.base, branch=attempt.branch, work=attempt.work, dirty=attempt.dirty)
+        claims.save_baseline(project, attempt.task, first.replace(has_commits=False))
+
+
+def _carry_over(project: Project, commit: str | None) -> bool:
+    """Put an earlier attempt's changes into the worktree, unless they conflict with what has landed since."""
+    if not (commit and project.git.resolve(f"{commit}^{{commit}}")):
+        return False
+    applied = project.git.ask("cherry-pick", "--no-commit", commit) is not None
+    project.git.run("reset", "--quiet", "--mixed" if applied else "--merge")
+    return applied

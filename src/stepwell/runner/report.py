@@ -1,0 +1,124 @@
+"""What a run, or a forecast of one, comes to: as JSON and in words."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING
+
+from stepwell.model.errors import Refused
+from stepwell.model.record import Record
+from stepwell.model.task import Task
+from stepwell.model.text import clip, counted
+from stepwell.runner.plan import Forecast
+
+if TYPE_CHECKING:
+    from stepwell.runner.ledger import Job
+
+_LISTED_WAITING = 20
+_ENDINGS = {
+    "done": "No task is left.",
+    "blocked": "No other task is ready.",
+    "max-tasks": "The run reached its limit of tasks. Another run goes on from here.",
+    "max-cost": "The run reached its limit of cost. Another run goes on from here.",
+    "max-time": "The run reached its limit of time. Another run goes on from here.",
+    "interrupted": "Interrupted. The same command carries on.",
+}
+
+
+class Report(Record):
+    jobs: list[Job]  # in the order in which they ended
+    waiting: list[tuple[Task, str]]
+    problems: list[str]
+    branch: str
+    is_ahead: bool  # the branch holds commits that the user's does not
+    reason: str
+    error: Refused | None
+
+    def in_state(self, state: str) -> list[Job]:
+        return [job for job in self.jobs if job.state == state]
+
+    @property
+    def cost(self) -> float:
+        return round(sum(job.cost for job in self.jobs), 6)
+
+    @property
+    def exit_code(self) -> int:
+        return 130 if self.reason == "interrupted" else int(bool(self.error or self.in_state("parked")))
+
+
+def headline(reason: str) -> str:
+    return clip(reason.partition("\n")[0], 500)
+
+
+def report_json(report: Report) -> dict[str, object]:
+    landed, error = report.in_state("landed"), report.error
+    return {
+        "done": [job.id for job in landed if not job.phase],
+        "parked": [{"id": job.id, "reason": job.reason, "branch": job.branch} for job in report.in_state("parked")],
+        "branch": report.branch,
+        "reason": report.reason,
+        "cost_usd": report.cost,
+        "phases_closed": [job.phase for job in landed if job.phase],
+        "waiting": [{"id": ids[0], "reason": why} for *ids, why in _not_done(report)],
+        **({"error": {"code": error.code, "message": error.message, "hint": error.hint}} if error else {}),
+    }
+
+
+def report_text(report: Report) -> str:
+    landed, parked = report.in_state("landed"), report.in_state("parked")
+    lines = [f"Landed on {report.branch}:" if landed else "Nothing landed.", *(f"  {j.ref}  {j.title}" for j in landed)]
+    if parked:
+        lines.append("Parked (`stepwell reopen ID` offers one to the next run):")
+    for job in parked:
+        lines += [f"  {job.ref}  {job.title}", *(f"    {line}" for line in job.reason.splitlines())]
+        if job.branch:
+            lines.append(f"    To finish it yourself: stepwell start {job.id} && git cherry-pick -n {job.branch}")
+    lines += _waiting_lines([(ref, title, why) for _, ref, title, why in _not_done(report)])
+    lines += [f"Unreadable: {problem}" for problem in report.problems]
+    lines.append(f"Spent ${report.cost:.2f}. {_ENDINGS.get(report.reason) or f'The run stopped. {report.error}'}")
+    if report.is_ahead:
+        lines.append(f"To take the work: git merge {shlex.quote(report.branch)}")
+    return "\n".join(lines)
+
+
+def forecast_json(forecast: Forecast, branch: str) -> dict[str, object]:
+    return {
+        "done": [],
+        "parked": [],
+        "branch": branch,
+        "reason": "dry-run",
+        "cost_usd": 0,
+        "order": [task.id for tasks in forecast.rounds for task in tasks],
+        "rounds": [[task.id for task in tasks] for tasks in forecast.rounds],
+        "parallelism": forecast.parallelism,
+        "phases": [phase.number for phase in forecast.phases],
+        "waiting": [{"id": task.id, "reason": why} for task, why in forecast.waiting],
+    }
+
+
+def forecast_text(forecast: Forecast, jobs: int) -> str:
+    rounds = forecast.rounds
+    lines = [f"Round {n}:  {task.ref}  {task.title}" for n, tasks in enumerate(rounds, 1) for task in tasks]
+    lines += [f"Closes phase {phase.number} ({phase.title}) if its criteria are green." for phase in forecast.phases]
+    lines += _waiting_lines([(task.ref, task.title, why) for task, why in forecast.waiting])
+    if not rounds:
+        return "\n".join([*lines, "No task is ready."])
+    size = f"{counted(sum(map(len, rounds)), 'task')} in {counted(len(rounds), 'round')}"
+    busy = f"{forecast.parallelism:g} of {counted(jobs, 'agent')} on average, and {max(map(len, rounds))} at most"
+    return "\n".join([*lines, f"{size}: work for {busy}."])
+
+
+def _not_done(report: Report) -> list[tuple[str, str, str, str]]:
+    """Id, ref, title and reason of everything that is neither landed nor parked."""
+    return [
+        *((job.id, job.ref, job.title, f"put down at the stage `{job.stage}`") for job in report.in_state("open")),
+        *((job.id, job.ref, job.title, job.reason) for job in report.in_state("skipped")),
+        *((task.id, task.ref, task.title, why) for task, why in report.waiting),
+    ]
+
+
+def _waiting_lines(waiting: list[tuple[str, str, str]]) -> list[str]:
+    lines = [f"  {ref}  {title}: {headline(why)}" for ref, title, why in waiting[:_LISTED_WAITING]]
+    if len(waiting) > _LISTED_WAITING:
+        lines.append(f"  and {len(waiting) - _LISTED_WAITING} more, which `--json` lists")
+    return ["Not done:", *lines] if lines else []

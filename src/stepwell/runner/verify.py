@@ -1,0 +1,146 @@
+"""An attempt's third step: judge what the agent left, believing none of it, and close the task if it did not."""
+
+from __future__ import annotations
+
+from stepwell.model import commit_message
+from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
+from stepwell.model.errors import BadFile, Refused
+from stepwell.model.task import Task
+from stepwell.model.text import some_of
+from stepwell.runner.attempt import Attempt
+from stepwell.runner.prepare import take_up
+from stepwell.runner.worker import Worker, actor_of
+from stepwell.runner.worktrees import opened
+from stepwell.store import task_files
+from stepwell.store.frontmatter import Page
+from stepwell.store.layout import CONFIG, JOURNAL, RECORDS, TASKS, WORK, is_under
+from stepwell.store.project import Project
+from stepwell.system import files, trees
+from stepwell.system.git import Git
+from stepwell.work import approvals, task_folders
+from stepwell.work.done import DoneRequest, done
+
+_REOPENED = {"status": "pending", "closed": None, "reason": None}
+_OBLIGATIONS = ("id", "step", "after", "halt", "workflow", "severity")
+_OPEN_TO_NEW_FILES = (TASKS, JOURNAL, f"{RECORDS}/decisions")
+
+
+def verify(worker: Worker, attempt: Attempt) -> Attempt:
+    if not worker.worktrees.exists(attempt.name):
+        return attempt.ended("lost")
+    worker.enter(attempt.task, "verify")
+    worker.trunk.local()  # while the agent's HEAD still shows which commits are its own
+    root = worker.worktrees.path(attempt.name)
+    _restore_if_missing(Git(root), attempt)
+    with opened(root) as project:
+        try:
+            attempt = _judge(worker, project, attempt)
+        except Refused as refusal:
+            attempt = attempt.refused(refusal)
+        task_folders.tidy(project, attempt.task)
+        tree = _snapshot(project, attempt)
+        changed = list(trees.differences(project.git, attempt.base, tree))
+        if changed or not attempt.outcome:
+            subject = f"chore({attempt.task}): unverified work of an unattended agent"
+            message = commit_message.compose(subject, [(TASK_TRAILER, attempt.task)])
+            attempt = attempt.replace(commit=project.git.run("commit-tree", "-p", attempt.base, tree, feed=message))
+    has_work = any(not is_under(path, RECORDS) for path in changed) or attempt.closing.get("no_changes")
+    return attempt if attempt.outcome or has_work else attempt.ended("failed", "Nothing has changed but records.")
+
+
+def _judge(worker: Worker, project: Project, attempt: Attempt) -> Attempt:
+    task = task_files.task_of(task_files.read_page(project.layout, attempt.path))
+    if task.status in ("blocked", "dropped"):
+        return attempt.ended("parked", f"{task.status} by the agent: {task.reason or 'no reason given'}")
+    if gates := approvals.waiting(project):
+        return attempt.ended("parked", f"at a gate: {gates[0].context} {gates[0].question}")
+    if meddled := _meddled_records(project, attempt, task):
+        return attempt.ended("parked", f"the agent changed records that it must leave alone: {some_of(meddled)}")
+    if not _was_closed_by_done(project, task):
+        if attempt.unfinished:
+            return attempt.ended(attempt.unfinished, attempt.reason)
+        _close(worker, project, attempt, task)
+    closing = task_files.read_page(project.layout, task.path).fields["closed"]
+    return attempt.replace(closing=closing, message=_message(project, attempt, task), reason="")
+
+
+def _restore_if_missing(git: Git, attempt: Attempt) -> None:
+    """Without these two files the worktree cannot even be read as a project."""
+    for path in git.fields("diff-index", "-z", "--name-only", "--diff-filter=D", attempt.base, "--", RECORDS):
+        if path in (CONFIG, attempt.path):
+            git.run("restore", f"--source={attempt.base}", "--staged", "--worktree", "--", f":(literal){path}")
+
+
+def _was_closed_by_done(project: Project, task: Task) -> bool:
+    """`done` notes each closing in the database. One that was typed into the file has no such note."""
+    if not (task.status == "done" and task.result):
+        return False
+    at = task_files.read_page(project.layout, task.path).fields["closed"].get("at")
+    return bool(project.database.value("SELECT 1 FROM closings WHERE task = ? AND at = ?", task.id, str(at)))
+
+
+def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> None:
+    # The agent's own commits become uncommitted changes, which `done` checks like any others.
+    project.git.run("symbolic-ref", "HEAD", f"refs/heads/{attempt.branch}")
+    project.git.run("reset", "--quiet", attempt.base)
+    task_files.update(project.layout, task, _REOPENED)
+    take_up(project, attempt)
+    done(project, actor_of(task.id), DoneRequest(ref=task.id), worker.progress(task.id))
+
+
+def _message(project: Project, attempt: Attempt, task: Task) -> str:
+    """The message that `done` wrote, without Stepwell's trailers."""
+    written = project.git.run("log", "-1", "--format=%B", f"--grep=^{EVIDENCE_TRAILER}: ", f"{attempt.base}..HEAD")
+    kept = [line for line in written.splitlines() if not line.startswith((f"{TASK_TRAILER}:", f"{EVIDENCE_TRAILER}:"))]
+    usual = commit_message.scoped_subject(task.title, kind=None, default_kind="feat", scope=task.ref)
+    return "\n".join(kept).strip() or usual
+
+
+def _meddled_records(project: Project, attempt: Attempt, task: Task) -> list[str]:
+    """An agent may write its own notes, and add open tasks, decisions and handoffs."""
+    git, tree = project.git, _snapshot(project, attempt)
+    before = task_files.task_of(Page(git.show(attempt.base, task.path) or "", task.path))
+    shed = any(getattr(before, key) not in (None, getattr(task, key)) for key in _OBLIGATIONS)
+    meddled = [task.path] if shed else []
+    for path in trees.differences(git, attempt.base, tree):
+        if not is_under(path, RECORDS) or path == task.path or is_under(path, f"{WORK}/{task.id}"):
+            continue
+        may_be_added = any(is_under(path, folder) for folder in _OPEN_TO_NEW_FILES)
+        is_new = git.show(attempt.base, path) is None
+        if not (may_be_added and is_new) or (is_under(path, TASKS) and not _is_open_task(project, path)):
+            meddled.append(path)
+    return meddled
+
+
+def _is_open_task(project: Project, path: str) -> bool:
+    try:
+        return task_files.task_of(task_files.read_page(project.layout, path)).is_open
+    except BadFile:
+        return False
+
+
+def _snapshot(project: Project, attempt: Attempt) -> str:
+    """The worktree as a tree, committed or not, less what setup left, and with the task open."""
+    git = project.git
+    with trees.scratch_index(git, project.layout.git_dir) as index:
+        index.run("read-tree", "--reset", attempt.base)
+        trees.stage(index, index.status().changed)
+        index.run("update-index", "--add", "--cacheinfo", "100644", _open_task_blob(project, attempt), attempt.path)
+        tree = index.run("write-tree")
+        changes = trees.differences(git, attempt.base, tree) if attempt.dirty else {}
+        if from_setup := [path for path, blob in attempt.dirty.items() if changes.get(path) == blob]:
+            from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            index.run(
+                "reset", "--quiet", attempt.base, *from_stdin, feed="".join(f":(literal){p}\0" for p in from_setup)
+            )
+            tree = index.run("write-tree")
+    return tree
+
+
+def _open_task_blob(project: Project, attempt: Attempt) -> str:
+    try:
+        text = Page(files.read_text(project.layout.at(attempt.path)), attempt.path).edited(_REOPENED)
+        task_files.task_of(Page(text, attempt.path))
+    except BadFile:
+        return project.git.run("rev-parse", f"{attempt.base}:{attempt.path}")
+    return project.git.run("hash-object", "-w", "--stdin", f"--path={attempt.path}", feed=text)

@@ -1,0 +1,107 @@
+"""One `stepwell run` process: what its threads share."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stepwell.hosts.headless.base import Agent
+from stepwell.model.actor import Actor
+from stepwell.model.errors import Refused
+from stepwell.runner.ledger import Ledger
+from stepwell.runner.settings import Options
+from stepwell.runner.trunk import Trunk
+from stepwell.store import live
+from stepwell.store.project import Project
+from stepwell.system import clock, process
+from stepwell.work.checks import Progress
+
+
+class Interrupted(BaseException):
+    """The worker is stopping, or has lost the job. DBOS records no outcome for this, so the job can be resumed."""
+
+
+class Worker:
+    def __init__(self, project: Project, options: Options, agent: Agent, ledger: Ledger, trunk: Trunk) -> None:
+        self.layout, self.config = project.layout, project.config
+        self.options, self.agent, self.ledger = options, agent, ledger
+        self.trunk, self.worktrees = trunk, trunk.worktrees
+        self.deadline = time.time() + project.config.run.max_hours * 3600
+        self.held: set[str] = set()  # jobs given to the engine
+        self.running: set[str] = set()  # those that it has begun
+        self.changed = threading.Event()
+        self.stopping = threading.Event()
+        self.stopped_by: BaseException | None = None
+        self._landing = threading.Lock()
+
+    def stop(self, cause: BaseException) -> Interrupted:
+        """Tell every thread to put its job down."""
+        self.stopped_by = self.stopped_by or cause
+        self.stopping.set()
+        self.changed.set()
+        return Interrupted()
+
+    def require(self, job: str) -> None:
+        if self.stopping.is_set() or not self.ledger.holds(job):
+            raise Interrupted
+        live.renew(self.layout, actor_of(job).owner)
+
+    def enter(self, job: str, stage: str) -> None:
+        if self.stopping.is_set() or not self.ledger.update(job, stage=stage):
+            raise Interrupted
+        self.changed.set()
+
+    def pause(self, job: str, seconds: float) -> None:
+        until = time.time() + seconds
+        while (left := until - time.time()) > 0:
+            self.stopping.wait(min(left, 1))
+            self.require(job)
+
+    def progress(self, job: str | None) -> Progress:
+        return lambda _check, _elapsed: self.require(job) if job else None
+
+    def new_log(self, name: str) -> str:
+        return f"{logs_folder(self.layout.shared)}/{clock.name_stamp()}-{name}.log"
+
+    def set_up(self, job: str | None, worktree: str) -> None:
+        """Run `[run] setup`."""
+        config = self.config.run
+        if not config.setup.strip():
+            return
+        log = self.new_log("setup")
+        code = process.run_logged(
+            config.setup,
+            cwd=worktree,
+            log=log,
+            timeout=config.task_minutes * 60,
+            variables={"STEPWELL_CHECKOUT": self.layout.root},
+            tick=lambda _: self.require(job) if job else None,
+        )
+        if code != 0:
+            verdict = "timed out" if code is None else f"ended with exit code {code}"
+            message = f"The `[run] setup` command {verdict}.\n{process.read_tail(log, 2000).strip()}\nWhole log: {log}"
+            raise Refused("setup-failed", message, "Mend it. The same command then carries on.")
+
+    @contextmanager
+    def turn_to_land(self, job: str) -> Iterator[None]:
+        """Taking turns only spares checks from running twice. Safety comes from the compare-and-swap."""
+        self.enter(job, "waiting to land")
+        with self._landing:
+            while not self.ledger.begin_landing():
+                self.pause(job, 0.2)
+            try:
+                self.enter(job, "land")
+                yield
+            finally:
+                self.ledger.end_landing()
+
+
+def actor_of(job: str) -> Actor:
+    """The run is held to an agent's rules: it cannot approve anything."""
+    return Actor(owner=f"run-{job}", in_agent=True)
+
+
+def logs_folder(shared: str) -> str:
+    return f"{shared}/run/logs"
