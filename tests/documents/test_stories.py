@@ -1,5 +1,7 @@
 """A document's life, from the first draft to its acceptance or its escalation."""
 
+import itertools
+
 from support.documents import DEVLOG, FULL, PARTIAL, PROPOSAL, VERIFIED, document, triaged
 from support.repo import agent
 
@@ -86,3 +88,20 @@ def test_after_several_tasks_a_fresh_conversation_is_suggested(repo):
     repo.ok("start", repo.add(), env=agent())
     assert "fresh" in triaged(repo, env=agent())["reason"]
     assert "fresh" not in triaged(repo, env=agent("s2"))["reason"]
+
+
+def test_a_second_triage_changes_nothing_whatever_was_missing(repo):
+    keys = ("first_authored", "task_list", "type", "state", "status", "tags")
+    for number, gaps in enumerate(itertools.product((None, "", "keep"), repeat=3)):
+        for shift in (0, 3):
+            fields = {key: gap for key, gap in zip(keys[shift:], gaps, strict=False) if gap != "keep"}
+            text = document(FULL, note="|\n  kept # whole", **fields)
+            repo.write(f"cdocs/proposals/{number}-{shift}.md", text.replace("\n", "\r\n") if number % 2 else text)
+    assert [each for each in repo.ok("triage")["documents"] if each["problems"]] == []
+    after = repo.files()
+    assert [each for each in repo.ok("triage")["documents"] if each["changes"]] == []
+    assert repo.files() == after
+    for text in (content.decode() for name, content in after.items() if name.startswith("cdocs/")):
+        assert text.count("\r\n") in (0, text.count("\n"))
+        assert "note: |\n  kept # whole\n" in text.replace("\r", "")
+        assert text.replace("\r", "").endswith(f"---\n\n{FULL}")

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 
-from stepwell.model import timestamps
+from stepwell.model import tags, timestamps
 from stepwell.model.document import Document, type_by_folder
 from stepwell.model.errors import Problem
 from stepwell.store.document_files import DocumentFile
@@ -30,6 +30,15 @@ class Repairs:
         review = self._page.fields.get("last_reviewed")
         if isinstance(review, dict) and review.get("at"):
             self._mend_time("last_reviewed.at", str(review["at"]))
+
+    def keep_tags(self, file: DocumentFile, vocabulary: tags.Vocabulary, *, is_ready: bool) -> None:
+        removed = tags.outgrown(file.document.tags, file.outline) if is_ready else []
+        kept = [tag for tag in file.document.tags if tag not in removed]
+        added = vocabulary.lacking(kept, file.outline)
+        if added or removed:
+            self.changes["tags"] = [*kept, *added]
+            parts = [f"{verb} [{', '.join(some)}]" for verb, some in (("added", added), ("removed", removed)) if some]
+            self.descriptions.append(f"tags: {', '.join(parts)}")
 
     def _mend_fields(self, document: Document, named: Callable[[str], list[Document]]) -> None:
         kind, name = document.type or type_by_folder(document.path), name_of(document.path)

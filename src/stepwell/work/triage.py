@@ -66,7 +66,7 @@ def documents_at(project: Project, given: list[str]) -> list[str]:
             hint = "The folder is `[documents] folder` in .stepwell/config.toml."
             raise Refused("no-document", f"{path} is not in {folder}/, where the documents are.", hint)
         if os.path.isdir(project.layout.at(path)):
-            paths.update(name for name, _ in find_documents(project, path if is_under(path, folder) else folder))
+            paths.update(find_documents(project, path if is_under(path, folder) else folder))
         elif may_be_document(path, folder):
             paths.add(path)
     return sorted(paths)
@@ -127,27 +127,12 @@ class Survey:
         if document.is_draft and document.type != "review":
             kind = type_by_folder(path) if document.type == "analysis" else document.type
             complete, signal = judge_completeness(kind, file.outline)
-        changes, described = repairs.changes, repairs.descriptions
         if document.is_in_work:
-            removed = (
-                tags.outgrown(document.tags, file.outline) if complete or document.status == "review_ready" else []
-            )
-            kept = [tag for tag in document.tags if tag not in removed]
-            added = self._vocabulary.lacking(kept, file.outline)
-            if added or removed:
-                changes["tags"] = [*kept, *added]
-                parts = [
-                    f"{verb} [{', '.join(some)}]" for verb, some in (("added", added), ("removed", removed)) if some
-                ]
-                described.append(f"tags: {', '.join(parts)}")
-        problems = repairs.problems
-        try:
-            if changes and dry_run:
-                file.page.edited(changes)
-            elif changes:
-                save_changes(self.project.layout, file, changes)
-        except BadFile as error:
-            described, problems = [], [*problems, error.problem]
+            repairs.keep_tags(file, self._vocabulary, is_ready=complete or document.status == "review_ready")
+        failure = self._apply(file, repairs.changes, dry_run) if repairs.changes else None
+        described, problems = (
+            ([], [*repairs.problems, failure]) if failure else (repairs.descriptions, repairs.problems)
+        )
         advice = advise(document, complete=complete)
         review = self._reviews.get(path) if advice.action in ("REVISE", "ESCALATE") else None
         return Triaged(
@@ -160,12 +145,25 @@ class Survey:
             review=review,
         )
 
+    def _apply(self, file: DocumentFile, changes: dict[str, object], dry_run: bool) -> Problem | None:
+        """One file that cannot be edited must not cost the report on those that were."""
+        try:
+            if dry_run:
+                file.page.edited(changes)
+            else:
+                save_changes(self.project.layout, file, changes)
+        except BadFile as error:
+            return error.problem
+        except OSError as error:
+            return Problem(path=file.page.path, line=1, message=f"cannot be written: {error.strerror}")
+        return None
+
     def named(self, name: str) -> list[Document]:
         return self._by_name.get(name, [])
 
     @functools.cached_property
     def _documents(self) -> list[Document]:
-        everything = {path for path, _ in find_documents(self.project, self.project.config.documents.folder)}
+        everything = set(find_documents(self.project, self.project.config.documents.folder))
         if not everything.issubset(self._paths):
             return load_documents(self.project)[0]
         return [file.document for file in self.files.values() if isinstance(file, DocumentFile)]
