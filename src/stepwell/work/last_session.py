@@ -8,13 +8,14 @@ import time
 from stepwell.model.text import counted, some_of
 from stepwell.store import events, live
 from stepwell.store.layout import LOCAL, is_under
-from stepwell.system import clock, fastjson
+from stepwell.system import clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from stepwell.model.actor import Actor
+    from stepwell.store.events import LoggedEvent
     from stepwell.store.project import Project
 
     Entry = dict[str, Any]  # `text` (empty: nothing to report), `at`, and `told`, the session that got the report
@@ -85,43 +86,38 @@ def _is_running(pid: int) -> bool:
 
 
 def _last_heard(project: Project, session: str) -> float:
-    events.fold(project)
-    return float(project.database.value("SELECT max(at) FROM events WHERE session = ?", session) or 0)
+    return max((event.at for event in events.query(project, session=session, limit=1)), default=0)
 
 
 def _entry(project: Project, session: str, ending: str, dirty: list[str], dirt_is_new: bool) -> Entry:
     at = _last_heard(project, session)
-    rows = project.database.rows(
-        "SELECT kind, task, summary, details FROM events WHERE session = ?1"
-        " AND at > coalesce((SELECT handed_off_at FROM sessions WHERE id = ?1), 0) ORDER BY at",
-        session,
-    )
-    deeds = _deeds(rows)
+    handed_off = project.database.value("SELECT handed_off_at FROM sessions WHERE id = ?", session)
+    deeds = _deeds(events.query(project, session=session, since=handed_off))
     if dirty and (deeds or dirt_is_new):
         deeds.append(f"left {counted(len(dirty), 'file')} uncommitted ({some_of(dirty, 3)})")
     text = f"The last session {ending} with no handoff. It {'; '.join(deeds)}." if deeds else ""
     return {"text": text, "at": clock.as_name(clock.stamp(at or None, precise=True)), "told": None}
 
 
-def _deeds(rows: list[dict[str, Any]]) -> list[str]:
+def _deeds(logged: list[LoggedEvent]) -> list[str]:
     """What changed the project. A session that only read, asked or added tasks has nothing to hand off."""
     last_moves: dict[str, str] = {}
     edited: dict[str, None] = {}
-    for row in rows:
-        verb = row["summary"].partition(" ")[0].rstrip(":")
-        if row["kind"] == "transition" and row["task"] and verb in ("started", "done", "blocked", "dropped"):
-            last_moves[row["task"]] = "closed" if verb == "done" else verb
-        elif row["kind"] == "tool" and not (details := fastjson.loads(row["details"])).get("failed"):
-            edited |= dict.fromkeys(path for path in details.get("paths") or () if not is_under(path, LOCAL))
+    for event in logged:
+        verb = event.summary.partition(" ")[0].rstrip(":")
+        if event.kind == "transition" and event.task and verb in ("started", "done", "blocked", "dropped"):
+            last_moves[event.task] = "closed" if verb == "done" else verb
+        elif event.kind == "tool" and not event.details.get("failed"):
+            edited |= dict.fromkeys(path for path in event.details.get("paths") or () if not is_under(path, LOCAL))
     deeds = []
     for verb in ("closed", "blocked", "dropped", "started"):
         if tasks := [task for task, move in last_moves.items() if move == verb]:
             deeds.append(f"{verb} {some_of(tasks, 3)}")
     if edited:
         deeds.append(f"edited {some_of(list(edited), 3)}")
-    if commits := sum(row["kind"] == "commit" for row in rows):
+    if commits := sum(event.kind == "commit" for event in logged):
         deeds.append(f"made {counted(commits, 'commit')}")
-    checks = [row["summary"] for row in rows if row["kind"] == "check"]
+    checks = [event.summary for event in logged if event.kind == "check"]
     return [*deeds, f"last ran {checks[-1]}"] if deeds and checks else deeds
 
 

@@ -115,8 +115,43 @@ def with_git_facts(project: Project, state: State, status: Status) -> State:
 
 
 def last_phase_tag(project: Project) -> str | None:
-    pattern = project.config.phases.tag_format.replace("{n}", "*").replace("{name}", "*")
-    return project.git.ask("describe", "--tags", "--abbrev=0", f"--match={pattern}", "--match=protocol-initialised")
+    """Release tags do not count."""
+    return project.git.ask("describe", "--tags", "--abbrev=0", *(f"--match={each}" for each in _tag_patterns(project)))
+
+
+def describe_head(project: Project, head: str | None) -> tuple[str, str]:
+    """The last commit's subject, and the last phase tag."""
+
+    def ask() -> tuple[str, str]:
+        subject = project.git.ask("log", "-1", "--no-show-signature", "--format=%s")
+        return subject or "none", last_phase_tag(project) or "none"
+
+    subject, tag = memo.remembered(project.layout, "head", [head, tags_signature(project)], ask)
+    return subject, tag
+
+
+def own_tags(project: Project, queue: Queue) -> list[str]:
+    """The tags here that Stepwell makes or has made."""
+    patterns = [*_tag_patterns(project), *(phase.tag for phase in queue.phases if phase.tag)]
+    tags: list[str] = memo.remembered(
+        project.layout,
+        "tags",
+        [patterns, tags_signature(project)],
+        lambda: project.git.run("tag", "--list", "--no-column", "--", *patterns).split(),
+    )
+    return tags
+
+
+def tags_signature(project: Project) -> list[str]:
+    """It changes whenever a phase's tag is made, moved or deleted, however git stores its refs."""
+    tag_format = project.config.phases.tag_format
+    folder = tag_format.partition("{")[0].rpartition("/")[0]
+    places = ("refs/tags", f"refs/tags/{folder}", "packed-refs", "reftable/tables.list")
+    return [tag_format, *(memo.signature(f"{project.layout.common_dir}/{place}") for place in places)]
+
+
+def _tag_patterns(project: Project) -> list[str]:
+    return [project.config.phases.tag_format.replace("{n}", "*").replace("{name}", "*"), "protocol-initialised"]
 
 
 def dirty_files(status: Status) -> list[str]:

@@ -1,0 +1,123 @@
+"""Commands that hold the record against git: `drift`, `validate` and `audit`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
+from stepwell.cli.records import commit_if_asked
+from stepwell.install.wiring_faults import wiring_faults
+from stepwell.model.finding import ALARM, ERROR, Finding
+from stepwell.model.text import counted, one_line
+from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
+from stepwell.work import repairs
+from stepwell.work.accept import accept, present_drift
+from stepwell.work.audit import audit
+from stepwell.work.bearings import take_bearings
+from stepwell.work.overview import read_overview
+from stepwell.work.validate import validate
+
+_WIDTH = 1000
+
+
+@command("drift", examples=("drift", "drift --accept", "drift --verbose"))
+@click.option("--accept", "accepting", is_flag=True, help="Take the branch, commit and tree as they now are.")
+@click.option("-v", "--verbose", is_flag=True, help="Add the state, snapshot and validate blocks.")
+@owner_option
+@take_over_option
+def show_drift(call: Call, accepting: bool, verbose: bool, take_over: bool) -> Reply:
+    """Compare the record with git, and give a repair for each difference.
+
+    A notice says that the world moved. An alarm says that the record is wrong, and only an alarm exits with 1.
+    `--accept` also lets the task in progress go on from another branch. It never excuses a closing.
+    """
+    project = call.project
+    accepted = accept(project, call.actor, take_over=take_over) if accepting else None
+    findings = present_drift(project)
+    data: dict[str, object] = {"findings": [finding.as_dict() for finding in findings]}
+    parts = [drift_block(finding, _WIDTH) for finding in findings]
+    if verbose:
+        overview = read_overview(project, call.actor)
+        bearings = take_bearings(project, call.actor, overview.queue, overview.state, overview.git)
+        faults = [*validate(project), *wiring_faults(project.layout)]
+        parts = [state_block(bearings), snapshot_block(bearings), *parts, *map(validate_block, faults)]
+    if accepted:
+        data |= {"accepted": [finding.as_dict() for finding in accepted.findings], "copy": accepted.copy}
+        parts += [f"Accepted {each.type}: {one_line(each.actual)}" for each in accepted.findings]
+        parts += [f"What STATE.md held is in {accepted.copy}."] if accepted.copy else []
+    return Reply(data=data, text=lines(*parts, _tally(findings) or "No drift."), exit_code=_alarmed(findings))
+
+
+@command("validate", examples=("validate", "validate --fix", "validate --restore .stepwell/tasks/t1-export.md"))
+@click.option("--fix", "fixing", is_flag=True, help="Make the repairs that need no judgement, such as renumbering.")
+@click.option("--restore", metavar="PATH", help="Replace an unreadable record from git, keeping a copy of it.")
+@click.option("--reopen", metavar="PHASE", help="Take back a phase's closing. Its code and steps stay as they are.")
+@click.option("--commit", is_flag=True, help="Commit the records afterwards.")
+@owner_option
+def validate_records(call: Call, fixing: bool, restore: str | None, reopen: str | None, commit: bool) -> Reply:
+    """Check the records, their references, cycles, duplicate numbers, tags and the wiring.
+
+    It exits with 1 for an error, and with 0 when there are only warnings.
+    """
+    project, done = call.project, []
+    if restore:
+        # A repair is printed with its path from the root, and must run from any folder.
+        path = restore if os.path.lexists(project.layout.at(restore)) and restore[0] != "/" else call.path(restore)
+        done.append(repairs.restore(project, call.actor, os.path.normpath(path)))
+        del call.project  # the config may be readable now
+        project = call.project
+    if reopen:
+        done.append(repairs.reopen_phase(project, call.actor, reopen))
+    if fixing:
+        done += repairs.fix(project, call.actor)
+    committed = commit_if_asked(call, commit, "repair the records", None)
+    faults = [*validate(project), *wiring_faults(project.layout)]
+    errors = sum(fault.severity == ERROR for fault in faults)
+    shown = (
+        f"{each.path}:{each.line}: {each.severity}: {each.message} [{each.check}]\n  Fix: {each.fix}" for each in faults
+    )
+    tally = (
+        f"{counted(errors, 'error')}, {counted(len(faults) - errors, 'warning')}."
+        if faults
+        else "The records are valid."
+    )
+    return Reply(
+        data={"problems": [fault.as_dict() for fault in faults], "fixed": done},
+        text=lines(*done, committed, *shown, tally),
+        exit_code=int(errors > 0),
+    )
+
+
+@command("audit", examples=("audit", "audit origin/main..HEAD --strict"))
+@click.argument("revisions", metavar="[RANGE]", required=False)
+@click.option("--strict", is_flag=True, help="Fail also where history cannot tell.")
+def audit_commits(call: Call, revisions: str | None, strict: bool) -> Reply:
+    """Check commits for wrong shapes, closings without evidence and gates passed without approval.
+
+    It needs only a clone, and is meant for CI. RANGE is as for `git log`. The default is every commit since Stepwell
+    was set up or, under pre-commit's pre-push stage, those being pushed.
+    """
+    pushed = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
+    report = audit(call.project, revisions or ("..".join(pushed) if all(pushed) else None))
+    findings = sorted(report.findings, key=lambda finding: finding.level != ALARM)
+    shown = (
+        f"{(each.commit or '')[:12]} {each.level} {each.type}: expected {each.expected}; {each.actual}\n"
+        f"  Fix: {each.fix}"
+        for each in findings
+    )
+    return Reply(
+        data={"commits": report.commits, "findings": [finding.as_dict() for finding in findings]},
+        text=lines(*shown, f"Audited {counted(report.commits, 'commit')}. {_tally(findings) or 'Nothing found.'}"),
+        exit_code=int(bool(findings)) if strict else _alarmed(findings),
+    )
+
+
+def _alarmed(findings: list[Finding]) -> int:
+    return int(any(finding.level == ALARM for finding in findings))
+
+
+def _tally(findings: list[Finding]) -> str:
+    alarms = sum(finding.level == ALARM for finding in findings)
+    return f"{counted(alarms, 'alarm')}, {counted(len(findings) - alarms, 'notice')}." if findings else ""

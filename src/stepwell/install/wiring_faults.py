@@ -1,0 +1,46 @@
+"""What `validate` can tell of the wiring by reading it. `doctor` goes further, and runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from stepwell.install.claude import LOCAL_SETTINGS, SETTINGS, hook_groups
+from stepwell.install.locations import MARKER, missing_local_parts
+from stepwell.install.settings import parse_settings
+from stepwell.model.errors import BadFile
+from stepwell.model.finding import ERROR, WARNING, Fault
+from stepwell.store.layout import CONFIG, Layout
+from stepwell.system import files
+
+_INIT = "stepwell init"
+
+
+def wiring_faults(layout: Layout) -> list[Fault]:
+    faults = [fault for path in (SETTINGS, LOCAL_SETTINGS) for fault in _settings_faults(layout, path)]
+    if missing := missing_local_parts(layout):
+        # Only a warning: a clone in CI has no use for them.
+        message = f"this clone lacks Stepwell's {' and '.join(missing)}"
+        faults.append(Fault(check="clone-not-wired", severity=WARNING, path=CONFIG, message=message, fix=_INIT))
+    return faults
+
+
+def _settings_faults(layout: Layout, path: str) -> Iterator[Fault]:
+    try:
+        text = files.read_if_present(layout.at(path), path) or ""
+        settings = parse_settings(text, path)
+    except BadFile as error:
+        line, message = error.problem.line, error.problem.message
+        yield Fault(
+            check="wiring-unreadable", severity=ERROR, path=path, line=line, message=message, fix="stepwell doctor"
+        )
+        return
+    if settings.get("disableAllHooks"):
+        line = text.count("\n", 0, max(text.find('"disableAllHooks"'), 0)) + 1
+        message, fix = "`disableAllHooks` is set, so nothing is enforced", f"edit line {line} of {path}"
+        yield Fault(check="hooks-disabled", severity=ERROR, path=path, line=line, message=message, fix=fix)
+    if MARKER in text:
+        hooks = settings.get("hooks")
+        registered = hooks if isinstance(hooks, dict) else {}
+        if missing := [event for event in hook_groups() if MARKER not in str(registered.get(event))]:
+            message = f"Stepwell has no hook for {', '.join(missing)}"
+            yield Fault(check="hook-missing", severity=ERROR, path=path, message=message, fix=_INIT)

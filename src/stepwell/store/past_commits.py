@@ -1,0 +1,102 @@
+"""Commits and the files in them, read with a fixed number of git processes however many there are."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from stepwell.model.errors import BadFile
+from stepwell.model.record import Record
+from stepwell.store.frontmatter import Page
+from stepwell.system.git import Git
+
+_OPTIONS = (
+    "-z", "--raw", "-c", "--root", "--topo-order", "--no-abbrev", "--no-renames", "--no-color", "--no-notes",
+    "--no-show-signature", "--ignore-submodules=none", "--encoding=UTF-8", "--format=%H %P%x00%B",
+)  # fmt: skip
+
+
+class FileChange(Record):
+    path: str
+    before: list[str]  # its blob in each parent that has it
+    after: str | None  # None: deleted
+
+
+class PastCommit(Record):
+    hash: str
+    parents: list[str]  # none for a root, and at the edge of a shallow clone
+    message: str
+    changes: list[FileChange]  # for a merge, the files that differ from every parent
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    def trailers(self, key: str) -> list[str]:
+        """Wherever they stand: a squash leaves them in the middle of its message, or indented."""
+        return re.findall(rf"^[ \t]*{re.escape(key)}: +(.*?)[ \t\r]*$", self.message, re.M)
+
+
+def read_commits(git: Git, *revisions: str) -> list[PastCommit]:
+    """Newest first. `revisions` are arguments of `git log`."""
+    commits: list[PastCommit] = []
+    fields = iter(git.fields("log", *_OPTIONS, *revisions, "--"))
+    for field in fields:
+        words = field.split()
+        if words and words[0].startswith(":"):
+            sides = words[0].count(":") + 1
+            *before, after = (blob if blob.strip("0") else "" for blob in words[sides : 2 * sides])
+            change = FileChange(path=next(fields), before=list(filter(None, before)), after=after or None)
+            commits[-1].changes.append(change)
+        elif words:
+            commits.append(PastCommit(hash=words[0], parents=words[1:], message=next(fields), changes=[]))
+    return commits
+
+
+def files_at(git: Git, commit: str, folder: str) -> dict[str, str]:
+    """Path to blob."""
+    entries = (entry.partition("\t") for entry in git.fields("ls-tree", "-r", "-z", commit, "--", folder))
+    return {path: facts.split()[2] for facts, _, path in entries}
+
+
+def blobs_of(git: Git, commits: list[str], path: str) -> dict[str, str | None]:
+    """The blob that each commit has at one path."""
+    feed = "".join(f"{commit}:{path}\n" for commit in commits)
+    lines = git.run("cat-file", "--batch-check=%(objectname)", feed=feed).split("\n") if commits else []
+    return {commit: None if " " in line else line for commit, line in zip(commits, lines, strict=True)}
+
+
+class Blobs:
+    """Texts by blob. `fetch` many at once before asking for them one by one."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        self._texts: dict[str, str] = {}
+
+    def fetch(self, blobs: Iterable[str | None]) -> None:
+        wanted = [blob for blob in dict.fromkeys(blobs) if blob and blob not in self._texts]
+        if not wanted:
+            return
+        output = os.fsencode(self.git.run("cat-file", "--batch", feed="\n".join(wanted) + "\n") + "\n")
+        start = 0
+        for blob in wanted:
+            header_end = output.index(b"\n", start)
+            size = output[start:header_end].rpartition(b" ")[2]
+            start = header_end + 1
+            if size.isdigit():
+                self._texts[blob] = output[start : start + int(size)].decode(errors="replace")
+                start += int(size) + 1
+            else:
+                self._texts[blob] = ""
+
+    def text(self, blob: str) -> str:
+        self.fetch([blob])
+        return self._texts[blob]
+
+    def page(self, blob: str, path: str) -> Page | None:
+        """None when it cannot be parsed."""
+        try:
+            return Page(self.text(blob), path)
+        except BadFile:
+            return None

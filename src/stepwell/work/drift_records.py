@@ -1,0 +1,236 @@
+"""Drift in the records: what cannot be read, what was closed without evidence, and what git contradicts."""
+
+from __future__ import annotations
+
+from stepwell.model.finding import ALARM, NOTICE, Finding
+from stepwell.model.phase import tag_name
+from stepwell.model.text import counted, some_of
+from stepwell.store import live, memo
+from stepwell.store.layout import PHASES, RECORDS, TASKS
+from stepwell.system import files
+from stepwell.system.git import operation_under_way
+from stepwell.system.shell import quote
+from stepwell.work import memory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+    from stepwell.model.errors import Problem
+    from stepwell.model.phase import Phase
+    from stepwell.model.queue import Queue
+    from stepwell.model.task import Task
+    from stepwell.store.project import Project
+    from stepwell.store.state import State
+    from stepwell.system.git import Status
+
+ACCEPT = "stepwell drift --accept"
+_COMMITS_AUDITED = 200
+_WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(state)")
+
+
+def find(project: Project, queue: Queue, state: State | None, status: Status, limit: int | None) -> list[Finding]:
+    problems = [
+        *([project.config_error.problem] if project.config_error else []),
+        *queue.problems,
+        *memory.handoffs_after(project, state.handoff if state else "")[1],
+    ]
+    findings = [
+        *map(unreadable, problems[:limit]),
+        *_ticked_by_hand(queue, limit),
+        *_uncommitted_closings(project, queue, status)[:limit],
+        *phase_findings(project, queue, status.head),
+        *decision_findings(project, status),
+    ]
+    known = {(finding.type, finding.path) for finding in findings}
+    committed = [each for each in _in_new_commits(project, status.head) if (each.type, each.path) not in known]
+    # A record that has been edited since is judged above, as it is now.
+    changed = set(status.changed) if committed else ()
+    findings += [each for each in committed if each.path not in changed][:limit]
+    accepted = _read_marks(project).get("accepted", []) if findings else []
+    return [finding for finding in findings if _mark_of(finding) not in accepted]
+
+
+def set_aside(project: Project, findings: list[Finding]) -> None:
+    """Stop showing these in this worktree."""
+    marks = _read_marks(project)
+    _write_marks(project, {**marks, "accepted": [*marks.get("accepted", []), *map(_mark_of, findings)]})
+
+
+def can_be_accepted(finding: Finding) -> bool:
+    """Notices, and alarms about what a commit did. An alarm about a closing stays until the record is repaired."""
+    return finding.level == NOTICE or finding.fix == ACCEPT or finding.type == "reverted-but-done"
+
+
+def unreadable(problem: Problem) -> Finding:
+    twin = " is also in " in problem.message
+    return Finding(
+        type="record-unreadable",
+        level=ALARM,
+        expected="a record that can be read",
+        actual=str(problem),
+        fix="stepwell validate --fix" if twin else f"stepwell validate --restore {quote(problem.path)}",
+        path=problem.path,
+    )
+
+
+def phase_findings(project: Project, queue: Queue, head: str | None) -> Iterator[Finding]:
+    tags = memory.own_tags(project, queue) if queue.phases else []
+    for phase in queue.phases:
+        tag = tag_name(project.config, phase)
+        if phase.closed:
+            found = _closed_phase(queue, phase, tag, tag in tags)
+        else:
+            found = _tagged_by_hand(project, phase, tag, head) if tag in tags else None
+        if found:
+            yield found.replace(path=phase.path)
+
+
+def decision_findings(project: Project, status: Status) -> list[Finding]:
+    folder = f"{RECORDS}/decisions"
+    names = files.names_in(project.layout.at(folder))
+    changed = [path for path in status.changed if path.startswith(folder)] if names else []
+
+    def judge() -> list[Finding]:
+        from stepwell.store.decisions import decision_of, load_decisions
+        from stepwell.work.decisions import as_accepted
+
+        decisions, problems = load_decisions(project.layout)
+        findings = list(map(unreadable, problems))
+        for decision in decisions:
+            # An edit may have taken the seal away too; once committed, that is for the audit of new commits.
+            accepted = as_accepted(project, decision) if decision.path in changed else None
+            if decision_of(accepted).digest != decision.digest if accepted else decision.is_rewritten:
+                expected, fix = f"{decision.ref} as it was accepted", f"stepwell adr restore {decision.number}"
+                found = Finding(
+                    type="adr-rewritten", level=ALARM, expected=expected, actual="its text was changed", fix=fix
+                )
+                findings.append(found.replace(path=decision.path))
+        return findings
+
+    key = [changed, *((name, memo.signature(project.layout.at(f"{folder}/{name}"))) for name in names)]
+    return _remembered(project, "decisions", key, judge) if names else []
+
+
+def _ticked_by_hand(queue: Queue, limit: int | None) -> list[Finding]:
+    tasks = [task for task in queue.tasks if task.status == "done" and not task.result]
+    findings = [ticked(queue, task) for task in tasks[:limit]]
+    if rest := len(tasks) - len(findings):
+        more = {"expected": f"{counted(rest, 'more task')} closed by Stepwell", "fix": "stepwell drift", "path": None}
+        findings.append(findings[0].replace(**more))
+    return findings
+
+
+def ticked(queue: Queue, task: Task) -> Finding:
+    """`done` verifies such a task, unless it owes more than green checks."""
+    owes_more = task.severity or task.workflow or queue.unmet(task)
+    return Finding(
+        type="closed-without-evidence",
+        level=ALARM,
+        expected=f"task {task.ref} closed by Stepwell, with evidence",
+        actual="`status: done` with no `closed` record",
+        fix=f"stepwell {'reopen' if owes_more else 'done'} {task.id}",
+        path=task.path,
+    )
+
+
+def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> list[Finding]:
+    changed = {path for path in status.changed if path.startswith((TASKS, PHASES))}
+    tasks = [task for task in queue.tasks if task.path in changed] if changed else []
+    # Session start does not ask git about every task's file, but the one in progress is always looked at.
+    tasks += [queue.active] if queue.active and queue.active.path not in changed else []
+    closed: list[Task | Phase] = [task for task in tasks if task.status == "done"]
+    closed += [phase for phase in queue.phases if phase.path in changed]
+    records = [record for record in closed if record.result not in (None, "imported")]
+    git_dir = project.layout.git_dir
+    if not records or operation_under_way(git_dir):
+        return []
+
+    def judge() -> list[Finding]:
+        from stepwell.work.closings import judge_uncommitted
+
+        return [finding for record in records if (finding := judge_uncommitted(project, record))]
+
+    key = [status.head, *(memo.signature(project.layout.at(record.path)) for record in records)]
+    return _remembered(project, "uncommitted-closings", key, judge)
+
+
+def _closed_phase(queue: Queue, phase: Phase, tag: str, is_tagged: bool) -> Finding | None:
+    left = [step for step in queue.steps_of(phase.number) if step.is_open]
+    close = f"stepwell phase close {phase.number}"
+    if not phase.result:
+        expected = f"phase {phase.number} closed by Stepwell, with evidence"
+        actual = "`closed` was typed" + (f", and {some_of([step.ref for step in left])} stands open" if left else "")
+        fix = f"stepwell validate --reopen {phase.number}" if left else close
+        return Finding(type="closed-without-evidence", level=ALARM, expected=expected, actual=actual, fix=fix)
+    if left and queue.active not in left:
+        expected = f"no open step in phase {phase.number}, which is closed"
+        actual = f"{some_of([step.ref for step in left])} is open"
+        fix = f"stepwell validate --reopen {phase.number}"
+        return Finding(type="phase-has-open-steps", level=NOTICE, expected=expected, actual=actual, fix=fix)
+    if not is_tagged and phase.result != "imported" and not left:
+        return Finding(type="tag-mismatch", level=NOTICE, expected=tag, actual="no such tag here", fix=close)
+    return None
+
+
+def _tagged_by_hand(project: Project, phase: Phase, tag: str, head: str | None) -> Finding | None:
+    """Not so when the tag is another branch's, or the phase was closed there and has been reopened."""
+
+    def judge() -> list[Finding]:
+        from stepwell.store.history import closing_at
+
+        ref = f"refs/tags/{tag}"
+        if closing_at(project.git, ref, phase.path) or not project.git.is_ancestor(ref):
+            return []
+        expected, actual = f"no tag while phase {phase.number} is open", f"{tag}, which `phase close` did not make"
+        fix = f"git tag --delete {quote(tag)}"
+        return [Finding(type="tag-mismatch", level=ALARM, expected=expected, actual=actual, fix=fix)]
+
+    key = [head, tag, phase.path, memory.tags_signature(project)]
+    return next(iter(_remembered(project, f"tag-{phase.number}", key, judge)), None)
+
+
+def _in_new_commits(project: Project, head: str | None) -> list[Finding]:
+    """The alarms of `audit` for the commits since the last one that raised none here."""
+    marks = _read_marks(project)
+    clean = marks.get("clean")
+    if head in (None, clean) or operation_under_way(project.layout.git_dir):
+        return []
+    assert head
+    revisions = (f"-{_COMMITS_AUDITED}", "--ignore-missing", head, *([f"^{clean}"] if clean else []))
+
+    def judge() -> list[Finding]:
+        glance = project.git.ask("log", "--no-show-signature", "--format=%B", "--name-only", "-c", *revisions, "--")
+        if not any(sign in (glance or "") for sign in _WORTH_AN_AUDIT):
+            return []
+        from stepwell.work.audit import alarms_in
+
+        # Drift never asks for history to be rewritten: the commit may be shared already.
+        found = alarms_in(project, head, *revisions)
+        return [each if each.path else each.replace(fix=ACCEPT) for each in found]
+
+    findings = _remembered(project, "new-alarms", revisions, judge)
+    if all(_mark_of(finding) in marks.get("accepted", []) for finding in findings):
+        _write_marks(project, {**marks, "clean": head})
+    return findings
+
+
+def _remembered(project: Project, name: str, key: object, judge: Callable[[], list[Finding]]) -> list[Finding]:
+    found = memo.remembered(project.layout, name, key, lambda: [finding.as_dict() for finding in judge()])
+    return [Finding(**fields) for fields in found]
+
+
+def _mark_of(finding: Finding) -> str:
+    return f"{finding.type} {finding.level} {finding.expected} {finding.actual} {finding.commit}"
+
+
+def _read_marks(project: Project) -> dict[str, Any]:
+    return live.read_json(f"{project.layout.private}/drift.json") or {}
+
+
+def _write_marks(project: Project, marks: dict[str, Any]) -> None:
+    try:
+        live.write_json(f"{project.layout.private}/drift.json", marks)
+    except OSError:
+        pass  # a full or read-only disk must not stop reading

@@ -1,0 +1,151 @@
+"""A range of commits, and the records as they stood in it: what the rules of `audit` ask about."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from stepwell.model.config import Config
+from stepwell.model.errors import BadFile
+from stepwell.model.phase import Phase
+from stepwell.model.record import Record
+from stepwell.model.task import Task
+from stepwell.model.workflow import Workflow
+from stepwell.store import past_commits
+from stepwell.store.config import config_of
+from stepwell.store.config_parser import parse_config
+from stepwell.store.decisions import Decision, decision_of
+from stepwell.store.layout import CONFIG, PHASES, RECORDS, TASKS, Layout, is_under
+from stepwell.store.past_commits import PastCommit
+from stepwell.store.phase_files import phase_of
+from stepwell.store.project import Project
+from stepwell.store.task_files import task_of
+from stepwell.store.workflow_files import WORKFLOWS, load_workflows
+from stepwell.system import files
+
+
+class Version(Record):
+    """A task's or a phase's file at one commit."""
+
+    record: Task | Phase
+    closing: Any  # its `closed`, whatever was typed there
+
+    @property
+    def key(self) -> str:
+        """It stays the same when the file is renamed."""
+        return self.record.id if isinstance(self.record, Task) else f"phase {self.record.number}"
+
+    @property
+    def is_closed(self) -> bool:
+        return self.record.status == "done" if isinstance(self.record, Task) else self.record.closed
+
+
+class Past:
+    def __init__(self, project: Project, tip: str, commits: list[PastCommit]) -> None:
+        self.project, self.tip, self.commits = project, tip, commits
+        self._blobs = past_commits.Blobs(project.git)
+        self._versions: dict[tuple[str, str], Version | None] = {}
+        self._configs: dict[str, Config | None] = {}
+        self._workflows: dict[str, dict[str, Workflow]] = {}
+        changes = (change for commit in commits for change in commit.changes if is_closable(change.path))
+        self._blobs.fetch(blob for change in changes for blob in (*change.before, change.after))
+
+    def files(self, folder: str) -> dict[str, str]:
+        """Path to blob, at the range's tip."""
+        return {path: blob for path, blob in self._tip_files.items() if is_under(path, folder)}
+
+    def stands(self, path: str, blob: str) -> bool:
+        return self._tip_files.get(path) == blob
+
+    def blob_at(self, commit: str, path: str) -> str | None:
+        return self.project.git.resolve(f"{commit}:{path}")
+
+    def version(self, blob: str, path: str) -> Version | None:
+        """None when it cannot be read: `validate` reports those that still stand."""
+        if (blob, path) not in self._versions:
+            page = self._blobs.page(blob, path)
+            try:
+                record = page and (task_of(page) if is_under(path, TASKS) else phase_of(page))
+            except BadFile:
+                record = None
+            found = Version(record=record, closing=page.fields.get("closed")) if page and record else None
+            self._versions[blob, path] = found
+        return self._versions[blob, path]
+
+    def tasks_at(self, commit: str) -> list[Task]:
+        blobs = past_commits.files_at(self.project.git, commit, TASKS)
+        self._blobs.fetch(blobs.values())
+        versions = (self.version(blob, path) for path, blob in blobs.items() if is_closable(path))
+        return [each.record for each in versions if each and isinstance(each.record, Task)]
+
+    def phases_at(self, commit: str) -> list[Phase]:
+        blobs = past_commits.files_at(self.project.git, commit, PHASES)
+        versions = (self.version(blob, path) for path, blob in blobs.items() if is_closable(path))
+        return [each.record for each in versions if each and isinstance(each.record, Phase)]
+
+    def workflows_before(self, commit: PastCommit) -> dict[str, Workflow]:
+        """The shipped workflows, and the project's own as they stood: a gate added later was not passed."""
+        tree = self._workflow_trees[commit.parents[0]] or ""
+        if tree not in self._workflows:
+            with TemporaryDirectory(prefix="stepwell-") as folder:
+                own = past_commits.files_at(self.project.git, commit.parents[0], WORKFLOWS) if tree else {}
+                for path, blob in own.items():
+                    if path.rpartition("/")[0] == WORKFLOWS:
+                        files.write(f"{folder}/{path}", self._blobs.text(blob), durable=False)
+                self._workflows[tree] = load_workflows(Layout(folder, folder))[0]
+        return self._workflows[tree]
+
+    def decision(self, blob: str, path: str) -> Decision | None:
+        page = self._blobs.page(blob, path)
+        try:
+            return decision_of(page) if page else None
+        except BadFile:
+            return None
+
+    def config_before(self, commit: PastCommit) -> Config | None:
+        """The rules that a commit was made under, so that it cannot loosen its own. None before Stepwell was set up."""
+        return self.config_at(commit.parents[0]) if commit.parents else None
+
+    def config_at(self, commit: str) -> Config | None:
+        blob = self._config_blobs[commit]
+        if blob and blob not in self._configs:
+            try:
+                self._configs[blob] = config_of(parse_config(self._blobs.text(blob)))
+            except BadFile:
+                self._configs[blob] = None
+        return self._configs[blob] if blob else None
+
+    def names_task(self, ref: str) -> bool:
+        """Whether a task had this id or step number at any time in the range."""
+        return ref in self._refs
+
+    @cached_property
+    def _refs(self) -> set[str]:
+        changes = [change for commit in self.commits for change in commit.changes if is_closable(change.path)]
+        versions = (self.version(blob, change.path) for change in changes for blob in change.before)
+        tasks = [
+            *self.tasks_at(self.tip),
+            *(each.record for each in versions if each and isinstance(each.record, Task)),
+        ]
+        return {ref for task in tasks for ref in (task.id, task.ref)}
+
+    @cached_property
+    def _tip_files(self) -> dict[str, str]:
+        return past_commits.files_at(self.project.git, self.tip, RECORDS)
+
+    @cached_property
+    def _workflow_trees(self) -> dict[str, str | None]:
+        parents = [parent for commit in self.commits for parent in commit.parents[:1]]
+        return past_commits.blobs_of(self.project.git, parents, WORKFLOWS)
+
+    @cached_property
+    def _config_blobs(self) -> dict[str, str | None]:
+        commits = dict.fromkeys(each for commit in self.commits for each in (commit.hash, *commit.parents[:1]))
+        return past_commits.blobs_of(self.project.git, list(commits), CONFIG)
+
+
+def is_closable(path: str) -> bool:
+    """Whether this is a task's or a phase's file."""
+    folder, _, name = path.rpartition("/")
+    return folder in (TASKS, PHASES) and name.lower().endswith(".md") and not name.startswith(".")
