@@ -46,6 +46,9 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "mcp": ("mcp",),
         "statusline": ("statusline",),
     },
+    "Unattended": {
+        "run": ("run",),
+    },
 }
 _MODULES = {name: module for area in AREAS.values() for module, names in area.items() for name in names}
 BUG_EXIT_CODE = 3
