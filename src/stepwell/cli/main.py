@@ -32,7 +32,9 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "Continuity": {
         "continuity": ("status", "handoff"),
+        "drift": ("drift", "validate", "audit"),
         "log": ("log",),
+        "snapshots": ("snapshot",),
     },
     "Workflows": {
         "flows": ("flow",),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.hosts.events import Answer
-from stepwell.store import live
+from stepwell.store import live, snapshots
 from stepwell.store.touched import Touched
 
 TYPE_CHECKING = False
@@ -16,6 +16,7 @@ MAX_SEND_BACKS = 3
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
+    snapshots.checkpoint(layout)
     if not actor.session or event.background_work:
         return None  # the turn goes on when the background work reports
     answer = _hold_to_task(layout, actor, actor.session)

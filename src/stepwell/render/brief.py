@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from stepwell.model.text import clip, one_line
+<<<<<<< Updated upstream
 from stepwell.render.flows import describe_gate_route, describe_position
+=======
+from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
+>>>>>>> Stashed changes
 from stepwell.render.notes import notes_parts, planner_part, run_folder_line, where_to_write
 from stepwell.render.status import describe_next
 from stepwell.store.layout import STATE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.model.finding import Finding
     from stepwell.model.task import Task
     from stepwell.store.task_folders import Notes
     from stepwell.work.overview import Overview
@@ -30,13 +33,16 @@ def render_brief(overview: Overview) -> str:
         planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
         *_memory(overview),
-        *map(drift_block, sorted(overview.findings, key=lambda finding: finding.level != "alarm")[:5]),
+        *(clip(report, 400) for report in overview.bearings.last_sessions[:2]),
+        *map(drift_block, overview.findings[:5]),
+        *map(validate_block, overview.bearings.faults),
         *([] if is_planner else notes_parts(overview.notes, 350)),
         *(
             f"Newer handoff by {clip(other.author, 60)}: {clip(one_line(other.summary), 100)} ({other.path})"
             for other in overview.other_handoffs[:2]
         ),
-        _state_block(overview),
+        state_block(overview.bearings),
+        snapshot_block(overview.bearings) if overview.bearings.precompact else "",
         run_folder_line(overview.actor.session),
     ]
     kept, room = [], LIMIT - len(_LEFT_OUT)
@@ -61,11 +67,6 @@ def render_task(task: Task, body: str, *, resumed: bool, notes: Notes | None = N
     return "\n".join(lines)
 
 
-def drift_block(finding: Finding) -> str:
-    fields = "".join(f"{key}: {clip(one_line(value), 160)}\n" for key, value in finding.as_dict().items())
-    return f"[control:drift]\n{fields}[/control:drift]"
-
-
 def _task_line(overview: Overview) -> str:
     task = overview.next.task or next(overview.queue.ready(), None)
     if task is None:
@@ -88,15 +89,6 @@ def _memory(overview: Overview) -> list[str]:
         state.next_action and f"Next action: {_excerpt(state.next_action, 250, STATE)}",
         state.notes and f"Notes from the last session: {_excerpt(state.notes, 600, STATE)}",
     ]
-
-
-def _state_block(overview: Overview) -> str:
-    git = overview.git
-    tree = "dirty" if len(git.changed) > overview.uncommitted_records else "clean"
-    return (
-        f"[control:state]\nbranch: {clip(git.branch or 'detached', 80)}\n"
-        f"last-commit-sha: {(git.head or 'none')[:7]}\nworking-tree: {tree}\n[/control:state]"
-    )
 
 
 def _excerpt(text: str, limit: int, path: str) -> str:

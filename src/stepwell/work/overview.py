@@ -6,7 +6,12 @@ from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.store import evidence, live, task_folders
 from stepwell.store.layout import RECORDS, is_under
+<<<<<<< Updated upstream
 from stepwell.work import drift, flow_recovery, memory
+=======
+from stepwell.work import drift, memory
+from stepwell.work.bearings import take_bearings
+>>>>>>> Stashed changes
 from stepwell.work.next import find_next
 from stepwell.work.queue import load_queue
 
@@ -26,6 +31,7 @@ if TYPE_CHECKING:
     from stepwell.store.state import State
     from stepwell.store.task_folders import Notes
     from stepwell.system.git import Status
+    from stepwell.work.bearings import Bearings
     from stepwell.work.next import Next
     from stepwell.work.waiting_documents import Waiting
 
@@ -38,6 +44,7 @@ class Overview(Record):
     other_handoffs: list[Handoff]
     git: Status
     findings: list[Finding]
+    bearings: Bearings
     problems: list[Problem]
     evidence: list[Evidence]  # each check's last run here
     paused: bool
@@ -72,6 +79,7 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
         other_handoffs=other_handoffs,
         git=status,
         findings=drift.find_drift(project, queue, state, status),
+        bearings=take_bearings(project, actor, queue, state, status),
         problems=[*problems, *queue.problems],
         evidence=[run for run in last_runs if run],
         paused=live.read_pause(project.layout) is not None,
