@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from stepwell.model.text import clip, one_line
-<<<<<<< Updated upstream
-from stepwell.render.flows import describe_gate_route, describe_position
-=======
 from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
->>>>>>> Stashed changes
+from stepwell.render.flows import describe_gate_route, describe_position
 from stepwell.render.notes import notes_parts, planner_part, run_folder_line, where_to_write
 from stepwell.render.status import describe_next
 from stepwell.store.layout import STATE

@@ -6,12 +6,8 @@ from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.store import evidence, live, task_folders
 from stepwell.store.layout import RECORDS, is_under
-<<<<<<< Updated upstream
 from stepwell.work import drift, flow_recovery, memory
-=======
-from stepwell.work import drift, memory
 from stepwell.work.bearings import take_bearings
->>>>>>> Stashed changes
 from stepwell.work.next import find_next
 from stepwell.work.queue import load_queue
 
