@@ -114,7 +114,7 @@ def decision_findings(project: Project, status: Status) -> list[Finding]:
 
 
 def _ticked_by_hand(queue: Queue, limit: int | None) -> list[Finding]:
-    tasks = [task for task in queue.tasks if task.status == "done" and not task.result]
+    tasks = queue.unproven
     findings = [ticked(queue, task) for task in tasks[:limit]]
     if rest := len(tasks) - len(findings):
         more = {"expected": f"{counted(rest, 'more task')} closed by Stepwell", "fix": "stepwell drift", "path": None}
@@ -157,7 +157,7 @@ def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> lis
 
 
 def _closed_phase(queue: Queue, phase: Phase, tag: str, is_tagged: bool) -> Finding | None:
-    left = [step for step in queue.steps_of(phase.number) if step.is_open]
+    left = queue.open_steps_of(phase.number)
     close = f"stepwell phase close {phase.number}"
     if not phase.result:
         expected = f"phase {phase.number} closed by Stepwell, with evidence"
