@@ -110,7 +110,7 @@ def _verify_and_commit(project: Project, actor: Actor, phase: Phase, progress: P
         before = batch.write_all(project.layout, texts)
     later = {task.phase for task in carried}
     others = (each for each in queue.phases if each.number in later)
-    paths = [each.path for each in (phase, *others, *queue.steps_of(phase.number), *carried)]
+    paths = [each.path for each in (phase, *others)] + [task.path for task in queue.steps_of(phase.number) + carried]
     commit = _commit(project, phase, paths, content, before)
     closed = phase_files.phase_of(Page(texts[phase.path], phase.path))
     return ClosedPhase(phase=closed, tag=tag, commit=commit, evidence=results, carried=carried)
@@ -267,7 +267,7 @@ def _put_tag(project: Project, closed: ClosedPhase) -> None:
         trees.settle_index(git, commit)
     if old:
         git.run("update-ref", f"{BACKUPS}/{clock.name_stamp()}/tags/{closed.tag}", old)
-    git.run("tag", "--force", "--annotate", f"--message=Phase {phase.number}: {phase.title}", "--", closed.tag, commit)
+    git.run("update-ref", ref, commit)
 
 
 def _closing_commit(project: Project, phase: Phase) -> str:

@@ -81,7 +81,7 @@ def preview(project: Project, number: str) -> Rollback:
         tasks={task.id: task.ref for task in sorted(undone, key=lambda task: task.ref)},
         phases=[each.number for each in reopened],
         tags={name: found for name, found in tags.items() if found and name != tag},
-        records=batch.read_all(project.layout, [each.path for each in (*undone, *reopened)]),
+        records=batch.read_all(project.layout, [task.path for task in undone] + [each.path for each in reopened]),
         in_history=git.is_ancestor(target),
     )
 
@@ -234,7 +234,7 @@ def _commit(project: Project, plan: Rollback) -> str:
             batch.write_all(project.layout, {path: _reopened(project, path, plan) for path in plan.records})
         removed_first = sorted(plan.files, key=lambda path: plan.files[path] != trees.DELETED)
         paths = [*removed_first, *commits.changed_under(project, list(plan.records))]
-        return commits.make_commit(project, paths, commit_message.compose(text, [(ROLLBACK_TRAILER, plan.phase)])).hash
+        return commits.make_commit(project, paths, commit_message.compose(text, [(ROLLBACK_TRAILER, plan.tag)])).hash
     except BaseException:
         if project.git.head() == plan.head:
             forward = trees.differences(project.git, plan.target, plan.head)

@@ -1,0 +1,83 @@
+"""Commands for issues."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, commit_option, lines, owner_option, take_over_option
+from stepwell.cli.decisions import section_options, sections_given
+from stepwell.cli.finishing import report_closed
+from stepwell.cli.records import commit_if_asked
+from stepwell.cli.regression import regression_options, tests_given
+from stepwell.model.task import PRIORITIES
+from stepwell.work import issues
+from stepwell.work.done import DoneRequest
+
+
+@click.group("issue")
+def issue_group() -> None:
+    """Open issues, and close them on a proven regression test."""
+
+
+@command(
+    "open",
+    group=issue_group,
+    examples=(
+        'issue open "Typo in the login error" --severity minor',
+        'issue open "Export drops the last row" --severity blocker --repro "export a file of 2 rows"',
+    ),
+)
+@click.argument("title")
+@click.option("--severity", required=True, metavar="S", help="minor, major or blocker, unless [issues] names others.")
+@section_options(issues.SECTIONS)
+@click.option("--priority", type=click.Choice(PRIORITIES, case_sensitive=False), help="The default is medium.")
+@commit_option
+def open_issue(call: Call, title: str, severity: str, priority: str | None, commit: bool, **options: str) -> Reply:
+    """Record a bug.
+
+    A minor one is a line in the journal. A major one or a blocker is a task that closes only on a regression test.
+    A blocker comes before all other work, and keeps the phase from closing.
+    """
+    severity, sections = severity.strip().lower(), sections_given(issues.SECTIONS, options)
+    if not issues.is_tracked(call.project, severity):
+        path = issues.note_issue(call.project, call.actor, title, severity, sections)
+        committed = commit_if_asked(call, commit, f"docs(issues): note {title}", [path])
+        data = {"id": None, "title": title, "status": "noted", "severity": severity, "path": path}
+        return Reply(data=data, text=lines(f"Noted in the journal, with no task: {path}", committed))
+    task = issues.open_issue(call.project, call.actor, title, {"severity": severity, "priority": priority}, sections)
+    text = lines(
+        f"Opened {task.id} ({severity}): {task.title}",
+        f"Describe it in {task.path}. It closes on a test that fails without the fix.",
+        commit_if_asked(call, commit, f"docs(issues): open {task.title}", [task.path]),
+    )
+    return call.task_reply(task, text)
+
+
+@command(
+    "close",
+    group=issue_group,
+    examples=(
+        "issue close k3x9qd --test tests/test_export.py::test_last_row",
+        "issue close k3x9qd --test spec/export_spec.rb --test-command 'rspec spec/export_spec.rb'",
+    ),
+)
+@click.argument("ref", metavar="[ID]", required=False)
+@regression_options
+@click.option("-m", "--message", "subject", metavar="SUBJECT", help="The commit's subject. The default is the title.")
+@click.option("--include", multiple=True, metavar="PATH", help="Also commit this, changed earlier. Repeatable.")
+@click.option("--waive", multiple=True, metavar="CHECK", help="Go without a check, such as regression-test.")
+@click.option("--reason", metavar="TEXT", help="Why it is waived. A person must approve.")
+@owner_option
+@take_over_option
+def close_issue(
+    call: Call, tests: tuple[str, ...], include: tuple[str, ...], waive: tuple[str, ...], **options: Any
+) -> Reply:
+    """Prove the regression test, run the checks, and commit the fix.
+
+    The test must fail on the code from before the fix and pass on the fix. The issue need not have been started.
+    """
+    paths = [call.path(path) for path in include]
+    request = DoneRequest(tests=tests_given(call, tests), include=paths, waive=list(waive), **options)
+    return report_closed(call, issues.close_issue(call.project, call.actor, request, call.progress))

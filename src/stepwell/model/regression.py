@@ -1,0 +1,123 @@
+"""Rules about regression tests: which files are tests, how one is run, and what counts as failing."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable
+
+from stepwell.model import testcount
+
+CHECK_NAME = "regression-test"
+
+_SUPPORT = re.compile(r"(?:^|/)(?:(?:tests?|specs?|__tests__|__mocks__|__snapshots__|testdata)/|conftest\.py$)")
+_SHELL_TEST = re.compile(r"(?:^|/)(?:test[_-][^/]*|[^/]*[_.-]test)\.(?:sh|bats)$")
+_SCRIPT = r"\.[cm]?[jt]sx?$"
+_LAUNCH = r"(?:^|&&|;)\s*(?:cd (?P<folder>[\w./-]+) *&& *)?(?P<launch>[^&;|]*?(?<![\w-])(?:{runner}))(?![\w./-])"
+_COULD_NOT_LOAD = re.compile(
+    r"^\s*(?:# +)?(?:\w+\.)*(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|LoadError)\b.*"
+    r"|Cannot find (?:module|package) .*|can't open file .*|No module named .*|: (?:command )?not found$"
+    r"|(?:cannot|can't) open .*|could not compile .*|\[(?:build|setup) failed\]|Test suite failed to run",
+    re.M,
+)
+# unittest and node report a file that did not load as one failed test.
+_FILE_FAILED = re.compile(r"unittest\.loader\._FailedTest|^\s*exitCode: \d|^\s*'test failed'$", re.M)
+_A_TEST_FAILED = re.compile(
+    r"\b[1-9]\d* failed\b|^FAILED \(|^[#\u2139] (?:fail|cancelled) [1-9]|^--- FAIL|\"Action\":\"fail\"", re.M
+)
+
+
+def is_test(path: str) -> bool:
+    return testcount.is_test_file(path) or bool(_SHELL_TEST.search(path))
+
+
+def belongs_to_tests(path: str) -> bool:
+    """A test, or a fixture or helper of one."""
+    return is_test(path) or bool(_SUPPORT.search(path))
+
+
+def file_of(test: str) -> str:
+    """`tests/test_a.py::test_b` and `tests/test_a.py:42` are in `tests/test_a.py`."""
+    return re.sub(r"::.*|:\d+$", "", test)
+
+
+def command_for(tests: list[str], commands: list[str], read: Callable[[str], str]) -> str | None:
+    """A command that runs only these tests, launched as the project's own `commands` launch theirs."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    alone = []
+    for test in tests:
+        path = file_of(test)
+        if shared := _shared_runner(path, commands, read):
+            named = test if "::" in test and shared[1].endswith("pytest") else path
+            groups.setdefault(shared, []).append(posixpath.relpath(named, shared[0] or "."))
+        elif own := _own_command(path, read):
+            alone.append(own)
+        else:
+            return None
+    together = [
+        f"(cd {folder} && {launch} {_words(paths)})" if folder else f"{launch} {_words(paths)}"
+        for (folder, launch), paths in groups.items()
+    ]
+    return " && ".join(dict.fromkeys([*together, *alone]))
+
+
+def why_not_failing(exit_code: int, output: str) -> str | None:
+    """Why a run that ended in an error still shows no failing test; None when a test ran and failed."""
+    output = testcount.without_colour(output)
+    executed = testcount.count_in_output(output)
+    if exit_code in (126, 127):
+        return "its command could not be run"
+    if (not executed or _FILE_FAILED.search(output)) and (found := _COULD_NOT_LOAD.search(output)):
+        return f"it did not load ({found[0].strip(' #:')[:200]})"
+    if executed == 0:
+        return "no test executed"
+    if executed and not _A_TEST_FAILED.search(output):
+        return "no test failed: the error came from its set-up or from the runner"
+    return None
+
+
+def _shared_runner(path: str, commands: list[str], read: Callable[[str], str]) -> tuple[str, str] | None:
+    """The folder and the command to which this file can be given, with others."""
+    if path.endswith(".py"):
+        if found := _launch("pytest|-m unittest", commands, path):
+            return found
+        text = read(path)
+        python = next((found[0] for each in commands if (found := re.match(r"\S*python[\d.]*(?= )", each))), "python3")
+        if "TestCase" in text:
+            return "", f"{python} -m unittest"
+        is_script = "__main__" in text or not re.search(r"^\s*(?:async )?def test", text, re.M)
+        return None if is_script else ("", f"{python} -m pytest")
+    if re.search(_SCRIPT, path):
+        if found := _launch("vitest run|jest|mocha|--test", commands, path):
+            return found
+        declared = re.search(r"\b(?:vitest|jest|mocha)\b", read("package.json"))
+        if declared and "node:test" not in read(path):
+            return "", f"npx --no-install {declared[0]}{' run' * (declared[0] == 'vitest')}"
+        return "", "node --test"
+    return None
+
+
+def _launch(runner: str, commands: list[str], path: str) -> tuple[str, str] | None:
+    for command in commands:
+        for found in re.finditer(_LAUNCH.format(runner=runner), command):
+            folder = posixpath.normpath(found["folder"] or ".")
+            if " install " not in found["launch"] and (folder == "." or path.startswith(f"{folder}/")):
+                return ("" if folder == "." else folder), found["launch"]
+    return None
+
+
+def _own_command(path: str, read: Callable[[str], str]) -> str | None:
+    stem, extension = posixpath.splitext(posixpath.basename(path))
+    if extension == ".go":
+        return f"go test -v {shlex.quote('./' + posixpath.dirname(path))}"
+    if extension == ".rs" and posixpath.basename(posixpath.dirname(path)) == "tests":
+        manifest = posixpath.join(posixpath.dirname(posixpath.dirname(path)), "Cargo.toml")
+        return f"cargo test --manifest-path {_words([manifest])} --test {shlex.quote(stem)}"
+    shell = "bash" if "bash" in read(path).partition("\n")[0] else "sh"
+    program = {".py": "PYTHONPATH=. python3", ".sh": shell, ".bash": "bash", ".bats": "bats"}.get(extension)
+    return program and f"{program} {_words([path])}"
+
+
+def _words(paths: list[str]) -> str:
+    return shlex.join(f"./{path}" if path.startswith("-") else path for path in paths)
