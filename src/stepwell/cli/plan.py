@@ -1,0 +1,76 @@
+"""Turning a Markdown plan into records."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from stepwell.cli.base import Call, Reply, command, commit_option, lines
+from stepwell.cli.records import commit_if_asked
+from stepwell.model.errors import Refused
+from stepwell.render.tasks import task_json
+from stepwell.store.plan_file import parse_plan
+from stepwell.store.spec import SPEC
+from stepwell.system import files
+from stepwell.work.plan import apply_plan
+from stepwell.work.queue import load_queue
+
+
+@click.group("plan")
+def plan_group() -> None:
+    """Make the spec, phases and steps from a Markdown plan."""
+
+
+@command("apply", group=plan_group, examples=("plan apply PLAN.md --dry-run", "plan apply PLAN.md --commit"))
+@click.argument("file")
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+@click.option("--force", is_flag=True, help="Let the plan replace text that was edited in the records.")
+@commit_option
+def apply(call: Call, file: str, dry_run: bool, force: bool, commit: bool) -> Reply:
+    """Create or update the spec, phases and steps: all of them, or none.
+
+    Edit the plan and apply it again at any time. Steps that are done stay as they are.
+
+    \b
+    # Title
+    All text outside the phases becomes the spec.
+    ## Phase 1: Storage
+    The phase's goal.
+    ### Steps
+    - Write the schema
+      - priority: high
+    - [HALT] secret_needed: Connect to staging
+      - after: 1.1
+      - Other nested text describes the step.
+    ### Done criteria
+    - Migrations apply: `make migrate`
+    - A criterion with no command needs a person's approval
+    """
+    project = call.project
+    if not os.path.exists(file):
+        raise Refused("no-plan", f"There is no file {file}.", "`stepwell plan apply --help` shows what to write.")
+    plan = parse_plan(files.read_text(file), file, project.config.run.halt_conditions)
+    applied = apply_plan(project, call.actor, plan, dry_run=dry_run, force=force)
+    queue = load_queue(project)
+    numbers = [phase.number for phase in plan.phases]
+    paths = [
+        SPEC,
+        *(phase.path for phase in queue.phases if phase.number in numbers),
+        *(task.path for number in numbers for task in queue.steps_of(number)),
+        *(change.path for change in applied.changes),
+    ]
+    text = lines(
+        *(f"{change.action.capitalize()} {change.what}" for change in applied.changes),
+        None if applied.changes else "Nothing to change.",
+        *(f"Note: {note}" for note in applied.notes),
+        "This was a dry run: nothing was written." if dry_run else None,
+        commit_if_asked(call, commit and not dry_run, f"docs(spec): apply {os.path.basename(file)}", paths),
+    )
+    data = {
+        "changes": [change.as_dict() for change in applied.changes],
+        "notes": applied.notes,
+        "phases": numbers,
+        "tasks": [task_json(queue, task) for task in applied.steps],
+    }
+    return Reply(data=data, text=text)
