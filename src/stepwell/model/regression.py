@@ -83,7 +83,7 @@ def _shared_runner(path: str, commands: list[str], read: Callable[[str], str]) -
         if found := _launch("pytest|-m unittest", commands, path):
             return found
         text = read(path)
-        python = next((found[0] for each in commands if (found := re.match(r"\S*python[\d.]*(?= )", each))), "python3")
+        python = next((word[0] for each in commands if (word := re.match(r"\S*python[\d.]*(?= )", each))), "python3")
         if "TestCase" in text:
             return "", f"{python} -m unittest"
         is_script = "__main__" in text or not re.search(r"^\s*(?:async )?def test", text, re.M)

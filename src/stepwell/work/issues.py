@@ -53,7 +53,9 @@ def note_issue(project: Project, actor: Actor, title: str, severity: str, sectio
     details = "".join(f" {name}: {one_line(text)}" for name, text in sections.items() if text.strip())
     title = checked_title(title)
     path = f"{JOURNAL}/{journal.new_entry_name()}/ISSUE.md"
-    files.write(project.layout.at(path), f"- {clock.stamp()[:10]} {severity} issue: {title}{details and '.'}{details}\n")
+    files.write(
+        project.layout.at(path), f"- {clock.stamp()[:10]} {severity} issue: {title}{details and '.'}{details}\n"
+    )
     events.record(project.layout, actor, "transition", f"noted a {severity} issue: {title}")
     return path
 

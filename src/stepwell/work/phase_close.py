@@ -199,6 +199,9 @@ def _require_person(project: Project, actor: Actor, phase: Phase, text: PhaseTex
         subject=approvals.digest(content.work, *manual, *removed),
         context=" ".join(f"{lead}: {'; '.join(each.rstrip('.') for each in found)}." for lead, found in parts if found),
         question=f"Is phase {phase.number} complete?",
+        covers="work",
+        seen=content.work,
+        recommendation="Approve only after you have seen for yourself that each of them holds, or no longer applies.",
     )
     return approvals.require(project, actor, gate)
 

@@ -100,7 +100,9 @@ class _Draft:
             return
         if self._takes(phase.path, present, wanted, _mark(page).get("text")):
             criteria = phase_files.bullets([criterion.text for criterion in planned.text.criteria])
-            body = outline.with_section(files.normalised(page.body), phase_files.GOAL, outline.nested(planned.text.goal))
+            body = outline.with_section(
+                files.normalised(page.body), phase_files.GOAL, outline.nested(planned.text.goal)
+            )
             page = Page(page.with_body(outline.with_section(body, phase_files.CRITERIA, criteria)), page.path)
             page = Page(page.edited({"plan": mark}), page.path)
         if phase.title != planned.title:
@@ -192,7 +194,9 @@ class _Draft:
         if phase.number in listed or phase.closed:
             return
         if _mark(task_files.read_page(self.project.layout, phase.path)).get("file") == self.name:
-            self.notes.append(f"Phase {phase.number} is not in the plan. To remove it, drop its steps and delete its file.")
+            self.notes.append(
+                f"Phase {phase.number} is not in the plan. To remove it, drop its steps and delete its file."
+            )
 
     def _require_order(self, slots: list[Slot]) -> None:
         queue = Queue(

@@ -35,7 +35,9 @@ def place(plan: Plan, queue: Queue, planned: set[str], movable: set[str]) -> lis
     _match(slots, queue, planned, movable)
     ids = set(queue.by_id)
     for slot in slots:
-        slot.id = slot.task.id if slot.task else next(each for each in iter(lambda: new_id(queue), "") if each not in ids)
+        slot.id = (
+            slot.task.id if slot.task else next(each for each in iter(lambda: new_id(queue), "") if each not in ids)
+        )
         ids.add(slot.id)
     for phase in plan.phases:
         _number(plan, queue, phase.number, [slot for slot in slots if slot.phase == phase.number])
@@ -114,7 +116,9 @@ def _number(plan: Plan, queue: Queue, phase: str, slots: list[Slot]) -> None:
                 message = f"`{slot.task.title}` is done or under way as step {slot.number}, and keeps that number"
                 raise BadFile(plan.path, line, message, "To put a step between 1.2 and 1.3, number it 1.2a.")
         elif wanted in taken:
-            message = f"step {wanted} is `{holders[wanted].title}`" if wanted in holders else f"step {wanted} is given twice"
+            message = (
+                f"step {wanted} is `{holders[wanted].title}`" if wanted in holders else f"step {wanted} is given twice"
+            )
             raise BadFile(plan.path, line, message, "Give this step another number, or leave the number out.")
         elif wanted:
             slot.number = wanted

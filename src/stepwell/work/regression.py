@@ -10,6 +10,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from stepwell.model import regression, testcount
 from stepwell.model.actor import Actor
@@ -30,6 +31,9 @@ from stepwell.work import checks
 from stepwell.work.checks import Progress
 from stepwell.work.content import Content, is_work, read_content, split_changes, work_of
 
+if TYPE_CHECKING:
+    from stepwell.work.done import DoneRequest
+
 _READ_BYTES = 1024 * 1024
 _WAIVE = f"If no test can show it, a person may approve `--waive {CHECK_NAME} --reason TEXT`."
 
@@ -46,7 +50,9 @@ def is_owed(project: Project, actor: Actor, task: Task, since: str | None = "HEA
     severity = (page and page.text_of("severity")) or task.severity
     if not severity:
         return False
-    return severity.lower() not in (history.config_at(project.git, since or "HEAD") or project.config).issues.journal_only
+    return (
+        severity.lower() not in (history.config_at(project.git, since or "HEAD") or project.config).issues.journal_only
+    )
 
 
 def require_droppable(project: Project, actor: Actor, task: Task) -> None:
@@ -58,29 +64,18 @@ def require_droppable(project: Project, actor: Actor, task: Task) -> None:
 class Proof:
     """What one attempt to close a task owes. For a task that is no issue, that is nothing."""
 
-    def __init__(
-        self,
-        project: Project,
-        actor: Actor,
-        task: Task,
-        baseline: Baseline,
-        *,
-        tests: list[str],
-        command: str | None,
-        include: list[str],
-        waived: list[str],
-    ) -> None:
+    def __init__(self, project: Project, actor: Actor, task: Task, baseline: Baseline, request: DoneRequest) -> None:
         self.project, self.actor, self.task, self.baseline = project, actor, task, baseline
-        self.tests, self.include, self.command = tests, include, (command or "").strip()
+        self.tests, self.include, self.command = request.tests, request.include, (request.test_command or "").strip()
         self.checks: list[Check] = []  # to run on the fix, with the project's own
         self.record: dict[str, object] = {}
         self.is_due = False
         if not is_owed(project, actor, task, baseline.head):
-            if (tests or command) and not task.severity:
+            if (self.tests or self.command) and not task.severity:
                 hint = "Leave out `--test` and `--test-command`: the checks run anyway."
                 raise WrongUsage(f"Task {task.ref} is not an issue, so it has no regression test.", hint)
             return
-        self.is_due = CHECK_NAME not in waived
+        self.is_due = CHECK_NAME not in request.waive
         if self.is_due:
             self._find_test(read_content(project))
         timeout = max([Check.timeout, *(check.timeout for check in project.config.checks)])
@@ -175,7 +170,9 @@ class Proof:
         project, start = self.project, self.baseline
         if not start.has_commits:
             empty = project.git.run("hash-object", "-w", "-t", "tree", "--stdin")
-            head = work_of(project, start.head) if start.head and project.git.resolve(f"{start.head}^{{tree}}") else None
+            head = (
+                work_of(project, start.head) if start.head and project.git.resolve(f"{start.head}^{{tree}}") else None
+            )
             if head or not start.head:
                 found = {path: blob for path, blob in start.dirty.items() if is_work(project, path)}
                 mine = {path for path in found if any(is_under(path, each) for each in self.include)}

@@ -217,6 +217,8 @@ def _require_person(project: Project, actor: Actor, phase: Phase, plan: Rollback
             subject=approvals.digest(plan.target, *plan.files, *plan.tasks),
             context=f"It changes {counted(len(plan.files), 'file')} and reopens {counted(len(plan.tasks), 'task')}.",
             question=f"Roll back to {plan.tag}?",
+            covers="work",
+            recommendation=f"`stepwell phase rollback {plan.phase} --dry-run` lists them. A backup ref is kept.",
         )
         approvals.require(project, actor, gate)
 
