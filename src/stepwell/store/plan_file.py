@@ -92,18 +92,21 @@ class _Reader:
         has_steps_heading = any(_STEPS.match(part.name) for part in parts)
         goal, steps, criteria, deferred = [], [], [], []
         for part in parts:
+            start = section.text_start + part.text_start
+            headings = [part.replace(start=part.start - part.text_start), *outline.sections(part.text)]
+            for heading in headings:
+                if _STEP_NUMBER.match(heading.title):
+                    line = start + heading.start + 1
+                    raise BadFile(self.path, line, "a step must be a list item, not a heading", _SHAPE)
             if phase_files.CRITERIA_HEADING.match(part.name):
                 criteria += phase_files.criteria_in(part.text)
             elif phase_files.DEFERRED_HEADING.match(part.name):
                 deferred += phase_files.deferred_in(part.text)
             elif _STEPS.match(part.name) or not (part.title or has_steps_heading):
                 found = outline.items(part.text)
-                steps += [self._step(item, number, section.text_start + part.text_start) for item in found]
+                steps += [self._step(item, number, start) for item in found]
                 goal.append(_without(part.text, found))
             else:
-                if _STEP_NUMBER.match(part.title):
-                    line = section.text_start + part.start + 1
-                    raise BadFile(self.path, line, "a step must be a list item, not a heading", _SHAPE)
                 goal.append(part.text if part.name in ("", "goal") else f"### {part.title}\n{part.text}")
         prose = "\n\n".join(filter(None, (each.strip() for each in goal)))
         text = PhaseText(goal=prose, criteria=criteria, deferred=deferred)

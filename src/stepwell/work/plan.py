@@ -21,6 +21,7 @@ from stepwell.store.frontmatter import Page
 from stepwell.store.plan_file import STEP_KEYS, Plan, PlannedPhase
 from stepwell.store.project import Project
 from stepwell.store.spec import SPEC
+from stepwell.store.workflow_files import load_workflow
 from stepwell.system import clock, files
 from stepwell.work import approvals, guard, phases, plan_steps, tasks
 from stepwell.work.plan_steps import References, Slot
@@ -136,6 +137,11 @@ class _Draft:
         settings: dict[str, Any] = dict(step.settings)
         if settings.get("after"):
             settings["after"] = references.resolve(slot, settings["after"][0])
+        if workflow := settings.get("workflow"):
+            try:
+                load_workflow(self.project.layout, workflow)
+            except Refused as refusal:
+                raise BadFile(self.plan.path, step.line, refusal.message, refusal.hint) from None
         if step.ticked and not (task and task.status == "done"):
             self.notes.append(f"Step {slot.number} is ticked in the plan, but only `stepwell done` closes a step.")
         if task and (task.status == "done" or slot.phase in self.closed) and task.phase == slot.phase:
