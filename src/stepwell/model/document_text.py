@@ -9,8 +9,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterator
-
-from stepwell.model.record import Record
+from typing import NamedTuple
 
 # Each begins at a line break, which lets the search skip quickly from line to line.
 _MARK = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]+([^\n]*)|[ \t]*(?:(`{3,})[^`\n]*(?=\n)|(~{3,})|(<!--)))")
@@ -48,7 +47,7 @@ _REQUIRED: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-class Heading(Record):
+class Heading(NamedTuple):
     level: int
     text: str
     start: int
@@ -69,12 +68,13 @@ class Outline:
 
     def section(self, beginnings: tuple[str, ...]) -> str | None:
         """The text under the highest heading that begins so, subsections included."""
-        named = [
-            (heading.level == 1, heading.level, index)
-            for index, heading in enumerate(self.headings)
-            if heading.text.lower().lstrip("0123456789.)*_ ").startswith(beginnings)
-        ]
-        return self.under(min(named)[2]) if named else None
+        return next((self.under(index) for name, index in self._names if name.startswith(beginnings)), None)
+
+    @functools.cached_property
+    def _names(self) -> list[tuple[str, int]]:
+        """Without their numbering, the highest first, and the title last."""
+        ranked = sorted(enumerate(self.headings), key=lambda each: (each[1].level == 1, each[1].level))
+        return [(heading.text.lower().lstrip("0123456789.)*_ "), index) for index, heading in ranked]
 
     def under(self, index: int) -> str:
         heading = self.headings[index]
@@ -131,7 +131,7 @@ def _headings(text: str) -> Iterator[Heading]:
         position = mark.end()
         if mark[1]:
             words = mark[2].rstrip().rstrip("#").rstrip()
-            yield Heading(level=len(mark[1]), text=words, start=mark.start(), end=position)
+            yield Heading(len(mark[1]), words, mark.start(), position)
             continue
         closing = re.compile("-->" if mark[5] else rf"\n[ \t]*{mark[3] or mark[4]}+[ \t]*(?=\n)")
         closed = closing.search(text, position)
