@@ -10,7 +10,7 @@ from zlib import crc32
 
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.record import Record
-from stepwell.system import files
+from stepwell.system import files, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def load(
     `readers` names the modules, such as `store/task_files`, whose change makes the cache worthless.
     """
     began = time.time_ns()
-    signatures = _signatures(folder, names)
+    signatures = scan.signatures(folder, names)
     version = _version((*_READERS, *readers))
     cache = _read(cache_path, version)
     if (cache.names, cache.signatures) != ("\0".join(names), signatures) or None in signatures or not names:
@@ -63,26 +63,19 @@ def load(
             cache = cache.replace(summary=kept.summary if is_same else summarise(list(map(marshal.loads, cache.rows))))
         if (names or kept.names) and vars(cache) != vars(kept):
             _write(cache_path, version, cache)
+    return _parsed(cache)
+
+
+def load_if_current(cache_path: str, scanned: Callable[[], bytes], *, readers: tuple[str, ...]) -> Parsed | None:
+    """The cache, if a scan that `scan.digest_meanwhile` began finds that no file has changed."""
+    cache = _read(cache_path, _version((*_READERS, *readers)))
+    expected = scan.digest(cache.names, cache.signatures)
+    return _parsed(cache) if scanned() == expected and cache.names and None not in cache.signatures else None
+
+
+def _parsed(cache: _Cache) -> Parsed:
     problems = sorted((Problem(**fields) for fields in cache.problems.values()), key=str)
     return Parsed(rows=cache.rows, problems=problems, summary=cache.summary)
-
-
-def _signatures(folder: str, names: list[str]) -> list[int | None]:
-    """Most of the time of a warm load goes here, and nearly all of that to the system calls."""
-    if not names:
-        return []
-    stat, descriptor = os.stat, os.open(folder, os.O_RDONLY)
-    signatures: list[int | None] = []
-    try:
-        for name in names:
-            try:
-                found = stat(name, dir_fd=descriptor)
-                signatures.append(hash((found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino)))
-            except OSError:
-                signatures.append(None)
-    finally:
-        os.close(descriptor)
-    return signatures
 
 
 def _renewed(

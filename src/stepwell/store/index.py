@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
-
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.phase import Phase
 from stepwell.model.task import Task
 from stepwell.model.task_table import Arrangement, TaskTable, arrange
 from stepwell.store import file_cache
 from stepwell.store.layout import PHASES, TASKS
+from stepwell.system import scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,35 +18,39 @@ if TYPE_CHECKING:
     from stepwell.store.layout import Layout
 
 _READERS = ("store/index", "model/task", "model/text", "system/clock")
+_TASK_READERS = (*_READERS, "store/task_files", "model/task_table")
+_PHASE_READERS = (*_READERS, "store/phase_files", "model/phase")
 
 
-def load_tasks(layout: Layout) -> tuple[TaskTable, list[Problem]]:
-    parsed = _load(layout, TASKS, ("store/task_files", "model/task_table"), _summarise)
+def load_tasks(layout: Layout, scanned: Callable[[], bytes] | None = None) -> tuple[TaskTable, list[Problem]]:
+    """`scanned` is a scan of the tasks' folder that was begun earlier."""
+    parsed = scanned and file_cache.load_if_current(_path(layout, TASKS), scanned, readers=_TASK_READERS)
+    parsed = parsed or _load(layout, TASKS, _TASK_READERS, _summarise)
     arrangement, twins = parsed.summary
     problems = [problem for task_id, paths in twins.items() for problem in _twin_problems(layout, task_id, paths)]
     return TaskTable(parsed.rows, Arrangement(**arrangement)), [*parsed.problems, *problems]
 
 
 def load_phases(layout: Layout) -> tuple[list[Phase], list[Problem]]:
-    parsed = _load(layout, PHASES, ("store/phase_files", "model/phase"), None)
+    parsed = _load(layout, PHASES, _PHASE_READERS, None)
     return [Phase(**fields) for fields in parsed.records()], parsed.problems
 
 
 def _load(
     layout: Layout, folder: str, readers: tuple[str, ...], summarise: Callable[[list[dict[str, Any]]], Any] | None
 ) -> file_cache.Parsed:
-    try:
-        names = os.listdir(layout.at(folder))
-    except FileNotFoundError:
-        names = []
     return file_cache.load(
-        f"{layout.private}/{os.path.basename(folder)}.index",
+        _path(layout, folder),
         layout.at(folder),
-        [name for name in names if name.endswith((".md", ".MD", ".Md", ".mD")) and name[0] != "."],
+        scan.markdown_names(layout.at(folder)),
         lambda name: _parse(layout, folder, name),
-        readers=(*_READERS, *readers),
+        readers=readers,
         summarise=summarise,
     )
+
+
+def _path(layout: Layout, folder: str) -> str:
+    return f"{layout.private}/{folder.rpartition('/')[2]}.index"
 
 
 def _parse(layout: Layout, folder: str, name: str) -> dict[str, Any]:

@@ -7,15 +7,17 @@ from stepwell.store import claims, index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from stepwell.model.task import Task
     from stepwell.model.task_table import TaskTable
     from stepwell.store.project import Project
 
 
-def load_queue(project: Project) -> Queue:
+def load_queue(project: Project, scanned: Callable[[], bytes] | None = None) -> Queue:
     # Claims are read first: `done` writes the task's file before it gives up the claim.
     held = claims.all_claims(project)
-    tasks, task_problems = index.load_tasks(project.layout)
+    tasks, task_problems = index.load_tasks(project.layout, scanned)
     phases, phase_problems = index.load_phases(project.layout)
     return Queue(
         tasks,

@@ -1,0 +1,86 @@
+"""Opening a session, and its brief."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.hosts.events import Answer
+from stepwell.install.locations import missing_local_parts, shims_folder
+from stepwell.model.errors import Refused
+from stepwell.render.brief import render_brief
+from stepwell.store import live, run_folders
+from stepwell.store.project import Project
+from stepwell.system.shell import quote
+from stepwell.work import guard, last_session, run_notes, sessions
+from stepwell.work.overview import read_overview
+from stepwell.work.queue import load_queue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from stepwell.hosts.events import Event
+    from stepwell.model.actor import Actor
+    from stepwell.model.queue import Queue
+    from stepwell.store.layout import Layout
+    from stepwell.system.git import Status
+
+
+def answer(
+    event: Event, layout: Layout, actor: Actor, git_status: Callable[[], Status], scanned: Callable[[], bytes] | None
+) -> Answer:
+    project = Project(layout)
+    queue, trouble = None, ""
+    if event.kind == "session-start":
+        try:
+            _export(layout, actor)
+            queue = _open(project, event, actor, scanned)
+        except (Refused, OSError) as error:
+            trouble = f"Stepwell could not record this session's start. {error}"
+    queue = queue or load_queue(project, None if trouble else scanned)
+    brief = render_brief(read_overview(project, actor, queue, git_status()))
+    is_quiet = event.kind == "subagent-start" or event.source == "compact"
+    return Answer(context=brief, notice="" if is_quiet else _notice(project) or trouble)
+
+
+def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], bytes] | None) -> Queue:
+    if actor.session and event.source != "compact":
+        live.write_turn(project.layout, actor.session, None)
+    # One locked step: a `start` or `done` between the load and the publishing would be overwritten.
+    with project.writing():
+        if actor.session:
+            process = os.environ.get("CLAUDE_PID")
+            sessions.open_session(project, actor, host=event.host, source=event.source, process=process)
+        queue = load_queue(project, scanned)
+        if queue.active_claim and not queue.active:
+            queue = load_queue(project)  # the task may have been added and started since the scan
+        guard.publish(project, queue)
+    if actor.session:
+        run_notes.open_folder(project, actor, actor.session, event.host)
+        last_session.take_reports(project, actor)
+    return queue
+
+
+def _notice(project: Project) -> str:
+    if project.config_error:
+        return f"Stepwell cannot read its config, so tasks cannot be started or closed. {project.config_error.message}"
+    if missing := missing_local_parts(project.layout):
+        return f"This clone is missing Stepwell's {' and '.join(missing)}: run `stepwell init`."
+    return ""
+
+
+def _export(layout: Layout, actor: Actor) -> None:
+    """The agent's shell reads this file. With it, `stepwell` is found even on a bare PATH."""
+    target = os.environ.get("CLAUDE_ENV_FILE")
+    if not target:
+        return
+    variables = {"STEPWELL_PROJECT_DIR": layout.root, "STEPWELL_ROLE": actor.role}
+    if actor.session:
+        folder = layout.at(run_folders.folder_of(actor.session))
+        variables |= {"STEPWELL_RUN_ID": actor.session, "STEPWELL_RUN_DIR": folder}
+    lines = [
+        f'PATH="$PATH":{quote(shims_folder(layout))}',
+        *(f"{key}={quote(each)}" for key, each in variables.items()),
+    ]
+    with open(target, "ab") as file:
+        file.write(os.fsencode("".join(f"export {line}\n" for line in lines)))
