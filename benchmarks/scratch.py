@@ -1,0 +1,110 @@
+"""Scratch projects of any size, with a scratch HOME and a cleared environment."""
+
+import json
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from timing import Command, run
+
+from stepwell.store import events
+from stepwell.store.project import open_project
+
+BIN = Path(sys.executable).parent
+SESSION = "5f1c2d3e-0000-4000-8000-000000000001"
+STEPS_IN_A_PHASE = 50
+_CLOSED = """closed:
+  at: "2026-01-02T00:00:00.{number:06d}Z"
+  by: Bench <bench@example.com>
+  work: 4b825dc642cb6eb9a060e54bf8d69288fbee4904
+  checks:
+    - name: test
+      command: "true"
+      result: green
+  result: verified
+  approvals: []
+"""
+
+
+class Scratch:
+    """A git repository with 200 source files."""
+
+    def __init__(self, folder):
+        self.path = folder / "project"
+        home = folder / "home"
+        home.mkdir(parents=True)
+        (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
+        tools = (Path(found).parent for name in ("git", "node") if (found := shutil.which(name)))
+        path = os.pathsep.join(map(str, dict.fromkeys([BIN, *tools, Path("/usr/bin"), Path("/bin")])))
+        self.env = {"HOME": str(home), "PATH": path, "USER": "bench", "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        for number in range(200):
+            self.write(f"src/part{number % 10}/module{number}.py", f"VALUE = {number}\n")
+        self.run("git", "init", "-q", "-b", "main")
+        self.commit()
+
+    def command(self, *argv, stdin="", **variables):
+        return Command([str(each) for each in argv], self.path, {**self.env, **variables}, stdin)
+
+    def run(self, *argv, **options):
+        return run(self.command(*argv, **options)).output
+
+    def write(self, name, text):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(text, encoding="utf-8")
+
+    def commit(self):
+        self.run("git", "add", "-A")
+        self.run("git", "commit", "-q", "--no-verify", "--allow-empty", "-m", "chore: fill the project")
+
+    def hook(self, event, *, marker="stepwell", session=SESSION, **fields):
+        """The command that is registered for an event, as Claude Code runs it."""
+        groups = json.loads((self.path / ".claude/settings.json").read_text())["hooks"][event]
+        line = next(hook["command"] for group in groups for hook in group["hooks"] if marker in hook["command"])
+        payload = {"session_id": session, "cwd": str(self.path), "hook_event_name": event, **fields}
+        variables = {"CLAUDE_PROJECT_DIR": str(self.path), "CLAUDE_ENV_FILE": os.devnull, **agent(session)}
+        return self.command("/bin/sh", "-c", line, stdin=json.dumps(payload), **variables)
+
+
+def agent(session=SESSION):
+    return {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": session}
+
+
+def stepwell_project(folder, tasks, shape="pending", logged=0):
+    """`shape` is `pending`, `done` (all but ten) or `steps` (phases of 50, the first half of them closed)."""
+    scratch = Scratch(folder)
+    scratch.run(BIN / "stepwell", "init", "--host", "claude", "--check", "test=true")
+    closed_phases = tasks // STEPS_IN_A_PHASE // 2
+    for number in range(tasks):
+        phase, position = number // STEPS_IN_A_PHASE + 1, number % STEPS_IN_A_PHASE + 1
+        is_done = {"pending": False, "done": number < tasks - 10, "steps": phase <= closed_phases}[shape]
+        place = f'step: "{phase}.{position}"' if shape == "steps" else f"priority: {('high', 'low')[number % 2]}"
+        scratch.write(
+            f".stepwell/tasks/t{number:05d}-handle-case-{number}.md",
+            f"---\nid: t{number:05d}\ntitle: Handle case {number} of the export\n"
+            f'status: {"done" if is_done else "pending"}\n{place}\ncreated: "2026-01-01T00:00:00.{number:06d}Z"\n'
+            f"{_CLOSED.format(number=number) if is_done else ''}---\n\nWhat this task is for, in a line or two.\n",
+        )
+        if shape == "steps" and position == 1:
+            closing = _CLOSED.format(number=number) if is_done else ""
+            scratch.write(f".stepwell/phases/{phase}-part.md", f"---\ntitle: Part {phase}\n{closing}---\n")
+    time.sleep(1)  # git reads again every file that is as new as its index
+    scratch.commit()
+    for phase in range(1, closed_phases + 1 if shape == "steps" else 0):
+        scratch.run("git", "tag", f"phase-{phase}-part-closed")
+    _fill_log(scratch, logged)
+    return scratch
+
+
+def _fill_log(scratch, count):
+    project = open_project(str(scratch.path))
+    first = time.time_ns() - count * 10**9
+    details = json.dumps({"paths": ["src/part1/module1.py"], "failed": False})
+    with open(f"{project.layout.shared}/{events.SPOOL}", "a") as spool:
+        for number in range(count):
+            session = f"session-{number // 500}"
+            row = [first + number * 10**9, "tool", f"t{number // 100:05d}", session, session, "Edit", details]
+            spool.write(f"\n{json.dumps(row)}")
+    events.fold(project)
+    project.database.close()
