@@ -131,7 +131,8 @@ def _compile(path: Path | None, host: str, override: str | None) -> tuple[list[B
     sources, problems = read_sources(path)
     if not (sources or problems):
         raise Refused("no-skills", f"{path} holds no skill.", "A skill is a folder with a SKILL.md in it.")
-    names = Catalogue(sources=sources).names(mapping)
+    # Nothing is renamed here, so the prose stays as it was written.
+    names = Catalogue(sources=sources).names(mapping).replace(skills={})
     built = []
     for source in sources:
         if source.kind == "skill" or mapping.format == "claude":

@@ -11,7 +11,7 @@ from stepwell.model.record import Record
 from stepwell.model.text import clip
 from stepwell.skills.lint import MAX_DESCRIPTION, find_doubts
 from stepwell.skills.mapping import Mapping
-from stepwell.skills.markers import Body
+from stepwell.skills.markers import Body, without_fences
 from stepwell.skills.prose import Names, Writer
 from stepwell.skills.sources import Source
 
@@ -52,11 +52,12 @@ def compile_source(source: Source, mapping: Mapping, names: Names) -> Built:
 
 
 def _with_mentions(text: str, mapping: Mapping, names: Names) -> str:
-    """`/name` in a source stands for that skill, whatever it is called in this build."""
+    """`/name` in a source stands for that skill, whatever it is called in this build. Fenced code stays as it is."""
+    prose = without_fences(text)
 
     def rename(found: re.Match[str]) -> str:
         name = found[1].replace(":", "-")
-        if name not in names.skills:
+        if name not in names.skills or prose[found.start()] != "/":
             return found[0]
         return mapping.left_out.get(name) or mapping.mention.replace("{name}", names.skills[name])
 

@@ -77,7 +77,7 @@ class Body:
         return [each for marker in outer for each in (marker, *marker.descendants()) if each.name in self._known]
 
     def _scan(self) -> Iterator[_Token]:
-        for found in _TOKEN.finditer(_without_fences(self._text)):
+        for found in _TOKEN.finditer(without_fences(self._text)):
             if found["comment"]:
                 yield _Token(*found.span(), "comment")
             elif found["name"]:
@@ -136,7 +136,7 @@ def tidy(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", f"{first}\n{textwrap.dedent(rest)}").strip()
 
 
-def _without_fences(text: str) -> str:
+def without_fences(text: str) -> str:
     """Fenced code becomes as many line ends as it has characters, so that every offset stays."""
     if "```" not in text and "~~~" not in text:
         return text

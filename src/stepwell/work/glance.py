@@ -24,7 +24,7 @@ class Glance(Record):
 
 
 def read_glance(project: Project) -> Glance:
-    phases, _ = index.load_phases(project.layout, project.database)
+    phases, _ = index.load_phases(project.layout)
     without_tasks = Queue(
         [], phases=phases, problems=[], claims={}, parked={}, done_elsewhere={}, worktree=project.root
     )
