@@ -7,13 +7,14 @@ import click
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.continuity import with_status
 from stepwell.cli.records import describe_commit
+from stepwell.cli.regression import regression_options, tests_given
 from stepwell.model.evidence import Evidence
 from stepwell.model.text import some_of
 from stepwell.render.status import describe_evidence
 from stepwell.store.layout import CONFIG
 from stepwell.store.task_files import read_page
 from stepwell.work import checks, commits
-from stepwell.work.done import DoneRequest, done
+from stepwell.work.done import Closed, DoneRequest, done
 
 _NO_CHECKS = f"No check is configured; add one under [checks] in {CONFIG}."
 
@@ -52,6 +53,7 @@ def check(call: Call, name: str | None, fresh: bool) -> Reply:
     "--waive", multiple=True, metavar="CHECK", help="Go without this check, if a person approves. Repeatable."
 )
 @click.option("--reason", metavar="TEXT", help="Why the check is waived.")
+@regression_options
 @owner_option
 @take_over_option
 def close_task(
@@ -63,6 +65,8 @@ def close_task(
     no_changes: str | None,
     waive: tuple[str, ...],
     reason: str | None,
+    tests: tuple[str, ...],
+    test_command: str | None,
     take_over: bool,
 ) -> Reply:
     """Run the checks and, if they are green, close the task in one commit."""
@@ -74,13 +78,18 @@ def close_task(
         no_changes=no_changes,
         waive=list(waive),
         reason=reason,
+        tests=tests_given(call, tests),
+        test_command=test_command,
         take_over=take_over,
     )
     return close_and_report(call, request)
 
 
 def close_and_report(call: Call, request: DoneRequest) -> Reply:
-    closed = done(call.project, call.actor, request, call.progress)
+    return report_closed(call, done(call.project, call.actor, request, call.progress))
+
+
+def report_closed(call: Call, closed: Closed) -> Reply:
     task, commit = closed.task, closed.commit
     text = lines(
         *map(describe_result, closed.evidence),

@@ -36,6 +36,12 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "log": ("log",),
         "snapshots": ("snapshot",),
     },
+    "Planning": {
+        "plan": ("plan",),
+        "phases": ("phase",),
+        "issues": ("issue",),
+        "decisions": ("adr", "spec"),
+    },
     "Workflows": {
         "flows": ("flow",),
         "gates": ("approve", "reject", "pause", "unpause"),

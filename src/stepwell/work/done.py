@@ -34,6 +34,7 @@ from stepwell.work.checks import Progress, silent
 from stepwell.work.commits import Commit
 from stepwell.work.content import Content, has_commits, is_work, read_content, split_changes
 from stepwell.work.queue import load_queue, note_closing
+from stepwell.work.regression import Proof, changed_tests
 
 
 class DoneRequest(Record):
@@ -45,6 +46,8 @@ class DoneRequest(Record):
     waive: list[str] = []
     reason: str | None = None
     take_over: bool = False
+    tests: list[str] = []  # an issue's regression tests
+    test_command: str | None = None
 
 
 class Closed(Record):
@@ -56,6 +59,7 @@ class Closed(Record):
 
 def done(project: Project, actor: Actor, request: DoneRequest, progress: Progress = silent) -> Closed:
     _check_request(project, request)
+    request = request.replace(include=[*request.include, *changed_tests(project, request.tests)])
     with project.committing():
         commits.require_no_operation(project)
         task, baseline = _take(project, actor, request)
@@ -162,11 +166,12 @@ class _Closing:
         )
         self._require_same_line(content)
         self._require_change(content)
+        self.proof = Proof(project, actor, task, self.baseline, request)
 
     def run(self) -> Closed:
         project, actor, task, request = self.project, self.actor, self.task, self.request
         advancing.require_settled(project, actor, task)
-        planned = done_gates.checks_to_run(project, actor, task, self.baseline)
+        planned = [*done_gates.checks_to_run(project, actor, task, self.baseline), *self.proof.checks]
         to_run = done_gates.without_waived(planned, request.waive)
         for last_try in (False, True):
             results, content = checks.verify(project, actor, to_run, progress=self.progress)
@@ -175,6 +180,7 @@ class _Closing:
             done_gates.require_tests_kept(project, actor, task, self.baseline, results, content)
             own, left_out = split_changes(content, self.baseline, request.include)
             closing = flows.with_stages(project, task.id, self._closing(results, content, left_out))
+            closing |= self.proof.prove(content, self.progress)
             closing["checks"] = [
                 *map(checks.as_record, results),
                 *done_gates.waived_records(planned, request.waive, request.reason),
@@ -243,6 +249,7 @@ class _Closing:
                 commits.commit_records_locked(project, f"chore(tasks): add {task.title}", [task.path])
             live.write_json(_last_closing(project), closing)
             task = self._write({"status": "done", "closed": closing})
+            self.proof.note_resolution(own)
             sheets = task_folders.close(project, task)
             paths = list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
             if not paths and project.git.is_ignored(task.path):

@@ -42,7 +42,7 @@ def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) ->
     with project.writing():
         queue = load_queue(project)
         task = queue.find(ref)
-        _keep_obligations(actor, task, fields)
+        keep_obligations(actor, task, fields)
         _require_workflow(project, fields)
         changes = _checked(queue, fields, task)
         if {"after", "step"} & changes.keys():
@@ -96,6 +96,10 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
         task = claiming.named_or_active(queue, ref)
         if task.status == "done" or (task.status, status) == ("dropped", "blocked"):
             raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
+        if status == "dropped":
+            from stepwell.work.regression import require_droppable
+
+            require_droppable(project, actor, task)
         claiming.give_up(project, actor, queue, task.id, take_over=take_over)
         if status == "dropped":
             claims.delete_baselines(project, task.id)
@@ -113,7 +117,7 @@ def _require_workflow(project: Project, fields: Mapping[str, Any]) -> None:
         load_workflow(project.layout, name.lower())
 
 
-def _keep_obligations(actor: Actor, task: Task, fields: Mapping[str, Any]) -> None:
+def keep_obligations(actor: Actor, task: Task, fields: Mapping[str, Any]) -> None:
     for key in ("halt", "workflow", "severity"):
         if actor.in_agent and getattr(task, key) and fields.get(key, getattr(task, key)) != getattr(task, key):
             hint = f"Ask the person to run `stepwell edit {task.id}` in their own terminal."
