@@ -40,6 +40,10 @@ class TaskTable(Mapping[str, Task]):
     def __getitem__(self, task_id: str) -> Task:
         return self._at(self._arrangement.ids[task_id])
 
+    def __setitem__(self, task_id: str, task: Task) -> None:
+        """Replace a task in this copy. Its place in every order stays."""
+        self._rows[self._arrangement.ids[task_id]] = task
+
     def __contains__(self, task_id: object) -> bool:
         return task_id in self._arrangement.ids
 
