@@ -68,8 +68,8 @@ def why_not_failing(exit_code: int, output: str) -> str | None:
     executed = testcount.count_in_output(output)
     if exit_code in (126, 127):
         return "its command could not be run"
-    if (not executed or _FILE_FAILED.search(output)) and (found := _COULD_NOT_LOAD.search(output)):
-        return f"it did not load ({found[0].strip(' #:')[:200]})"
+    if (not executed or _FILE_FAILED.search(output)) and (found := _COULD_NOT_LOAD.findall(output)):
+        return f"it did not load ({found[-1].strip().strip(' #:')[:200]})"
     if executed == 0:
         return "no test executed"
     if executed and not _A_TEST_FAILED.search(output):

@@ -24,5 +24,11 @@ def read(project: Project, task_id: str) -> Opening | None:
     return Opening(**{**rows[0], "dirty": fastjson.loads(rows[0]["dirty"])}) if rows else None
 
 
+def with_severity(project: Project, severity: str) -> set[str]:
+    return {
+        row["task"] for row in project.database.rows("SELECT task FROM issue_openings WHERE severity = ?", severity)
+    }
+
+
 def delete(project: Project, task_id: str) -> None:
     project.database.run("DELETE FROM issue_openings WHERE task = ?", task_id)

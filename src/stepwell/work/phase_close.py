@@ -19,7 +19,7 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import clip, some_of
-from stepwell.store import batch, events, history, phase_files, task_files
+from stepwell.store import batch, events, history, issue_openings, phase_files, task_files
 from stepwell.store.frontmatter import Page
 from stepwell.store.layout import CONFIG, TASKS
 from stepwell.store.project import Project
@@ -74,9 +74,11 @@ def _interrupted(project: Project, queue: Queue) -> str | None:
 
 def _is_on_record(project: Project, record: Phase | Task) -> bool:
     """Whether it has a closing that was not just typed into the file."""
-    if record.result in (None, "imported"):
-        return bool(record.result)
-    return bool(history.closing_at(project.git, "HEAD", record.path)) or project.git.is_ignored(record.path)
+    git = project.git
+    if not record.result:
+        return False
+    is_new_import = record.result == "imported" and git.show("HEAD", record.path) is None
+    return is_new_import or bool(history.closing_at(git, "HEAD", record.path)) or git.is_ignored(record.path)
 
 
 def _verify_and_commit(project: Project, actor: Actor, phase: Phase, progress: Progress) -> ClosedPhase:
@@ -207,7 +209,7 @@ def _require_person(project: Project, actor: Actor, phase: Phase, text: PhaseTex
 
 
 def _removed_conditions(project: Project, phase: Phase, text: PhaseText) -> list[str]:
-    """A phase also turns green when an agent deletes the criterion or check that it cannot meet."""
+    """A phase also turns green when an agent edits away the criterion, check or blocker that is in its way."""
     kept = {criterion.command or criterion.text for criterion in text.criteria}
     kept |= {check.command for check in project.config.checks}
     once = {
@@ -217,7 +219,12 @@ def _removed_conditions(project: Project, phase: Phase, text: PhaseText) -> list
     }
     committed = history.config_at(project.git, "HEAD") or project.config
     once |= {check.command: f"the check `{check.command}`" for check in committed.checks}
-    return [wording for key, wording in once.items() if key not in kept]
+    opened = issue_openings.with_severity(project, "blocker")
+    edited = (task for task in load_queue(project).tasks if task.id in opened and task.status != "done")
+    return [
+        *(wording for key, wording in once.items() if key not in kept),
+        *(f"the blocker {task.id} ({task.title})" for task in edited),
+    ]
 
 
 def _carry_deferred(queue: Queue, phase: Phase, deferred: list[str]) -> tuple[list[Task], dict[str, str]]:

@@ -56,9 +56,11 @@ def is_owed(project: Project, actor: Actor, task: Task, since: str | None = "HEA
 
 
 def require_droppable(project: Project, actor: Actor, task: Task) -> None:
+    """Only a person lifts an issue's obligation. Call it inside the `writing()` that drops the task."""
     if actor.in_agent and is_owed(project, actor, task):
         hint = f"Fix it and run `stepwell issue close {task.id}`, or ask the person to run `stepwell drop {task.id}`."
         raise Refused("human-only", f"An agent may not drop issue {task.ref}.", hint)
+    issue_openings.delete(project, task.id)
 
 
 class Proof:

@@ -162,10 +162,10 @@ def _is_later(project: Project, record: Task | Phase, phase: Phase, target: str)
         return False
     if record.result in (None, "imported"):
         return bool(number and number_key(number) > number_key(phase.number))
-    at = task_files.read_page(project.layout, record.path).fields["closed"].get("at")
-    if history.closing_at(project.git, target, record.path).get("at", "") == at:
+    if history.closing_at(project.git, target, record.path):
         return False
     # Its file may have had another name then.
+    at = task_files.read_page(project.layout, record.path).fields["closed"].get("at")
     return not at or project.git.ask("grep", "-q", "-F", "-e", str(at), target, "--", RECORDS) is None
 
 
