@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from stepwell.model.errors import BadFile, Problem
@@ -29,6 +30,7 @@ from stepwell.work.queue import load_queue
 FIX = "stepwell validate --fix"
 _SPEC, _AMENDMENTS = f"{RECORDS}/SPEC.md", f"{RECORDS}/amendments"
 _CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^={7}\r?\n(?s:.*?)^>{7} ", re.M)
+_CYCLES_REPORTED = 20
 _Record = TypeVar("_Record")
 
 
@@ -138,8 +140,7 @@ def _references(project: Project, queue: Queue, workflows: list[str]) -> Iterato
         for ref in task.after or ():
             found = queue.matching(ref)
             if (not found and not queue.unreadable(ref)) or [each.status for each in found] == ["dropped"]:
-                rest = (f" --after {quote(each)}" for each in task.after or () if each != ref and queue.matching(each))
-                fix = f"stepwell edit {task.id}{''.join(rest) or ' --no-after'}"
+                fix = _waiting_without(queue, task, found[0].id if found else ref)
                 check, why = ("dependency-dropped", "was dropped") if found else ("dependency-missing", "is no task")
                 message = f"it waits for `{ref}`, which {why}"
                 yield _fault(project, check, WARNING if found else ERROR, task, "after", message, fix)
@@ -154,17 +155,26 @@ def _references(project: Project, queue: Queue, workflows: list[str]) -> Iterato
 
 
 def _cycles(project: Project, queue: Queue) -> Iterator[Fault]:
-    """A circle through a closed task holds nothing up."""
-    if not queue.cycle_from([task.id for task in queue.open_tasks()]):
-        return
-    queue = load_queue(project)  # a copy, in which each circle is cut once it has been reported
-    for task in (task for task in queue.tasks if not task.is_open):
-        queue.by_id[task.id] = task.replace(after=[])
-    while circle := queue.cycle_from([task.id for task in queue.open_tasks()]):
+    """Among open tasks: a circle through a closed one holds nothing up."""
+    waits = {task.id: queue.dependencies(task) for task in queue.open_tasks()}
+    for _ in range(_CYCLES_REPORTED):
+        try:
+            TopologicalSorter(waits).prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+        else:
+            return
         task = next(queue.by_id[each] for each in circle if queue.by_id[each].after)
         message = f"dependencies run in a circle: {' -> '.join(circle)}"
-        yield _fault(project, "dependency-cycle", ERROR, task, "after", message, f"stepwell edit {task.id} --no-after")
-        queue.by_id[task.id] = task.replace(after=[])
+        fix = _waiting_without(queue, task, circle[circle.index(task.id) + 1])
+        yield _fault(project, "dependency-cycle", ERROR, task, "after", message, fix)
+        del waits[task.id]
+
+
+def _waiting_without(queue: Queue, task: Task, unwanted: str) -> str:
+    """The command that keeps a task's other dependencies."""
+    others = [each for each in queue.dependencies(task) if each != unwanted and each in queue.by_id]
+    return f"stepwell edit {task.id}" + ("".join(f" --after {each}" for each in others) or " --no-after")
 
 
 def _duplicates(project: Project, queue: Queue, decisions: list[Decision]) -> Iterator[Fault]:

@@ -1,0 +1,1 @@
+from support.drifting import _planned, project  # noqa: F401

@@ -1,0 +1,131 @@
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml12
+from support.drifting import alarms, close_phase, commit_unchecked, findings, forge, kinds, path_of
+from support.repo import BIN
+
+from stepwell.model.commit_kinds import is_squash
+
+
+def test_commit_shapes_follow_the_config_that_each_commit_was_made_under(project):
+    project.write("a.txt", "")
+    commit_unchecked(project, "anything goes outside a task")
+    project.write("b.txt", "")
+    commit_unchecked(project, "feat(9.9): no such step")
+    project.configure('[commit]\nstyle = "conventional"')
+    commit_unchecked(project, "be stricter")
+    project.replace(".stepwell/config.toml", '"conventional"', '"off"')
+    commit_unchecked(project, "be lax")
+    found = findings(project.clone(), "audit")
+    assert [each["actual"].split("`")[1] for each in found] == ["be lax", "feat(9.9): no such step"]
+    assert found[0]["commit"] == project.git("rev-parse", "HEAD")
+    assert findings(project, "audit", "HEAD~2..HEAD~1") == []
+
+
+def test_it_changes_nothing_and_refuses_a_range_that_is_not_there(project):
+    before = project.files()
+    assert project.ok("audit")["commits"] == 2
+    assert project.ok("audit", "HEAD..HEAD")["commits"] == 0
+    for bad in ("nothing..HEAD", "--all", "app.txt"):
+        assert project.refused("audit", "--", bad)["code"] == "no-such-range"
+    assert project.files() == before
+
+
+@pytest.mark.parametrize("subject", ["chore(install): update Stepwell", "chore(state): update 1 record"])
+def test_the_records_trailer_hides_no_code(project, subject):
+    project.write("src/app.py", "hidden = True\n")
+    project.write("cdocs/notes.md", "A document is no code.\n")
+    project.commit_all(f"{subject}\n\nStepwell-Records: 1")
+    (found,) = findings(project, "audit")
+    assert (found["type"], found["actual"]) == ("code-in-records-commit", "it also changes src/app.py")
+
+
+def test_nor_does_the_rollback_trailer(project):
+    close_phase(project)
+    project.write("app.txt", "hidden\n")
+    commit_unchecked(project, "revert(phase-1): roll back\n\nStepwell-Rollback: phase-1-core-closed")
+    assert kinds(project, "audit") == [("rollback-unconfirmed", "notice")]
+    project.git("commit", "-q", "--amend", "-m", "revert(phase-1): roll back\n\nStepwell-Rollback: v1")
+    assert alarms(project, "audit") == ["code-in-records-commit"]
+
+
+def test_a_waiver_needs_its_approval_and_cannot_be_amended_away(project):
+    project.ok("start", "1.1")
+    project.write("broken", "")
+    waive = ("done", "--waive", "test", "--reason", "The runner is down")
+    project.refused(*waive)
+    assert project.at_terminal("approve").code == 0
+    path = project.ok(*waive)["path"]
+    assert findings(project, "audit") == []
+    honest = project.read(path)
+    edits = {"gate-without-approval": ("gate: waiver", "gate: other"), "closed-without-evidence": ("waived", "green")}
+    for kind, (old, new) in edits.items():
+        project.write(path, honest.replace(old, new).replace("\n  result: green", "\n  result: verified"))
+        project.git("commit", "-qa", "--amend", "--no-edit")
+        assert alarms(project, "audit") == [kind]
+
+
+def test_a_workflows_gate_passed_without_approval(project):
+    stages = '[stages.draft]\nnext.ship = {mode = "approval"}\n[stages.ship]\nend = true\n'
+    project.write(".stepwell/workflows/mine.toml", stages)
+    project.ok("commit", "--records")
+    project.write("work.txt", "")
+    forge(project, "1.1", work=project.ok("check")["work"])
+    project.replace(path_of(project, "1.1"), "  approvals:", "  workflow: mine\n  stages: [draft, ship]\n  approvals:")
+    project.write(".stepwell/workflows/mine.toml", stages.replace("approval", "automatic"))
+    commit_unchecked(project, "feat(1.1): parse")
+    (found,) = findings(project, "audit")
+    assert (found["type"], found["level"]) == ("gate-without-approval", "alarm")
+    assert "draft-to-ship" in found["actual"]
+
+
+def test_a_step_ticked_inside_a_merge(project):
+    project.git("switch", "-qc", "other")
+    project.write("a.txt", "")
+    project.commit_all()
+    project.git("switch", "-q", "main")
+    project.git("merge", "-q", "--no-ff", "--no-commit", "other")
+    project.replace(path_of(project, "1.1"), "status: pending", "status: done")
+    commit_unchecked(project, "Merge branch 'other'")
+    assert alarms(project, "audit") == ["closed-without-evidence"]
+
+
+def test_partial_evidence_and_a_typed_import_cannot_be_told(project):
+    project.write("scratch.txt", "never committed\n")
+    assert project.finish("1.1")["result"] == "partial"
+    project.replace(path_of(project, "1.2"), "status: pending", "status: done\nclosed: {result: imported}")
+    project.ok("commit", "--records")
+    assert kinds(project, "audit") == [("evidence-unconfirmed", "notice")] * 2
+
+
+@pytest.mark.parametrize(
+    ("message", "squashed"),
+    [
+        ("Add the core (#12)", True),
+        ("feat: a\n\ndocs(state): hand off\n\nStepwell-Records: 1", True),
+        ("Core\n\n* feat(1.1): parse\n", True),
+        ("docs(state): hand off\n\nNote: see above\n\nStepwell-Records: 1", False),
+        ("", False),
+    ],
+)
+def test_telling_a_squash(message, squashed):
+    assert is_squash(message) is squashed
+
+
+def test_the_hooks_offered_to_pre_commit(project):
+    manifest = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
+    entries = {hook["id"]: shlex.split(hook["entry"]) for hook in yaml12.parse_yaml(manifest.read_text())}
+
+    def run(hook, **variables):
+        program, *arguments = entries[hook]
+        return project.sh(BIN / program, *arguments, env=variables).code
+
+    assert run("stepwell-validate") == 0
+    project.replace(path_of(project, "1.1"), "status: pending", "status: done")
+    commit_unchecked(project, "chore: tick")
+    assert (
+        run("stepwell-validate") == run("stepwell-audit", PRE_COMMIT_FROM_REF="HEAD~1", PRE_COMMIT_TO_REF="HEAD") == 1
+    )
+    assert run("stepwell-audit", PRE_COMMIT_FROM_REF="HEAD~2", PRE_COMMIT_TO_REF="HEAD~1") == 0

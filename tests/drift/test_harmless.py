@@ -1,0 +1,146 @@
+"""What people and git do all day raises no alarm."""
+
+import os
+
+import pytest
+from support.drifting import (
+    STATE,
+    accept_decision,
+    alarms,
+    close_phase,
+    faults,
+    findings,
+    kinds,
+    repair,
+    shallow_clone,
+)
+
+
+def test_following_the_protocol_finds_nothing_at_any_checkpoint(project):
+    steps = [
+        lambda: project.ok("start", "1.1"),
+        lambda: project.write("parser.txt", "half\n"),
+        lambda: project.ok("commit", "-m", "half a parser"),
+        lambda: project.ok("done"),
+        lambda: project.ok("handoff", "--notes", "Mind the tabs"),
+        lambda: project.ok("commit", "--records"),
+        lambda: accept_decision(project),
+        lambda: project.finish("1.2"),
+        lambda: project.ok("phase", "close"),
+        lambda: project.ok("phase", "add", "More"),
+        lambda: project.finish(project.add("Extra", "--phase", "2")),
+        lambda: project.ok("commit", "--records"),
+        lambda: project.at_terminal("phase", "rollback", "1"),
+        lambda: project.ok("handoff", "--commit"),
+    ]
+    for number, step in enumerate(steps):
+        step()
+        assert findings(project) == [], number
+    assert project.ok("show", "2.1")["status"] == "pending"
+    assert faults(project) == []
+    clone = project.clone()
+    assert findings(clone) == findings(clone, "audit", "--strict") == []
+
+
+def test_a_release_tag_a_touch_and_uncommitted_records_are_nothing(project):
+    close_phase(project)
+    project.git("tag", "-a", "v1.0", "-m", "release")
+    for name in project.files():
+        os.utime(project.path / name)
+    project.add("Later")
+    assert findings(project) == []
+    assert "last-tag: phase-1-core-closed" in project.run("drift", "--verbose").out
+
+
+def test_a_new_worktree_and_a_shallow_clone(project):
+    close_phase(project)
+    project.ok("handoff", "--commit")
+    assert kinds(project.worktree()) == [("branch-mismatch", "notice")]
+    shallow = shallow_clone(project)
+    assert kinds(shallow) == [("tag-mismatch", "notice")]
+    assert kinds(shallow, "audit") == [("history-shallow", "notice")]
+    assert "--unshallow" in shallow.refused("audit", "HEAD~3..HEAD")["hint"]
+    shallow.ok("drift", "--accept")
+    assert findings(shallow) == []
+
+
+def test_remarks_and_placeholders_in_state_md(project):
+    head = project.git("rev-parse", "HEAD")
+    project.ok("drift", "--accept")
+    project.replace(STATE, head[:12], f"`{head[:20]}` (the plan)")
+    project.replace(STATE, "** main", "** `main` (pushed)")
+    project.replace(STATE, "changes:** none", "changes:** none (working tree clean)")
+    project.write(
+        STATE, "\ufeff" + (project.read(STATE) + "Write <short-sha> on <YYYY-MM-DD>.\n").replace("\n", "\r\n")
+    )
+    assert findings(project) == []
+    project.write("app.txt", "two\n")
+    assert kinds(project) == [("uncommitted-mismatch", "notice")]
+
+
+def finish_on_a_branch_while_main_moves(project):
+    project.git("switch", "-qc", "feature")
+    close_phase(project)
+    project.ok("handoff", "--commit")
+    project.git("switch", "-q", "main")
+    project.write("other.txt", "a teammate's\n")
+    project.commit_all("Another change")
+
+
+def test_a_rebase(project):
+    finish_on_a_branch_while_main_moves(project)
+    project.git("rebase", "-q", "main", "feature")
+    assert kinds(project) == [("commit-mismatch", "notice")]
+    assert kinds(project, "audit") == [("evidence-unconfirmed", "notice")] * 3
+    assert project.run("audit", "--strict").code == 1
+
+
+def test_a_merge_keeps_every_proof(project):
+    finish_on_a_branch_while_main_moves(project)
+    project.git("merge", "-q", "--no-edit", "feature")
+    assert alarms(project) == []
+    assert findings(project, "audit") == []
+
+
+@pytest.mark.parametrize("message", ["git's", "a forge's", "retyped"])
+def test_a_squash_merge(project, message):
+    finish_on_a_branch_while_main_moves(project)
+    bodies = project.git("log", "--reverse", "--format=* %B", "main..feature")
+    project.git("merge", "-q", "--squash", "feature")
+    assert alarms(project) == []
+    flags = {"git's": ["--no-edit"], "a forge's": ["-m", f"The core (#7)\n\n{bodies}"], "retyped": ["-m", "The core"]}
+    project.git("commit", "-q", *flags[message])
+    project.git("branch", "-qD", "feature")
+    clone = project.clone()
+    assert alarms(project) == alarms(clone) == alarms(clone, "audit") == []
+
+
+def test_undoing_a_closing_commit_with_reset_or_revert(project):
+    project.finish("1.1")
+    clone = project.clone()
+    clone.git("reset", "-q", "HEAD~1")
+    assert alarms(clone) == []
+    project.git("revert", "--no-edit", "HEAD")
+    assert project.ok("show", "1.1")["status"] == "pending"
+    assert alarms(project) == []
+    project.git("revert", "--no-edit", "HEAD")
+    assert alarms(project) == findings(project, "audit") == []
+
+
+def test_renaming_the_branch_or_rebasing_under_a_task(project):
+    project.ok("start", "1.1")
+    project.git("branch", "-m", "trunk")
+    assert alarms(project) == []
+    project.git("rebase", "-q", "-i", "HEAD~1", env={"GIT_SEQUENCE_EDITOR": "echo break >"})
+    assert alarms(project) == []
+
+
+def test_notices_say_how_the_world_moved_and_accept_settles_them(project):
+    project.write("app.txt", "two\n")
+    assert repair(project, "uncommitted-mismatch", "notice")["actual"] == "1 file"
+    project.commit_all("Tweak the app")
+    assert "1 new commit" in repair(project, "commit-mismatch", "notice")["actual"]
+    project.git("switch", "-qc", "spike")
+    assert repair(project, "branch-mismatch", "notice")["expected"] == "main"
+    project.git("tag", "-d", "protocol-initialised")
+    assert repair(project, "tag-mismatch", "notice")["expected"] == "protocol-initialised"
