@@ -24,6 +24,9 @@ def scratch_index(git: Git, git_dir: str) -> Iterator[Git]:
 
 
 def stage(git: Git, paths: list[str]) -> None:
+    # A file that became a folder goes when the folder's files are added. Named itself, git may refuse it.
+    folders = {path[:end] for path in paths for end, letter in enumerate(path) if letter == "/"}
+    paths = [path for path in paths if path not in folders or not os.path.isdir(f"{git.root}/{path}")]
     if paths:
         git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=nul_list(paths))
 
