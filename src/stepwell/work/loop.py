@@ -8,6 +8,7 @@ from stepwell.model.text import counted
 from stepwell.store import events
 from stepwell.store.project import Project
 from stepwell.work.next import Next
+from stepwell.work.queue import load_queue
 
 _CAP_CONDITION = "iteration_budget_hit"
 _FOR_A_PERSON = ("bootstrap", "gate", "blocked", "done")
@@ -28,6 +29,8 @@ def next_round(project: Project, actor: Actor, step: Next) -> Round:
     halt = None
     if step.action in _FOR_A_PERSON:
         halt = step.reason
+    elif step.action == "close-phase" and (phase := _unplanned_phase(project)):
+        halt = f"Phase {phase} has no steps yet. Plan them with the person."
     elif step.action != "resume" and len(started) >= limits.max_tasks:
         halt = f"{_CAP_CONDITION}: this session has started {counted(len(started), 'task')}. Go on in a new session."
     return Round(
@@ -37,3 +40,9 @@ def next_round(project: Project, actor: Actor, step: Next) -> Round:
         halt_conditions=[condition for condition in limits.halt_conditions if condition != _CAP_CONDITION],
         commits=project.config.commit.auto,
     )
+
+
+def _unplanned_phase(project: Project) -> str | None:
+    queue = load_queue(project)
+    phase = queue.current_phase
+    return phase.number if phase and not queue.steps_of(phase.number) else None
