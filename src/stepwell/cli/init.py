@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.cli.finishing import describe_result
 from stepwell.hosts.identity import find_actor
-from stepwell.install.init import HOSTS, InitReport, InitRequest, init
+from stepwell.install.changes import Change
+from stepwell.install.hosts import HOSTS
+from stepwell.install.init import InitReport, InitRequest, init
 from stepwell.model.config import Check
 from stepwell.model.errors import WrongUsage
 from stepwell.model.text import some_of
@@ -15,14 +19,17 @@ from stepwell.store.layout import CONFIG
 from stepwell.work.checks import as_json
 
 
-@command("init", examples=("init", 'init --check test="pytest -q" --check lint="ruff check ."', "init --dry-run"))
+@command(
+    "init",
+    examples=("init", 'init --check test="pytest -q" --check lint="ruff check ."', "init --host codex --host gemini"),
+)
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False))
 @click.option(
     "--host",
     "hosts",
     multiple=True,
-    type=click.Choice(HOSTS, case_sensitive=False),
-    help="The agent program to wire. Repeatable.",
+    type=click.Choice(list(HOSTS), case_sensitive=False),
+    help="An agent program to wire, beside those that are. Repeatable. The default is claude.",
 )
 @click.option(
     "--check", "checks", multiple=True, metavar="NAME=CMD", help="A check, in place of those detected. Repeatable."
@@ -52,14 +59,18 @@ def set_up(
     data = {
         "root": report.root,
         "dry_run": dry_run,
+        "hosts": report.hosts,
         "files": [change.path for change in report.changes],
+        "removed": report.removed,
+        "git_config": report.git_config,
         "checks": {check.name: check.command for check in report.checks},
         "evidence": [as_json(result) for result in report.evidence],
         "commit": report.commit and report.commit.hash,
         "tag": report.tag,
         "warnings": report.warnings,
+        "advice": report.advice,
     }
-    return Reply(data=data, text=_describe(report, dry_run))
+    return Reply(data=data, text=_describe(report, folder, dry_run))
 
 
 def _check(text: str) -> Check:
@@ -69,34 +80,47 @@ def _check(text: str) -> Check:
     return Check(name=name, command=shell_command)
 
 
-def _describe(report: InitReport, dry_run: bool) -> str:
+def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
     warnings = [f"Warning: {warning}" for warning in report.warnings]
-    if not (report.changes or report.commit):
+    if not (report.changes or report.removed or report.git_config or report.commit):
         return lines("Stepwell is already set up here. Nothing changed.", *warnings)
     if dry_run:
         return lines(
             f"Would run `git init` in {report.root}." if report.new_repository else None,
             "Would write:",
-            *_files(report),
+            *describe_files(report.changes),
+            f"Would remove {some_of(report.removed, 3)}." if report.removed else None,
+            *(f"Would set {key} to {value}." for key, value in report.git_config.items()),
             *(f"Would run {check.name}: {check.command}" for check in report.checks),
             *warnings,
         )
     commit = report.commit
+    place = "" if report.root == os.path.realpath(folder) else f", in {report.root}"
     return lines(
         f"Ran `git init` in {report.root}." if report.new_repository else None,
-        "Wrote:" if report.changes else None,
-        *_files(report),
+        f"Wrote{place}:" if report.changes else None,
+        *describe_files(report.changes),
+        f"Removed {some_of(report.removed, 3)}." if report.removed else None,
+        *describe_git_config(report.git_config),
         *map(describe_result, report.evidence),
         None if report.checks else f"No test command was found: tasks close as unverified until {CONFIG} has one.",
         f"Committed Stepwell's own files as {commit.hash[:7]}: {some_of(commit.files, 3)}." if commit else None,
         report.tag and f"Tagged that commit {report.tag}.",
         *warnings,
+        *report.advice,
         "Next: open your agent here and type `p: your first task`, then `x`.",
     )
 
 
-def _files(report: InitReport) -> list[str]:
+def describe_files(changes: list[Change]) -> list[str]:
     by_purpose: dict[str, list[str]] = {}
-    for change in report.changes:
+    for change in changes:
         by_purpose.setdefault(change.purpose, []).append(change.path)
     return [f"  {some_of(paths, 1)}: {purpose}" for purpose, paths in by_purpose.items()]
+
+
+def describe_git_config(values: dict[str, str | None]) -> list[str]:
+    return [
+        f"Unset {key} in this clone." if value is None else f"Set {key} to {value} in this clone."
+        for key, value in values.items()
+    ]

@@ -27,6 +27,7 @@ else:
 
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 DEADLINE_SECONDS = 25  # under the limit that hosts are given, so that Stepwell can say that it ran out of time
+_PROBE = "stepwell-probe"  # as in install/locations.py, which frequent hooks do not import
 _HOSTS = ("claude", "codex", "gemini", "copilot", "cursor")
 _EVENTS = {
     "session-start": "session_start",
@@ -48,7 +49,8 @@ def main() -> NoReturn:
     code = 0
     try:
         if (host, kind) == ("git", "commit-msg"):
-            code = _load("hooks.commit_msg").run(arguments[0])
+            check = _load("hooks.commit_msg").run
+            code = _load("hooks.probe").probe_git() if arguments[0] == _PROBE else check(arguments[0])
         elif (host, kind) == ("claude", "statusline"):
             _load("hooks.statusline").main()
         elif host in _HOSTS and kind in _EVENTS:
@@ -68,6 +70,8 @@ def respond(host: str, kind: str, payload: bytes) -> str:
     event: Event | None = Event(kind=kind, host=host)
     try:
         values = _parse(payload)
+        if _PROBE in values:
+            return str(_load("hooks.probe").probe_host(host, kind, values["cwd"], _load(f"hooks.{_EVENTS[kind]}")))
         if guest := _guest_of_claude(values) if host == "claude" else None:
             adapter = _load(f"hosts.{guest}")
         event = adapter.read_event(kind, values)

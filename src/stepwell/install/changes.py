@@ -6,14 +6,15 @@ import base64
 import hashlib
 import json
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stepwell.install.locations import ledger_path
-from stepwell.model.errors import BadFile
+from stepwell.install.locations import hooks_path_lines, ledger_path
 from stepwell.model.record import Record
 from stepwell.store import live
-from stepwell.store.layout import Layout
+from stepwell.store.layout import Layout, is_under
 from stepwell.system import files
 from stepwell.system.git import Git
 
@@ -24,7 +25,7 @@ class Change(Record):
     purpose: str
     shared: bool = False  # meant to be committed
     executable: bool = False
-    move_old_to: str | None = None  # the file that is there now is kept under this name
+    make_way: Callable[[], None] | None = None  # moves the file that is there now
 
 
 class Plan:
@@ -32,62 +33,85 @@ class Plan:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.changes: list[Change] = []
+        self.git = Git(layout.root)
+        self.removals: list[str] = []
+        self.kept: list[str] = []  # Stepwell's once, but edited since
         self.warnings: list[str] = []
-        self.hooks_path: str | None = None  # a new value for git's core.hooksPath
+        self.git_config: dict[str, str | None] = {}  # None unsets a key
         self.git_hook: str | None = None
+        self._changes: dict[str, Change] = {}
+
+    @property
+    def changes(self) -> list[Change]:
+        return list(self._changes.values())
 
     def read(self, path: str) -> str | None:
-        return files.read_if_present(self.layout.at(path), self.name(path))
+        """The file as this plan would leave it: two names can be links to one file."""
+        name = self.name(path)
+        return self._changes[name].text if name in self._changes else files.read_if_present(self.layout.at(path), name)
 
     def name(self, path: str) -> str:
-        return self.layout.relative(path, self.layout.root) or path
+        return self.layout.relative(path, self.layout.root) or os.path.realpath(self.layout.at(path))
+
+    def is_tracked(self, path: str) -> bool:
+        return bool(self.git.ask("ls-files", "--", f":(literal){self.name(path)}"))
 
     def want(self, change: Change) -> None:
-        full = self.layout.at(change.path)
-        runs = not change.executable or os.access(full, os.X_OK)
-        if change.move_old_to or not runs or self.read(change.path) != change.text:
-            self.changes.append(change if change.move_old_to else change.replace(path=self.name(change.path)))
+        if change.make_way:
+            self._changes[change.path] = change
+            return
+        lacks_mode = change.executable and not os.access(self.layout.at(change.path), os.X_OK)
+        if lacks_mode or self.read(change.path) != change.text:
+            name = self.name(change.path)
+            self._changes[name] = change.replace(path=name, executable=lacks_mode)
 
 
 def apply(plan: Plan, dirty: list[str]) -> None:
     """`dirty` are the files that hold uncommitted changes of the user's."""
-    layout, git = plan.layout, Git(plan.layout.root)
+    layout, changed = plan.layout, set(dirty)
     ledger = read_ledger(layout)
-    before = json.dumps(ledger)
     for change in plan.changes:
-        full = Path(layout.at(change.path))
-        original = full.read_bytes() if full.exists() and not change.move_old_to else None
+        original = None if change.make_way else _content(layout, change.path)
         entry = ledger["files"].get(change.path)
         if entry is None or original is None or entry["after"] != digest(original):
             saved = None if original is None else base64.b64encode(original).decode()
-            entry = {"before": saved, "to_commit": change.shared and change.path not in dirty}
-        ledger["files"][change.path] = {**entry, "after": digest(change.text.encode()), "moved_to": change.move_old_to}
-    if plan.hooks_path:
-        ledger["hooks_path_before"] = git.ask("config", "--local", "core.hooksPath")
-    ledger["git_hook"] = plan.git_hook
-    if json.dumps(ledger) != before:
-        files.write(ledger_path(layout), json.dumps(ledger, indent=1))
+            entry = {"before": saved, "to_commit": change.shared and (original is None or change.path not in changed)}
+        ledger["files"][change.path] = {**entry, "after": digest(change.text.encode())}
+    _save(layout, ledger)  # first, so that a crash cannot lose what stood before
+    write(plan)
+    if plan.git_hook:
+        _save(layout, {**ledger, "git_hook": plan.git_hook, "hooks_path": hooks_path_lines(layout)})
+
+
+def write(plan: Plan) -> None:
+    layout = plan.layout
     for change in plan.changes:
-        if change.move_old_to:
-            os.rename(layout.at(change.path), change.move_old_to)
+        if change.make_way:
+            change.make_way()
         files.write(layout.at(change.path), change.text, executable=change.executable)
-    if plan.hooks_path:
-        git.run("config", "--local", "core.hooksPath", plan.hooks_path)
+    for key, value in plan.git_config.items():
+        plan.git.run("config", "--local", *(("--unset", key) if value is None else (key, value)))
+    for path in plan.removals:
+        files.remove(layout.at(path))
+        _remove_emptied_folders(layout, Path(layout.at(path)).parent)
 
 
 def read_ledger(layout: Layout) -> dict[str, Any]:
     return {"files": {}, **(live.read_json(ledger_path(layout)) or {})}
 
 
+def untouched_entry(layout: Layout, ledger: dict[str, Any], path: str) -> dict[str, Any] | None:
+    """The ledger's entry for a file that is still as Stepwell left it."""
+    entry: dict[str, Any] | None = ledger["files"].get(path)
+    content = _content(layout, path) if entry else None
+    return entry if entry and content is not None and entry["after"] == digest(content) else None
+
+
 def files_to_commit(layout: Layout) -> list[str]:
     """Shared files that hold nothing uncommitted but what Stepwell wrote."""
+    ledger = read_ledger(layout)
     return [
-        path
-        for path, entry in read_ledger(layout)["files"].items()
-        if entry["to_commit"]
-        and os.path.isfile(layout.at(path))
-        and entry["after"] == digest(Path(layout.at(path)).read_bytes())
+        path for path, entry in ledger["files"].items() if entry["to_commit"] and untouched_entry(layout, ledger, path)
     ]
 
 
@@ -95,23 +119,18 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def with_block(text: str, path: str, markers: tuple[str, str], content: str, *, after_first_line: bool = False) -> str:
-    """The text with one marked block that holds `content`. Nothing outside the block changes."""
-    end = files.line_end(text)
-    block = f"{markers[0]}\n{content.strip()}\n{markers[1]}".replace("\n", end)
-    lines = text.split("\n")
-    found = [
-        (number, line.strip("\ufeff \t\r")) for number, line in enumerate(lines) if line.strip("\ufeff \t\r") in markers
-    ]
-    if not found:
-        if after_first_line:
-            first, _, rest = text.partition("\n")
-            return f"{first}\n{block}{end}{rest}"
-        gap = "" if not text else end if text.endswith("\n") else end * 2
-        return f"{text}{gap}{block}{end}"
-    if tuple(marker for _, marker in found) != markers:
-        hint = f"Leave exactly one `{markers[0]}` line and one `{markers[1]}` line after it, or neither."
-        raise BadFile(path, found[-1][0] + 1, "Stepwell's block has a broken pair of markers", hint)
-    start = sum(len(line) + 1 for line in lines[: found[0][0]]) + lines[found[0][0]].index(markers[0])
-    stop = sum(len(line) + 1 for line in lines[: found[1][0]]) + lines[found[1][0]].index(markers[1])
-    return text[:start] + block + text[stop + len(markers[1]) :]
+def _content(layout: Layout, path: str) -> bytes | None:
+    full = Path(layout.at(path))
+    return full.read_bytes() if full.is_file() else None
+
+
+def _save(layout: Layout, ledger: dict[str, Any]) -> None:
+    if ledger != read_ledger(layout):
+        files.write(ledger_path(layout), json.dumps(ledger, indent=1))
+
+
+def _remove_emptied_folders(layout: Layout, folder: Path) -> None:
+    with suppress(OSError):  # the first folder that holds anything ends it
+        while is_under(str(folder.parent), layout.root) and not is_under(str(folder), layout.common_dir):
+            folder.rmdir()
+            folder = folder.parent

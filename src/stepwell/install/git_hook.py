@@ -1,88 +1,195 @@
-"""Chaining git's commit-msg hook to whatever the repository already runs."""
+"""Chaining git's commit-msg hook to whatever the repository already runs, and undoing that."""
 
 from __future__ import annotations
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
-from stepwell.install.changes import Change, Plan, with_block
+from stepwell.install.blocks import SHELL_MARKERS, with_block
+from stepwell.install.changes import Change, Plan
 from stepwell.install.launcher import hook_command
+from stepwell.install.locations import LEGACY_SUFFIX, holds_hook
 from stepwell.model.commit_message import REFUSED_EXIT_CODE
 from stepwell.store.layout import is_under
+from stepwell.system import files
 from stepwell.system.git import Git
 from stepwell.system.shell import quote
 
-BLOCK = ("# >>> stepwell >>>", "# <<< stepwell <<<")
 _COMMAND = hook_command("git", "commit-msg", '"$1"')
 _CALL = f"( {_COMMAND} ) || [ $? -ne {REFUSED_EXIT_CODE} ] || exit 1"
-_SHELL = re.compile(rb"#! ?\S*/(?:env +)?(?:ba|da)?sh\b[^\r\n]*(?:\n|\Z)")
+_SHELL = re.compile(r"#! ?\S*/(?:env +)?(?:ba|da)?sh\b[^\r\n]*(?:\n|\Z)")
+_FORWARDS = '[ ! -x "$hook" ] || exec "$hook" "$@"\n'
 _USUAL_HOOKS = (
     "applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg",
     "commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "post-rewrite",
 )  # fmt: skip
 _PURPOSE = "git commit-msg hook"
+_OWN_FOLDER = "stepwell-hooks"
+_HOOKS_PATH, _PREVIOUS_PATH = "core.hooksPath", "stepwell.previousHooksPath"
+_ASIDE = ".before-stepwell"
 
 
 def plan_git_hook(plan: Plan, *, local: bool) -> None:
-    layout, git = plan.layout, Git(plan.layout.root)
-    folder = os.path.realpath(layout.at(git.run("rev-parse", "--git-path", "hooks")))
-    if is_under(folder, layout.common_dir):
+    """With `local`, no file in the worktree is changed."""
+    configured, is_forwarded = _users_hooks_path(plan)
+    folder = plan.layout.at(plan.name(configured))
+    if is_forwarded:
+        _forward(plan, configured)
+    elif is_under(folder, plan.layout.common_dir):
         _chain_in_own_folder(plan, f"{folder}/commit-msg")
-        return
-    # Husky generates `.husky/_`, whose scripts run the project's own from the folder above with `sh -e`.
-    is_husky = os.path.basename(folder) == "_" and os.path.exists(f"{folder}/h")
-    hook = f"{os.path.dirname(folder) if is_husky else folder}/commit-msg"
-    editable = not os.path.islink(hook) and (is_husky or not os.path.exists(hook) or _is_shell_script(hook))
-    if is_under(folder, layout.root) and editable and (not local or BLOCK[0] in (plan.read(hook) or "")):
-        _add_block(plan, hook, shared=True, executable=not is_husky)
     else:
-        _forward(plan, folder, configured=git.ask("config", "--type=path", "core.hooksPath") or folder)
+        hook, is_husky = _project_script(folder)
+        editable = not os.path.islink(hook) and (is_husky or not os.path.exists(hook) or _is_shell_script(hook))
+        if local and holds_hook(hook):
+            plan.git_hook = plan.name(hook)
+        elif is_under(folder, plan.layout.root) and editable and not local:
+            _add_block(plan, hook, shared=True, executable=not is_husky)
+        else:
+            _forward(plan, configured)
+
+
+def running_hook(plan: Plan) -> tuple[str, bool]:
+    """The script that git runs for a commit message, and whether it leads to Stepwell."""
+    paths = _hooks_paths(plan.git)
+    folder = plan.layout.at(paths[-1] if paths else f"{plan.layout.common_dir}/hooks")
+    return f"{folder}/commit-msg", holds_hook(_project_script(folder)[0])
+
+
+def chained_scripts(plan: Plan) -> list[str]:
+    """Every script that may hold Stepwell's block, wherever git looks now or once looked."""
+    root, common = plan.layout.root, plan.layout.common_dir
+    folders = (plan.layout.at(_users_hooks_path(plan)[0]), f"{common}/hooks", f"{root}/.husky", f"{root}/.githooks")
+    scripts = [_project_script(folder)[0] for folder in folders]
+    tracked = plan.git.fields("ls-files", "-z", "--", ":(glob)**/commit-msg")
+    names = (plan.name(f"{script}{suffix}") for script in (*scripts, *tracked) for suffix in ("", LEGACY_SUFFIX))
+    ours = (name for name in names if not os.path.isabs(name) or is_under(name, common))
+    return [name for name in dict.fromkeys(ours) if holds_hook(plan.layout.at(name), or_legacy=False)]
+
+
+def plan_unforwarding(plan: Plan) -> None:
+    own = f"{plan.layout.common_dir}/{_OWN_FOLDER}"
+    plan.removals += [plan.name(path) for name in files.names_in(own) if _is_forwarder(path := f"{own}/{name}")]
+    previous = plan.git.ask("config", "--local", _PREVIOUS_PATH)
+    if _users_hooks_path(plan)[1]:
+        plan.git_config[_HOOKS_PATH] = previous
+    if previous is not None:
+        plan.git_config[_PREVIOUS_PATH] = None
+
+
+def hook_set_aside(plan: Plan, script: str) -> str | None:
+    """The user's hook that this wrapper of Stepwell's stands in for."""
+    folder = re.search(rf'^hook="\$\(dirname "\$0"\)"/\'(.*{_ASIDE}.*)\'$', plan.read(script) or "", re.M)
+    kept = folder and os.path.normpath(os.path.join(os.path.dirname(plan.layout.at(script)), folder[1]))
+    return kept if kept and os.path.lexists(kept) else None
+
+
+def put_back(kept: str, script: str) -> None:
+    os.replace(kept, script)
+    folder = Path(kept).parent
+    for path in folder.iterdir():
+        if path.is_symlink():
+            path.unlink()
+    remove_if_empty(folder)
+
+
+def tidy_forwarders(plan: Plan) -> None:
+    remove_if_empty(Path(plan.layout.common_dir, _OWN_FOLDER))
+
+
+def remove_if_empty(folder: Path) -> None:
+    if folder.is_dir() and not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def _hooks_paths(git: Git) -> list[str]:
+    """Each stored value, the winning one last. Gemini's shell overrides the key for its own commands only."""
+    fields = (git.ask("config", "-z", "--show-scope", "--type=path", "--get-all", _HOOKS_PATH) or "").split("\0")
+    return [value or os.devnull for scope, value in zip(fields[::2], fields[1::2], strict=False) if scope != "command"]
+
+
+def _users_hooks_path(plan: Plan) -> tuple[str, bool]:
+    """Where the user's own hooks are, and whether git reaches them through Stepwell's forwarders."""
+    paths = [f"{plan.layout.common_dir}/hooks", *_hooks_paths(plan.git)]
+    if os.path.basename(paths[-1]) != _OWN_FOLDER:
+        return paths[-1], False
+    return plan.git.ask("config", "--local", "--type=path", _PREVIOUS_PATH) or paths[-2], True
+
+
+def _project_script(folder: str) -> tuple[str, bool]:
+    """Husky generates `.husky/_`, whose scripts run the project's own from the folder above with `sh -e`."""
+    folder = os.path.normpath(folder)
+    is_husky = os.path.basename(folder) == "_" and (os.path.exists(f"{folder}/h") or folder.endswith("/.husky/_"))
+    return f"{os.path.dirname(folder) if is_husky else folder}/commit-msg", is_husky
 
 
 def _chain_in_own_folder(plan: Plan, hook: str) -> None:
-    if not os.path.lexists(hook) or (_is_shell_script(hook) and not os.path.islink(hook)):
-        # In place, a script keeps its name and folder, which hook managers depend on.
+    if holds_hook(hook + LEGACY_SUFFIX) and not holds_hook(hook, or_legacy=False) and holds_hook(hook):
+        hook += LEGACY_SUFFIX
+    ours = holds_hook(hook, or_legacy=False)
+    if not os.path.lexists(hook) or ((ours or _is_shell_script(hook)) and not os.path.islink(hook)):
         _add_block(plan, hook, shared=False, executable=True)
         return
-    names = (f"{hook}.before-stepwell{f'-{number}' if number else ''}" for number in range(1000))
-    kept = next(name for name in names if not os.path.lexists(name))
-    text = with_block(
-        _forwarder(f'"$(dirname "$0")"/{os.path.basename(kept)}'), hook, BLOCK, _CALL, after_first_line=True
+    folder = os.path.dirname(hook)
+    names = (f"{folder}{_ASIDE}{f'-{number}' if number else ''}" for number in range(1000))
+    aside = next(name for name in names if not os.path.lexists(name))
+    wrapper = _forwarder(f'"$(dirname "$0")"/{quote(f"../{os.path.basename(aside)}/commit-msg")}')
+    text = with_block(wrapper, hook, SHELL_MARKERS, _CALL, at_top=True)
+    name = f"{plan.name(folder)}/commit-msg"
+    plan.want(
+        Change(path=name, text=text, purpose=_PURPOSE, executable=True, make_way=partial(_set_aside, hook, aside))
     )
-    plan.want(Change(path=hook, text=text, purpose=_PURPOSE, executable=True, move_old_to=kept))
     plan.git_hook = hook
 
 
+def _set_aside(hook: str, aside: str) -> None:
+    """A hook may act on its own name, or call its neighbours. So it keeps its name, its depth and links to them."""
+    folder, name = os.path.split(hook)
+    os.mkdir(aside)
+    for neighbour in set(os.listdir(folder)) - {name}:
+        os.symlink(f"../{os.path.basename(folder)}/{neighbour}", f"{aside}/{neighbour}")
+    os.rename(hook, f"{aside}/{name}")
+
+
 def _add_block(plan: Plan, hook: str, *, shared: bool, executable: bool) -> None:
-    text = plan.read(hook) or "#!/bin/sh\n"
-    if text.startswith("#!") or BLOCK[0] in text:
-        text = with_block(text, plan.name(hook), BLOCK, _CALL, after_first_line=True)
-    else:
-        text = with_block("", hook, BLOCK, _CALL) + text
+    text = with_block(plan.read(hook) or "#!/bin/sh\n", plan.name(hook), SHELL_MARKERS, _CALL, at_top=True)
     plan.want(Change(path=hook, text=text, purpose=_PURPOSE, shared=shared, executable=executable))
     plan.git_hook = plan.name(hook) if shared else hook
 
 
-def _forward(plan: Plan, folder: str, configured: str) -> None:
+def _forward(plan: Plan, configured: str) -> None:
     """The hooks folder is not ours to write in. Git is pointed at one in this clone that calls its hooks."""
-    own = f"{plan.layout.common_dir}/stepwell-hooks"
-    present = [path.name for path in Path(folder).glob("*") if re.fullmatch(r"[a-z0-9]+(-[a-z]+)+", path.name)]
-    for name in dict.fromkeys([*_USUAL_HOOKS, *present]):
-        text = _forwarder(quote(f"{configured}/{name}"))
+    own = f"{plan.layout.common_dir}/{_OWN_FOLDER}"
+    present = [path.name for path in Path(plan.layout.at(configured)).glob("*")]
+    for name in dict.fromkeys([*_USUAL_HOOKS, *(name for name in present if re.fullmatch(r"\w+(-[a-z]+)+", name))]):
+        path, text = f"{own}/{name}", _forwarder(quote(f"{configured}/{name}"))
         if name == "commit-msg":
-            text = with_block(text, name, BLOCK, _CALL, after_first_line=True)
-        plan.want(
-            Change(
-                path=f"{own}/{name}", text=text, purpose=f"git hooks that call those in {configured}", executable=True
-            )
-        )
-    plan.hooks_path, plan.git_hook = own, f"{own}/commit-msg"
+            text = with_block(text, name, SHELL_MARKERS, _CALL, at_top=True)
+        if not os.path.lexists(path) or _is_forwarder(path):
+            purpose = f"git hooks that call those in {configured}"
+            plan.want(Change(path=path, text=text, purpose=purpose, executable=True))
+        elif name == "commit-msg":
+            _chain_in_own_folder(plan, path)
+    previous = plan.git.ask("config", "--local", _HOOKS_PATH)
+    if previous is not None and os.path.basename(previous) != _OWN_FOLDER:
+        plan.git_config[_PREVIOUS_PATH] = previous
+    if previous != own:
+        plan.git_config[_HOOKS_PATH] = own
+    plan.git_hook = f"{own}/commit-msg"
 
 
 def _forwarder(quoted_path: str) -> str:
-    return f'#!/bin/sh\nhook={quoted_path}\n[ ! -x "$hook" ] || exec "$hook" "$@"\n'
+    return f"#!/bin/sh\nhook={quoted_path}\n{_FORWARDS}"
+
+
+def _is_forwarder(path: str) -> bool:
+    content = Path(path).read_bytes() if os.path.isfile(path) else b""
+    return content.endswith(_FORWARDS.encode()) and _ASIDE.encode() not in content
 
 
 def _is_shell_script(path: str) -> bool:
-    return os.access(path, os.X_OK) and bool(_SHELL.match(Path(path).read_bytes()))
+    try:
+        return os.access(path, os.X_OK) and bool(_SHELL.match(Path(path).read_bytes().decode()))
+    except (UnicodeDecodeError, OSError):
+        return False

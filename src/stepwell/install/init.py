@@ -8,26 +8,37 @@ from importlib import resources
 import tomlkit
 
 from stepwell.install import changes
-from stepwell.install.changes import Change, Plan, with_block
-from stepwell.install.claude import plan_claude
+from stepwell.install.changes import Change, Plan
 from stepwell.install.detect import detect_checks
-from stepwell.install.git_hook import BLOCK, plan_git_hook
+from stepwell.install.git_hook import plan_git_hook
+from stepwell.install.hosts import HOSTS
 from stepwell.install.launcher import plan_launcher
+from stepwell.install.own_commit import commit_own_files
+from stepwell.install.trust import HOW_TO_TRUST
+from stepwell.install.wiring import (
+    Wiring,
+    excluded,
+    hazards,
+    plan_excludes,
+    plan_hosts,
+    refuse_if_tracked,
+    unread_instructions,
+    wired_hosts,
+)
 from stepwell.model.actor import Actor
-from stepwell.model.config import Check
+from stepwell.model.config import Check, Config
 from stepwell.model.errors import Refused
 from stepwell.model.evidence import Evidence
 from stepwell.model.record import Record
+from stepwell.store.config import config_of
 from stepwell.store.config_parser import parse_config
 from stepwell.store.layout import CONFIG, RECORDS, Layout, find_repository
 from stepwell.store.project import Project
-from stepwell.system.git import Git
-from stepwell.work import checks, commits
+from stepwell.work import checks
 from stepwell.work.checks import Progress
 from stepwell.work.commits import Commit
 
 TAG = "protocol-initialised"
-HOSTS = ("claude",)
 
 
 class InitRequest(Record):
@@ -42,104 +53,134 @@ class InitRequest(Record):
 class InitReport(Record):
     root: str
     new_repository: bool
+    hosts: list[str]
     changes: list[Change]
+    removed: list[str]
+    git_config: dict[str, str | None]
     checks: list[Check]
     warnings: list[str]
+    advice: list[str]  # what the person may want to do next
     evidence: list[Evidence] = []
     commit: Commit | None = None
     tag: str | None = None
 
 
 def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
-    found = find_repository(request.folder)
-    root = found.root if found else os.path.realpath(request.folder)
-    layout = found or Layout(root, f"{root}/.git")
-    first_time = not layout.is_initialised
-    wanted = request.checks or (detect_checks(root) if first_time else [])
-    plan = Plan(layout)
-    local = request.local or f"/{RECORDS}/" in (plan.read(_exclude_file(layout)) or "").split()
-    _plan_config(plan, wanted, local)
-    ignored = plan_claude(plan, local=local)
-    if local:
-        _plan_excludes(plan, [*([RECORDS + "/"] if first_time else []), *ignored])
+    layout, is_new = _place(request.folder)
+    plan, first_time = Plan(layout), not layout.is_initialised
+    local = request.local or f"{RECORDS}/" in excluded(plan)
+    config = _plan_config(plan, request.checks or (detect_checks(layout.root) if first_time else []), local)
+    if local and first_time:
+        plan_excludes(plan, [f"{RECORDS}/"])
+
+    wired = {each.host.name: each for each in wired_hosts(plan)}
+    asked = request.hosts or ([] if wired else ["claude"])
+    everyone = {name: Wiring(host=HOSTS[name], local=local) for name in asked} | wired
+    # In a clone the shared files are the team's, and only `upgrade` or `--host` changes them.
+    in_clone = not first_time and CONFIG not in changes.read_ledger(layout)["files"]
+    wanted = [each for name, each in everyone.items() if each.local or (not local and (name in asked or not in_clone))]
+    plan_hosts(plan, wanted, list(everyone.values()), config)
     plan_launcher(plan)
-    if not (found or request.dry_run):
-        os.makedirs(root, exist_ok=True)
-        Git(root).run("init", "--quiet")
-    if found or not request.dry_run:
-        plan_git_hook(plan, local=local)
+    plan_git_hook(plan, local=local or (in_clone and not asked))
+    for each in everyone.values():
+        plan.warnings += [*hazards(plan, each.host), *unread_instructions(plan, each.host)]
     report = InitReport(
-        root=root, new_repository=not found, changes=plan.changes, checks=wanted, warnings=plan.warnings
+        root=layout.root,
+        new_repository=is_new,
+        hosts=list(everyone),
+        changes=plan.changes,
+        removed=plan.removals,
+        git_config=plan.git_config,
+        checks=config.checks,
+        warnings=plan.warnings,
+        advice=_advice(plan, [name for name in everyone if name not in wired], list(everyone), first_time),
     )
     if request.dry_run:
         return report
 
-    changes.apply(plan, dirty=Git(root).status().changed)
+    if is_new:
+        os.makedirs(layout.root, exist_ok=True)
+        plan.git.run("init", "--quiet")
+    changes.apply(plan, dirty=plan.git.status().changed)
     project = Project(layout)
-    if request.commit and not local:
-        report = _commit(project, report)
-    if any(change.path == CONFIG for change in plan.changes):
-        try:
-            report = report.replace(evidence=checks.verify(project, actor, project.config.checks, progress=progress)[0])
-        except Refused as refusal:
-            report.warnings.append(str(refusal))
-    return report.replace(checks=project.config.checks)
+    try:
+        if request.commit and not local:
+            report = _commit(project, plan, report)
+        if any(change.path == CONFIG for change in plan.changes):
+            report = _run_checks(project, actor, progress, report)
+    finally:
+        project.database.close()
+    return report
 
 
-def _plan_config(plan: Plan, wanted: list[Check], local: bool) -> None:
+def _place(folder: str) -> tuple[Layout, bool]:
+    """The repository to set up, and whether it is yet to be made."""
+    found, folder = find_repository(folder), os.path.realpath(folder)
+    layout = found or Layout(folder, f"{folder}/.git")
+    hint = "Run `git init` in the project's own folder, then `stepwell init` there."
+    if layout.root == os.path.realpath(os.path.expanduser("~")):
+        raise Refused("wrong-place", "This would set up your home folder, whose settings apply to every project.", hint)
+    if found and not os.path.exists(folder):
+        raise Refused(
+            "wrong-place", f"{folder} does not exist, and would lie inside the repository {found.root}.", hint
+        )
+    if not found and os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects"):
+        raise Refused(
+            "wrong-place", f"{folder} is a bare repository.", "Run `stepwell init` in a clone or worktree of it."
+        )
+    return layout, not found
+
+
+def _plan_config(plan: Plan, wanted: list[Check], local: bool) -> Config:
     text = plan.read(CONFIG)
     if text is None:
         text = resources.files("stepwell").joinpath("templates/config.toml").read_text("utf-8")
     known = parse_config(text).get("checks", {})
+    wanted = [check for check in wanted if known.get(check.name, {}).get("command") != check.command]
+    change = Change(path=CONFIG, text=_with_checks(text, wanted), purpose="checks and settings", shared=not local)
+    if local:
+        refuse_if_tracked(plan, change)
+    plan.want(change)
+    return config_of(parse_config(change.text))
+
+
+def _with_checks(text: str, wanted: list[Check]) -> str:
+    if not wanted:
+        return text
     mark = "\ufeff" * text.startswith("\ufeff")
     document = tomlkit.parse(text.removeprefix(mark))
     for check in wanted:
         table = document.setdefault("checks", {})
         if isinstance(table.get(check.name), dict):
             table[check.name]["command"] = check.command
-        elif known.get(check.name, {}).get("command") != check.command:
+        else:
             details = tomlkit.inline_table()
             details.update(command=check.command, tests=True)
             table[check.name] = details if check.tests else check.command
-    text = mark + tomlkit.dumps(document)
-    parse_config(text)
-    plan.want(Change(path=CONFIG, text=text, purpose="checks and settings", shared=not local))
+    return mark + tomlkit.dumps(document)
 
 
-def _plan_excludes(plan: Plan, paths: list[str]) -> None:
-    path = _exclude_file(plan.layout)
-    text = plan.read(path) or ""
-    if any(f"/{each}" not in text.split() for each in paths):
-        kept = text.partition(BLOCK[0])[2].partition(BLOCK[1])[0].split()
-        lines = dict.fromkeys([*kept, *(f"/{each}" for each in paths)])
-        text = with_block(text, plan.name(path), BLOCK, "\n".join(lines))
-        plan.want(Change(path=path, text=text, purpose="keeps Stepwell's files out of git"))
+def _advice(plan: Plan, newly_wired: list[str], wired: list[str], first_time: bool) -> list[str]:
+    advice = [HOW_TO_TRUST[name] for name in newly_wired if name in HOW_TO_TRUST]
+    for name in HOSTS if first_time else ():
+        if name not in wired and os.path.isdir(plan.layout.at(f".{name}")):
+            advice.append(f"There is a .{name} folder: `stepwell init --host {name}` wires {HOSTS[name].title} too.")
+    return advice
 
 
-def _exclude_file(layout: Layout) -> str:
-    return f"{layout.common_dir}/info/exclude"
-
-
-def _commit(project: Project, report: InitReport) -> InitReport:
-    own = changes.files_to_commit(project.layout)
-    for change in report.changes:
-        if change.shared and change.path not in own:
-            report.warnings.append(f"{change.path} also holds changes of yours, so it is left for you to commit.")
-        elif change.shared and project.git.is_ignored(change.path):
-            report.warnings.append(f"{change.path} is ignored by git, so other clones will not get it.")
+def _commit(project: Project, plan: Plan, report: InitReport) -> InitReport:
     first_commit = project.git.show("HEAD", CONFIG) is None
-    try:
-        inside = [path for path in own if not os.path.isabs(path)]
-        commit = commits.commit_records(
-            project, f"chore(install): {'set up' if first_commit else 'update'} Stepwell", inside
-        )
-    except Refused as refusal:
-        report.warnings.append(
-            f"Stepwell works, but its files are not committed. {refusal.message}\n"
-            "Run `stepwell init` again to commit them."
-        )
-        return report
+    subject = f"chore(install): {'set up' if first_commit else 'update'} Stepwell"
+    commit = commit_own_files(project, plan, subject, retry="stepwell init", also=[CONFIG] * first_commit)
     if commit and first_commit and not project.git.resolve(f"refs/tags/{TAG}"):
         project.git.run("update-ref", f"refs/tags/{TAG}", commit.hash)
         return report.replace(commit=commit, tag=TAG)
     return report.replace(commit=commit)
+
+
+def _run_checks(project: Project, actor: Actor, progress: Progress, report: InitReport) -> InitReport:
+    try:
+        return report.replace(evidence=checks.verify(project, actor, project.config.checks, progress=progress)[0])
+    except Refused as refusal:
+        report.warnings.append(str(refusal))
+        return report

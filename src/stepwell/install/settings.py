@@ -1,75 +1,134 @@
-"""Merging hooks into a host's JSON settings. Other keys and other hooks are kept as they are."""
+"""Stepwell's entries in a host's JSON settings. Other keys and other hooks keep every byte."""
 
 from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NoReturn
 
+from stepwell.install.json_text import Keys, appended, removed, without_comments
 from stepwell.install.locations import MARKER
 from stepwell.model.errors import BadFile
-from stepwell.system.files import line_end, normalised
+from stepwell.system.files import line_end
 
-_HINT = "Mend that line and run `stepwell init` again. Nothing was written."
+_HINT = "Mend that line and try again. Nothing was written."
+_OURS = re.compile(rf"(?<![\w.-]){MARKER}(?![\w.-])")
+_ALLOW_COMMENTS = (".gemini/settings.json",)
 
 
-def parse_settings(text: str, path: str) -> dict[str, Any]:
+def parse_settings(text: str, path: str, *, comments: bool = False) -> dict[str, Any]:
     def without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for key, value in pairs:
             if key in values:
-                raise BadFile(path, _line_of(text, key, last=True), f"`{key}` is given twice", _HINT)
+                raise BadFile(path, _line_at(text, text.rfind(f'"{key}"')), f"`{key}` is given twice", _HINT)
             values[key] = value
         return values
 
+    def refuse(word: str) -> NoReturn:
+        raise BadFile(path, _line_at(text, text.find(word)), f"not valid JSON: {word}", _HINT)
+
+    bare = without_comments(text) if comments or path.endswith(_ALLOW_COMMENTS) else text.removeprefix("\ufeff")
     try:
-        settings = json.loads((normalised(text).strip() and normalised(text)) or "{}", object_pairs_hook=without_twins)
+        settings = json.loads(bare if bare.strip() else "{}", object_pairs_hook=without_twins, parse_constant=refuse)
     except json.JSONDecodeError as error:
-        raise BadFile(path, error.lineno, f"not valid JSON: {error.msg}", _HINT) from None
-    except RecursionError:
-        raise BadFile(path, 1, "is nested too deeply", _HINT) from None
+        cause = "this host allows no comments" if bare.startswith(("//", "/*"), error.pos) else error.msg
+        raise BadFile(path, error.lineno, f"not valid JSON: {cause}", _HINT) from None
+    except (RecursionError, ValueError):
+        raise BadFile(path, 1, "is nested too deeply, or holds too long a number", _HINT) from None
     if not isinstance(settings, dict):
         raise BadFile(path, 1, "must hold a JSON object", _HINT)
     return settings
 
 
-def with_hooks(text: str, path: str, groups: dict[str, dict[str, Any]]) -> str:
-    """The settings with exactly one of Stepwell's entries under each of these events, and none elsewhere."""
-    settings = parse_settings(text, path)
-    hooks = settings.setdefault("hooks", {})
+def with_setting(text: str, path: str, key: str, value: object) -> str:
+    """With a top-level key, unless it is there."""
+    if key in parse_settings(text, path):
+        return text
+    if not without_comments(text).strip():
+        kept = text.rstrip()
+        text = kept + line_end(text) * bool(kept.strip("\ufeff")) + "{}" + line_end(text)
+    return appended(text, (), key, value)
+
+
+def with_hooks(text: str, path: str, entries: dict[str, dict[str, Any]]) -> str:
+    """With exactly one of Stepwell's entries under each of these events, and none elsewhere."""
+    text = with_setting(text, path, "hooks", {})
+    hooks = parse_settings(text, path)["hooks"]
     if not isinstance(hooks, dict):
-        raise BadFile(path, _line_of(text, "hooks"), "`hooks` must be an object", _HINT)
-    for event in {**hooks, **groups}:
-        entries = hooks.get(event, [])
-        if not isinstance(entries, list):
-            if event in groups:
-                raise BadFile(path, _line_of(text, event), f"`hooks.{event}` must be a list", _HINT)
-        elif [entry for entry in entries if _without_ours(entry) != entry] != (
-            [groups[event]] if event in groups else []
-        ):
-            kept = [rest for entry in entries if (rest := _without_ours(entry)) is not None]
-            hooks[event] = [*kept, groups[event]] if event in groups else kept
-    return text if settings == parse_settings(text, path) else format_like(text, settings)
+        raise BadFile(path, _line_at(text, text.find('"hooks"')), "`hooks` must be an object", _HINT)
+    for event in {**hooks, **entries}:
+        present, wanted = hooks.get(event, []), entries.get(event)
+        if not isinstance(present, list):
+            if wanted:
+                raise BadFile(path, _line_at(text, text.find(f'"{event}"')), f"`hooks.{event}` must be a list", _HINT)
+        elif _essentials(present) != _essentials([wanted]):
+            text = _without_ours(text, event, present, keep_list=bool(wanted))
+            if wanted and event in hooks:
+                text = appended(text, ("hooks", event), None, wanted)
+            elif wanted:
+                text = appended(text, ("hooks",), event, [wanted])
+    return text
 
 
-def format_like(text: str, settings: dict[str, Any]) -> str:
-    """JSON with the indent, line ends and byte-order mark of `text`."""
-    indent = re.search(r"^[ \t]+(?=\")", text, re.M)
-    formatted = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=text.isascii() and "\\u" in text)
-    ending = "\n" if not text.strip() or text.endswith("\n") else ""
-    return "\ufeff" * text.startswith("\ufeff") + (formatted + ending).replace("\n", line_end(text))
+def without_stepwell(text: str, path: str) -> str:
+    """Without its hooks and its status line. Blank when nothing of the user's is left."""
+    if not _OURS.search(text):
+        return text
+    settings = parse_settings(text, path)
+    if is_ours(settings.get("statusLine")):
+        text = removed(text, ("statusLine",))
+    if registered(settings):
+        text = with_hooks(text, path, {})
+        if not parse_settings(text, path)["hooks"]:
+            text = removed(text, ("hooks",))
+    return "" if "".join(text.split()) in ("{}", '{"version":1}') else text
 
 
-def _without_ours(entry: Any) -> Any:
-    """The entry less Stepwell's commands; None when nothing else is in it."""
-    if not isinstance(entry, dict):
-        return entry
-    if not isinstance(entry.get("hooks"), list):
-        return None if MARKER in str(entry.get("command")) else entry
-    others = [hook for hook in entry["hooks"] if _without_ours(hook) is not None]
-    return {**entry, "hooks": others} if others or not entry["hooks"] else None
+def registered(settings: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each of Stepwell's hook commands, with its event."""
+    hooks = settings.get("hooks")
+    events = hooks.items() if isinstance(hooks, dict) else ()
+    return [(event, command) for event, each in events if isinstance(each, list) for _, command, _ in _essentials(each)]
 
 
-def _line_of(text: str, key: str, *, last: bool = False) -> int:
-    offset = text.rfind(f'"{key}"') if last else text.find(f'"{key}"')
+def is_ours(hook: object) -> bool:
+    return bool(_OURS.search(_command(hook)))
+
+
+def _command(hook: object) -> str:
+    return str(hook.get("command") or hook.get("bash")) if isinstance(hook, dict) else ""
+
+
+def _find_ours(entries: list[Any]) -> Iterator[tuple[Keys, dict[str, Any], dict[str, Any]]]:
+    """Each of Stepwell's hooks: its place in an event's list, the entry that holds it, and the hook."""
+    for index, entry in enumerate(entries):
+        if is_ours(entry):
+            yield (index,), entry, entry
+        elif isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
+            yield from (((index, "hooks", n), entry, hook) for n, hook in enumerate(entry["hooks"]) if is_ours(hook))
+
+
+def _essentials(entries: list[Any]) -> list[tuple[Any, str, Any]]:
+    """What decides whether a hook runs. A time limit is the user's to tune."""
+    return [
+        (entry.get("matcher"), _command(hook), (entry is hook, *map(hook.get, ("type", "if", "async"))))
+        for _, entry, hook in _find_ours(entries)
+    ]
+
+
+def _without_ours(text: str, event: str, entries: list[Any], *, keep_list: bool) -> str:
+    found = list(_find_ours(entries))
+    places = dict.fromkeys(
+        keys[:1] if entry is hook or all(map(is_ours, entry["hooks"])) else keys for keys, entry, hook in found
+    )
+    if places and not keep_list and list(places) == [(index,) for index in range(len(entries))]:
+        return removed(text, ("hooks", event))
+    for keys in reversed(places):
+        text = removed(text, ("hooks", event, *keys))
+    return text
+
+
+def _line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, max(offset, 0)) + 1

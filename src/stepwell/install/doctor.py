@@ -1,0 +1,151 @@
+"""`stepwell doctor`: run every registered hook, and say whether enforcement is really on."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import tempfile
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from stepwell.hosts.sandbox import STANDING_ROUTE
+from stepwell.install.changes import Plan
+from stepwell.install.git_hook import running_hook
+from stepwell.install.locations import PROBE, launcher_path
+from stepwell.install.settings import parse_settings, registered
+from stepwell.install.trust import HOW_TO_TRUST, is_trusted
+from stepwell.install.upgrade import plan_upgrade
+from stepwell.install.wiring import Wiring, hazards, unread_instructions, wired_hosts
+from stepwell.model.errors import Refused
+from stepwell.model.record import Record
+from stepwell.model.text import some_of
+from stepwell.store import live
+from stepwell.store.layout import CONFIG
+from stepwell.store.project import Project
+from stepwell.system.process import read_tail, run_logged
+
+_HOOK_SECONDS = 30
+_INIT, _UPGRADE = "Run `stepwell init`.", "Run `stepwell upgrade`."
+
+
+class Diagnosis(Record):
+    subject: str
+    level: Literal["ok", "warning", "problem"]  # a problem means that something is not enforced
+    message: str
+    fix: str = ""
+
+
+def diagnose(project: Project) -> list[Diagnosis]:
+    plan = Plan(project.layout)
+    found: list[Diagnosis] = []
+    for subject, examine in (("project", _project), ("hosts", _hosts), ("git", _git), ("files", _files)):
+        try:
+            for diagnosis in examine(project, plan):
+                found += [diagnosis]  # one at a time, so that a refusal keeps those before it
+        except Refused as refusal:
+            if all(each.message != refusal.message for each in found):
+                found.append(Diagnosis(subject=subject, level="problem", message=refusal.message, fix=refusal.hint))
+    return found
+
+
+def _project(project: Project, plan: Plan) -> Iterator[Diagnosis]:
+    if live.read_pause(project.layout):
+        yield Diagnosis(
+            subject="project", level="problem", message="Stepwell is paused.", fix="Run `stepwell unpause`."
+        )
+    project.require_config()
+    project.database.value("PRAGMA user_version")
+    if names := [check.name for check in project.config.checks]:
+        yield Diagnosis(subject="checks", level="ok", message=f"`stepwell done` runs {some_of(names, 5)}.")
+    else:
+        message = "No check is configured, so tasks close as unverified."
+        yield Diagnosis(subject="checks", level="warning", message=message, fix=f"Add one under [checks] in {CONFIG}.")
+
+
+def _hosts(project: Project, plan: Plan) -> Iterator[Diagnosis]:
+    wired = wired_hosts(plan)
+    if not wired:
+        raise Refused("not-wired", "No agent program is wired here.", _INIT)
+    for wiring in wired:
+        name = wiring.host.name
+        faults = list(_hook_faults(plan, wiring)) if wiring.settings else []
+        faults += [Diagnosis(subject=name, level="problem", message=text) for text in hazards(plan, wiring.host)]
+        if faults:
+            yield from faults
+        else:
+            state = "Every hook ran, and an edit in a read-only turn was denied." if wiring.settings else "No hooks."
+            message = f"{state} Enforced for {wiring.host.title}: {wiring.host.enforces}."
+            yield Diagnosis(subject=name, level="ok", message=message)
+        yield from _gates(plan, wiring)
+
+
+def _hook_faults(plan: Plan, wiring: Wiring) -> Iterator[Diagnosis]:
+    name, root = wiring.host.name, plan.layout.root
+    commands = registered(parse_settings(plan.read(wiring.settings) or "", wiring.settings))
+    failed: dict[str, list[str]] = {}
+    for event, kind, _, _ in import_module(f"stepwell.hosts.{name}").HOOKS:
+        own = [command for each, command in commands if each == event]
+        if len(own) != 1:
+            failed.setdefault("is registered twice" if own else "is not registered", []).append(event)
+            continue
+        payload = shlex.quote(json.dumps({PROBE: True, "cwd": root}))
+        output = _run(f"printf %s {payload} | /bin/sh -c {shlex.quote(own[0])}", root)
+        if f"{PROBE}: {name} {kind} works" not in output:
+            cause = output.strip().splitlines()[-1][:200] if output.strip() and "not installed" not in output else ""
+            failed.setdefault(f"does not work ({cause})" if cause else "does not reach Stepwell", []).append(event)
+    for fault, events in failed.items():
+        yield Diagnosis(
+            subject=name, level="problem", message=f"The hook for {some_of(events, 3)} {fault}.", fix=_UPGRADE
+        )
+
+
+def _gates(plan: Plan, wiring: Wiring) -> Iterator[Diagnosis]:
+    name, title = wiring.host.name, wiring.host.title
+    if name in HOW_TO_TRUST:
+        trusted = is_trusted(name, plan.layout.root)
+        if trusted:
+            yield Diagnosis(subject=name, level="ok", message=f"{title} trusts these hooks.")
+        elif trusted is None:
+            message = f"{title} runs hooks only once you trust them, and Stepwell cannot tell whether you have."
+            yield Diagnosis(subject=name, level="warning", message=message, fix=HOW_TO_TRUST[name])
+        else:
+            message = f"{title} does not trust these hooks yet, and skips them."
+            yield Diagnosis(subject=name, level="problem", message=message, fix=HOW_TO_TRUST[name])
+    if name == "codex":
+        message = "Codex's sandbox keeps git's directory read-only, and `stepwell` commands write there."
+        fix = f"Approve them when Codex asks, or {STANDING_ROUTE}."
+        yield Diagnosis(subject=name, level="warning", message=message, fix=fix)
+    for text in unread_instructions(plan, wiring.host):
+        yield Diagnosis(subject=name, level="warning", message=text)
+
+
+def _git(project: Project, plan: Plan) -> Iterator[Diagnosis]:
+    script, chained = running_hook(plan)
+    # Stepwell's block comes first and refuses the probe, so the user's own hook does not run.
+    output = _run(f"{shlex.quote(script)} {PROBE}", project.root) if chained and os.access(script, os.X_OK) else ""
+    if f"{PROBE}: git commit-msg works" in output:
+        yield Diagnosis(subject="git", level="ok", message="The commit-msg hook ran.")
+    else:
+        message = f"Git's commit-msg hook ({plan.name(script)}) does not reach Stepwell."
+        yield Diagnosis(subject="git", level="problem", message=message, fix=_INIT)
+
+
+def _files(project: Project, plan: Plan) -> Iterator[Diagnosis]:
+    wanted = plan_upgrade(project)
+    launcher = plan.name(launcher_path(project.layout))
+    if any(plan.name(change.path) == launcher for change in wanted.changes):
+        message = "This clone's launcher is missing, damaged, or names another copy of Stepwell."
+        yield Diagnosis(subject="files", level="warning", message=message, fix=_INIT)
+    if stale := [*(change.path for change in wanted.changes if change.shared), *wanted.removals]:
+        message = f"Not as this version writes them: {some_of(stale, 3)}."
+        yield Diagnosis(subject="files", level="warning", message=message, fix=_UPGRADE)
+
+
+def _run(command: str, root: str) -> str:
+    with tempfile.TemporaryDirectory(prefix="stepwell-") as folder:
+        log = str(Path(folder, "output"))
+        code = run_logged(command, cwd=root, log=log, timeout=_HOOK_SECONDS, variables={"CLAUDE_PROJECT_DIR": root})
+        return read_tail(log, 4000) if code is not None else f"no answer in {_HOOK_SECONDS} seconds"

@@ -1,0 +1,68 @@
+"""`stepwell upgrade`: bring what `init` wrote, and the database, up to this version."""
+
+from __future__ import annotations
+
+from stepwell.install import changes
+from stepwell.install.changes import Change, Plan
+from stepwell.install.git_hook import plan_git_hook
+from stepwell.install.launcher import plan_launcher
+from stepwell.install.own_commit import commit_own_files
+from stepwell.install.trust import HOW_TO_TRUST
+from stepwell.install.wiring import hazards, plan_hosts, wired_hosts
+from stepwell.model.errors import Refused
+from stepwell.model.record import Record
+from stepwell.store.project import Project
+from stepwell.system import files
+from stepwell.work import guard
+from stepwell.work.commits import Commit
+
+
+class UpgradeReport(Record):
+    changes: list[Change]
+    removed: list[str]
+    kept: list[str]
+    warnings: list[str]
+    backups: list[str] = []  # of the database, from before its migration
+    commit: Commit | None = None
+
+
+def plan_upgrade(project: Project) -> Plan:
+    project.require_config()
+    plan = Plan(project.layout)
+    wired = wired_hosts(plan)
+    if not wired:
+        raise Refused("not-wired", "No agent program is wired here.", "Run `stepwell init`.")
+    plan_hosts(plan, wired, wired, project.config)
+    plan_launcher(plan)
+    plan_git_hook(plan, local=all(each.local for each in wired))
+    for each in wired:
+        plan.warnings += hazards(plan, each.host)
+        if each.host.name == "codex" and any(change.path == plan.name(each.settings) for change in plan.changes):
+            plan.warnings.append(f"Codex skips hooks that changed. {HOW_TO_TRUST['codex']}")
+    return plan
+
+
+def upgrade(project: Project, *, dry_run: bool, commit: bool) -> UpgradeReport:
+    plan = plan_upgrade(project)
+    kept = list(dict.fromkeys(plan.kept))
+    report = UpgradeReport(changes=plan.changes, removed=plan.removals, kept=kept, warnings=plan.warnings)
+    if dry_run:
+        return report
+    backups = _migrate(project)  # first: a newer database means that this is the older Stepwell
+    changes.apply(plan, dirty=project.git.status().changed)
+    guard.publish(project)
+    if commit:
+        made = commit_own_files(
+            project, plan, "chore(install): update Stepwell", retry="stepwell upgrade --commit", also=[]
+        )
+        report = report.replace(commit=made)
+    return report.replace(backups=backups)
+
+
+def _migrate(project: Project) -> list[str]:
+    """Opening the database migrates it."""
+    database = project.database
+    before = files.names_in(database.folder)
+    database.value("PRAGMA user_version")
+    new = (name for name in files.names_in(database.folder) if name not in before)
+    return [f"{database.folder}/{name}" for name in new if ".version-" in name]

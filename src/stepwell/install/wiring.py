@@ -1,0 +1,126 @@
+"""Which hosts a repository is wired for, read from its files, and the plan that wires them."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.install import claude
+from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, block_in, with_block
+from stepwell.install.changes import Change, Plan
+from stepwell.install.hosts import HOSTS, Host, hook_entries
+from stepwell.install.instructions import AGENTS, instructions_file, plan_instructions
+from stepwell.install.locations import MARKER
+from stepwell.install.settings import parse_settings, registered, with_hooks, with_setting
+from stepwell.model.config import Config
+from stepwell.model.errors import Refused
+from stepwell.model.record import Record
+from stepwell.store.layout import Layout
+
+_CODEX_READS_BYTES = 32 * 1024
+
+
+class Wiring(Record):
+    host: Host
+    local: bool  # in this clone alone
+
+    @property
+    def settings(self) -> str:
+        return (self.local and self.host.local_settings) or self.host.settings
+
+
+def wired_hosts(plan: Plan) -> list[Wiring]:
+    found, hidden = [], excluded(plan)
+    for host in HOSTS.values():
+        for path in filter(None, (host.settings, host.local_settings)):
+            if mentions(plan, path, MARKER) and registered(parse_settings(plan.read(path) or "", path)):
+                found.append(Wiring(host=host, local=path == host.local_settings or path in hidden))
+                break
+    # The hosts without hooks all get the same files.
+    readers = {plan.name(instructions_file(plan, each.host, local=each.local)) for each in found}
+    if mentions(plan, AGENTS, MARKDOWN_MARKERS[0]) and plan.name(AGENTS) not in readers:
+        found.append(Wiring(host=HOSTS["portable"], local=AGENTS in hidden))
+    return found
+
+
+def mentions(plan: Plan, path: str, word: str) -> bool:
+    """By bytes: a file that Stepwell never wrote in need not be readable as text."""
+    try:
+        with open(plan.layout.at(path), "rb") as file:
+            return word.encode() in file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return False
+
+
+def plan_hosts(plan: Plan, wanted: list[Wiring], everyone: list[Wiring], config: Config) -> None:
+    """Bring the files of `wanted` up to date. `everyone` also holds the hosts that are left as they are."""
+    # Claude Code comes last: its instructions depend on what AGENTS.md holds.
+    for wiring in sorted(wanted, key=lambda each: each.host.name == "claude"):
+        host, local = wiring.host, wiring.local
+        if wiring.settings:
+            _plan_hooks(plan, wiring)
+        instructions = plan_instructions(plan, host, local=local, others=[each.host for each in everyone])
+        skills: list[str] = []
+        if local:
+            plan_excludes(plan, [path for path in (wiring.settings, instructions, *skills) if path])
+
+
+def hazards(plan: Plan, host: Host) -> list[str]:
+    """Settings of the user's that turn Stepwell's hooks off."""
+    if host.name == "claude":
+        return claude.hazards(plan)
+    settings = parse_settings(plan.read(host.settings) or "", host.settings) if host.settings else {}
+    switches = settings.get("hooksConfig")
+    is_off = isinstance(switches, dict) and (
+        switches.get("enabled") is False or "'stepwell-" in str(switches.get("disabled"))
+    )
+    if is_off or settings.get("disableAllHooks"):
+        return [f"{host.settings} turns Stepwell's hooks off with `{'hooksConfig' if is_off else 'disableAllHooks'}`."]
+    return []
+
+
+def unread_instructions(plan: Plan, host: Host) -> list[str]:
+    if host.name != "codex":
+        return []
+    if os.path.exists(plan.layout.at("AGENTS.override.md")):
+        return [f"Codex reads AGENTS.override.md in place of {AGENTS}: copy Stepwell's block into it."]
+    if (plan.read(AGENTS) or "").encode().find(MARKDOWN_MARKERS[1].encode()) > _CODEX_READS_BYTES:
+        return [f"Codex reads only the first 32 KiB of {AGENTS}: move Stepwell's block up."]
+    return []
+
+
+def excluded(plan: Plan) -> list[str]:
+    """What `init --local` keeps out of git."""
+    path = exclude_file(plan.layout)
+    text = plan.read(path) if mentions(plan, path, SHELL_MARKERS[0]) else ""
+    return [line.removeprefix("/") for line in (block_in(text or "", path, SHELL_MARKERS) or "").splitlines()]
+
+
+def plan_excludes(plan: Plan, paths: list[str]) -> None:
+    path = exclude_file(plan.layout)
+    text = plan.read(path) or ""
+    present = (block_in(text, plan.name(path), SHELL_MARKERS) or "").splitlines()
+    lines = dict.fromkeys([*present, *(f"/{each.removeprefix('/')}" for each in paths)])
+    text = with_block(text, plan.name(path), SHELL_MARKERS, "\n".join(lines))
+    plan.want(Change(path=path, text=text, purpose="keeps Stepwell's files out of git"))
+
+
+def exclude_file(layout: Layout) -> str:
+    return f"{layout.common_dir}/info/exclude"
+
+
+def refuse_if_tracked(plan: Plan, change: Change) -> None:
+    if change.text != plan.read(change.path) and plan.is_tracked(change.path):
+        message = f"{change.path} is tracked, and --local changes no tracked file."
+        raise Refused("tracked", message, "Leave out --local, or what needs that file. Nothing was written.")
+
+
+def _plan_hooks(plan: Plan, wiring: Wiring) -> None:
+    host, path = wiring.host, wiring.settings
+    text = plan.read(path) or ""
+    if host.layout == "flat":
+        text = with_setting(text, path, "version", 1)
+    text = with_hooks(text, path, hook_entries(host.name))
+    change = Change(path=path, text=text, purpose=f"{host.title} hooks", shared=not wiring.local)
+    if wiring.local:
+        refuse_if_tracked(plan, change)
+    plan.want(change)
