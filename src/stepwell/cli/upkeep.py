@@ -54,7 +54,7 @@ def refresh(call: Call, dry_run: bool, commit: bool) -> Reply:
         *describe_files(report.changes),
         _listing("Would remove" if dry_run else "Removed", report.removed),
         None if report.changes or report.removed else "Stepwell's files are up to date.",
-        *(f"Kept, because you edited it: {path}" for path in report.kept),
+        *(f"Kept, because you wrote or edited it: {path}" for path in report.kept),
         *(f"Migrated the database. The old one is {path}." for path in report.backups),
         f"Committed as {report.commit.hash[:7]}." if report.commit else None,
         "`stepwell upgrade --commit` commits them." if to_commit else None,

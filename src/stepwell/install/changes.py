@@ -88,7 +88,9 @@ def write(plan: Plan) -> None:
     for change in plan.changes:
         if change.make_way:
             change.make_way()
-        files.write(layout.at(change.path), change.text, executable=change.executable)
+        full = layout.at(change.path)
+        # A crash can lose nothing with a new file, and waiting for the disk is most of an install's time.
+        files.write(full, change.text, executable=change.executable, durable=os.path.exists(full))
     for key, value in plan.git_config.items():
         plan.git.run("config", "--local", *(("--unset", key) if value is None else (key, value)))
     for path in plan.removals:

@@ -7,7 +7,7 @@ from importlib import resources
 
 import tomlkit
 
-from stepwell.install import changes
+from stepwell.install import changes, statusline
 from stepwell.install.changes import Change, Plan
 from stepwell.install.detect import detect_checks
 from stepwell.install.git_hook import plan_git_hook
@@ -165,6 +165,8 @@ def _advice(plan: Plan, newly_wired: list[str], wired: list[str], first_time: bo
     for name in HOSTS if first_time else ():
         if name not in wired and os.path.isdir(plan.layout.at(f".{name}")):
             advice.append(f"There is a .{name} folder: `stepwell init --host {name}` wires {HOSTS[name].title} too.")
+    if "claude" in newly_wired and (offer := statusline.offer(plan)):
+        advice.append(offer)
     return advice
 
 

@@ -8,9 +8,11 @@ from typing import Any
 from stepwell.install import changes
 from stepwell.install.changes import Change, Plan
 from stepwell.install.claude import LOCAL_SETTINGS, SETTINGS
+from stepwell.install.json_text import removed
 from stepwell.install.launcher import hook_command
 from stepwell.install.locations import MARKER
-from stepwell.install.settings import format_like, parse_settings
+from stepwell.install.settings import parse_settings, with_setting
+from stepwell.install.wiring import plan_excludes
 from stepwell.model.errors import BadFile, Refused
 from stepwell.store.layout import Layout
 from stepwell.system.git import Git
@@ -38,13 +40,12 @@ def install_statusline(layout: Layout) -> str:
         raise Refused("statusline-set", f"{path} already sets a status line.", hint)
     text = plan.read(LOCAL_SETTINGS) or ""
     setting = {"type": "command", "command": hook_command("claude", "statusline")}
-    text = format_like(text, {**parse_settings(text, LOCAL_SETTINGS), _KEY: setting})
+    if _KEY in parse_settings(text, LOCAL_SETTINGS):  # as null
+        text = removed(text, (_KEY,))
+    text = with_setting(text, LOCAL_SETTINGS, _KEY, setting)
     plan.want(Change(path=LOCAL_SETTINGS, text=text, purpose="status line"))
     if not Git(layout.root).is_ignored(LOCAL_SETTINGS):
-        from stepwell.install.init import _plan_excludes
-
-        _plan_excludes(plan, [LOCAL_SETTINGS])
-    plan.git_hook = changes.read_ledger(layout).get("git_hook")
+        plan_excludes(plan, [LOCAL_SETTINGS])
     changes.apply(plan, dirty=[])
     return LOCAL_SETTINGS
 

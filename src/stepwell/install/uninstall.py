@@ -17,6 +17,7 @@ from stepwell.install.init import TAG
 from stepwell.install.instructions import instructions_file
 from stepwell.install.locations import MARKER, launcher_path, ledger_path, shims_folder
 from stepwell.install.settings import without_stepwell
+from stepwell.install.skills import installed_skill_files
 from stepwell.install.wiring import exclude_file, mentions
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
@@ -43,6 +44,8 @@ def uninstall(layout: Layout, actor: Actor, *, purge: bool, force: bool) -> Unin
     if not force:
         _refuse_loss(plan, purge)
     _plan_hosts(plan, ledger)
+    untouched, plan.kept = installed_skill_files(layout)
+    plan.removals += untouched
     set_aside = _plan_git(plan, ledger)
     local_parts = (launcher_path(layout), f"{shims_folder(layout)}/stepwell", ledger_path(layout))
     plan.removals += [plan.name(path) for path in local_parts if os.path.exists(path)]
@@ -96,12 +99,12 @@ def _refuse_loss(plan: Plan, purge: bool) -> None:
 def _plan_hosts(plan: Plan, ledger: dict[str, Any]) -> None:
     for host in HOSTS.values():
         for path in filter(None, (host.settings, host.local_settings)):
-            if mentions(plan, path, MARKER):
+            if mentions(plan.layout, path, MARKER):
                 _take_out(plan, ledger, path, without_stepwell)
-        is_wired = bool(host.settings) and mentions(plan, host.settings, MARKER)
+        is_wired = bool(host.settings) and mentions(plan.layout, host.settings, MARKER)
         names = (host.instructions, host.local_instructions, is_wired and instructions_file(plan, host))
         for name in names:
-            if name and mentions(plan, name, "<!-- stepwell:"):
+            if name and mentions(plan.layout, name, "<!-- stepwell:"):
                 _take_out(plan, ledger, name, lambda text, path: without_block(text, path, MARKDOWN_MARKERS))
 
 
@@ -114,7 +117,7 @@ def _plan_git(plan: Plan, ledger: dict[str, Any]) -> dict[str, str]:
         else:
             _take_out(plan, ledger, script, _without_shell_block)
     git_hook.plan_unforwarding(plan)
-    if mentions(plan, exclude_file(plan.layout), SHELL_MARKERS[0]):
+    if mentions(plan.layout, exclude_file(plan.layout), SHELL_MARKERS[0]):
         _take_out(plan, ledger, exclude_file(plan.layout), _without_shell_block)
     return set_aside
 

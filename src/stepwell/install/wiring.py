@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from stepwell.install import claude
+from stepwell.install import claude, skills
 from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, block_in, with_block
 from stepwell.install.changes import Change, Plan
 from stepwell.install.hosts import HOSTS, Host, hook_entries
@@ -32,20 +32,21 @@ def wired_hosts(plan: Plan) -> list[Wiring]:
     found, hidden = [], excluded(plan)
     for host in HOSTS.values():
         for path in filter(None, (host.settings, host.local_settings)):
-            if mentions(plan, path, MARKER) and registered(parse_settings(plan.read(path) or "", path)):
+            if mentions(plan.layout, path, MARKER) and registered(parse_settings(plan.read(path) or "", path)):
                 found.append(Wiring(host=host, local=path == host.local_settings or path in hidden))
                 break
-    # The hosts without hooks all get the same files.
+    # The hosts without hooks all get the same files, so they cannot be told apart.
     readers = {plan.name(instructions_file(plan, each.host, local=each.local)) for each in found}
-    if mentions(plan, AGENTS, MARKDOWN_MARKERS[0]) and plan.name(AGENTS) not in readers:
-        found.append(Wiring(host=HOSTS["portable"], local=AGENTS in hidden))
+    built = _portable_skills(plan.layout) if all(each.host.name == "claude" for each in found) else []
+    if built or (mentions(plan.layout, AGENTS, MARKDOWN_MARKERS[0]) and plan.name(AGENTS) not in readers):
+        found.append(Wiring(host=HOSTS["portable"], local=(built or [AGENTS])[0] in hidden))
     return found
 
 
-def mentions(plan: Plan, path: str, word: str) -> bool:
+def mentions(layout: Layout, path: str, word: str) -> bool:
     """By bytes: a file that Stepwell never wrote in need not be readable as text."""
     try:
-        with open(plan.layout.at(path), "rb") as file:
+        with open(layout.at(path), "rb") as file:
             return word.encode() in file.read()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return False
@@ -59,9 +60,9 @@ def plan_hosts(plan: Plan, wanted: list[Wiring], everyone: list[Wiring], config:
         if wiring.settings:
             _plan_hooks(plan, wiring)
         instructions = plan_instructions(plan, host, local=local, others=[each.host for each in everyone])
-        skills: list[str] = []
+        hidden = _plan_skills(plan, wiring, config)
         if local:
-            plan_excludes(plan, [path for path in (wiring.settings, instructions, *skills) if path])
+            plan_excludes(plan, [path for path in (wiring.settings, instructions, *hidden) if path])
 
 
 def hazards(plan: Plan, host: Host) -> list[str]:
@@ -91,7 +92,7 @@ def unread_instructions(plan: Plan, host: Host) -> list[str]:
 def excluded(plan: Plan) -> list[str]:
     """What `init --local` keeps out of git."""
     path = exclude_file(plan.layout)
-    text = plan.read(path) if mentions(plan, path, SHELL_MARKERS[0]) else ""
+    text = plan.read(path) if mentions(plan.layout, path, SHELL_MARKERS[0]) else ""
     return [line.removeprefix("/") for line in (block_in(text or "", path, SHELL_MARKERS) or "").splitlines()]
 
 
@@ -112,6 +113,20 @@ def refuse_if_tracked(plan: Plan, change: Change) -> None:
     if change.text != plan.read(change.path) and plan.is_tracked(change.path):
         message = f"{change.path} is tracked, and --local changes no tracked file."
         raise Refused("tracked", message, "Leave out --local, or what needs that file. Nothing was written.")
+
+
+def _plan_skills(plan: Plan, wiring: Wiring, config: Config) -> list[str]:
+    name = wiring.host.name
+    hidden = skills.plan_skills(plan, name, config, local=wiring.local)
+    plan.removals += [path for path in skills.stale_skill_files(plan, name, config) if path not in plan.removals]
+    plan.kept += skills.kept_skill_files(plan, name, config)
+    return hidden
+
+
+def _portable_skills(layout: Layout) -> list[str]:
+    if os.path.realpath(layout.at(skills.PORTABLE_SKILLS)) == os.path.realpath(layout.at(skills.CLAUDE_SKILLS)):
+        return []
+    return skills.installed_skill_files(layout, "portable")[0]
 
 
 def _plan_hooks(plan: Plan, wiring: Wiring) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from stepwell.install.claude import LOCAL_SETTINGS, SETTINGS, hook_groups
+from stepwell.install.hosts import HOSTS, hook_entries
 from stepwell.install.locations import MARKER, missing_local_parts
-from stepwell.install.settings import parse_settings
+from stepwell.install.settings import parse_settings, registered
+from stepwell.install.wiring import mentions
 from stepwell.model.errors import BadFile
 from stepwell.model.finding import ERROR, WARNING, Fault
 from stepwell.store.layout import CONFIG, Layout
@@ -16,7 +17,8 @@ _INIT = "stepwell init"
 
 
 def wiring_faults(layout: Layout) -> list[Fault]:
-    faults = [fault for path in (SETTINGS, LOCAL_SETTINGS) for fault in _settings_faults(layout, path)]
+    places = [(name, path) for name, host in HOSTS.items() for path in (host.settings, host.local_settings) if path]
+    faults = [fault for name, path in places for fault in _settings_faults(layout, name, path)]
     if missing := missing_local_parts(layout):
         # Only a warning: a clone in CI has no use for them.
         message = f"this clone lacks Stepwell's {' and '.join(missing)}"
@@ -24,7 +26,9 @@ def wiring_faults(layout: Layout) -> list[Fault]:
     return faults
 
 
-def _settings_faults(layout: Layout, path: str) -> Iterator[Fault]:
+def _settings_faults(layout: Layout, host: str, path: str) -> Iterator[Fault]:
+    if host != "claude" and not mentions(layout, path, MARKER):
+        return
     try:
         text = files.read_if_present(layout.at(path), path) or ""
         settings = parse_settings(text, path)
@@ -38,9 +42,7 @@ def _settings_faults(layout: Layout, path: str) -> Iterator[Fault]:
         line = text.count("\n", 0, max(text.find('"disableAllHooks"'), 0)) + 1
         message, fix = "`disableAllHooks` is set, so nothing is enforced", f"edit line {line} of {path}"
         yield Fault(check="hooks-disabled", severity=ERROR, path=path, line=line, message=message, fix=fix)
-    if MARKER in text:
-        hooks = settings.get("hooks")
-        registered = hooks if isinstance(hooks, dict) else {}
-        if missing := [event for event in hook_groups() if MARKER not in str(registered.get(event))]:
-            message = f"Stepwell has no hook for {', '.join(missing)}"
-            yield Fault(check="hook-missing", severity=ERROR, path=path, message=message, fix=_INIT)
+    present = {event for event, _ in registered(settings)}
+    if present and (missing := [event for event in hook_entries(host) if event not in present]):
+        message = f"Stepwell has no hook for {', '.join(missing)}"
+        yield Fault(check="hook-missing", severity=ERROR, path=path, message=message, fix="stepwell upgrade")
