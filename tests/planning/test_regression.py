@@ -119,6 +119,8 @@ def test_a_test_that_could_not_start_has_not_failed(code, output, why):
         ),
         (["api/test_a.py"], "cd api && PYTHONPATH=src pytest", "(cd api && PYTHONPATH=src pytest test_a.py)"),
         (["test_a.py:42"], "pip install pytest; python -m unittest discover", "python -m unittest test_a.py"),
+        (["test_a.py"], ". env/bin/activate && mypy && pytest", ". env/bin/activate && pytest test_a.py"),
+        (["repro.py"], "make test", 'PYTHONPATH="$PYTHONPATH:." python3 repro.py'),
         (["a.test.ts"], "npm test", "npx --no-install vitest run a.test.ts"),
         (["pkg/a_test.go"], "go test ./...", "go test -v ./pkg"),
         (["tests/add.rs"], "cargo test", "cargo test --manifest-path Cargo.toml --test add"),

@@ -10,9 +10,12 @@ from stepwell.cli.base import Call, Reply, command, commit_option, lines
 from stepwell.cli.records import commit_if_asked
 from stepwell.model.errors import Refused
 from stepwell.render.tasks import task_json
+from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.plan_file import parse_plan
 from stepwell.store.spec import SPEC
 from stepwell.system import files
+from stepwell.work.commits import changed_under
+from stepwell.work.content import is_work
 from stepwell.work.plan import apply_plan
 from stepwell.work.queue import load_queue
 
@@ -60,10 +63,15 @@ def apply(call: Call, file: str, dry_run: bool, force: bool, commit: bool) -> Re
         *(task.path for number in numbers for task in queue.steps_of(number)),
         *(change.path for change in applied.changes),
     ]
+    inside = project.layout.relative(file, os.getcwd())
+    is_loose = inside and is_work(project, inside) and changed_under(project, [inside])
+    if inside and is_under(inside, RECORDS):
+        paths.append(inside)
     text = lines(
         *(f"{change.action.capitalize()} {change.what}" for change in applied.changes),
         None if applied.changes else "Nothing to change.",
         *(f"Note: {note}" for note in applied.notes),
+        f"Note: {inside} itself is not committed. Commit it, or move it to {RECORDS}/." if is_loose else None,
         "This was a dry run: nothing was written." if dry_run else None,
         commit_if_asked(call, commit and not dry_run, f"docs(spec): apply {os.path.basename(file)}", paths),
     )

@@ -11,18 +11,19 @@ from stepwell.model import testcount
 
 CHECK_NAME = "regression-test"
 
-_SUPPORT = re.compile(r"(?:^|/)(?:(?:tests?|specs?|__tests__|__mocks__|__snapshots__|testdata)/|conftest\.py$)")
+_SUPPORT = re.compile(r"^specs?/|(?:^|/)(?:(?:tests?|__tests__|__mocks__|__snapshots__|testdata)/|conftest\.py$)")
 _SHELL_TEST = re.compile(r"(?:^|/)(?:test[_-][^/]*|[^/]*[_.-]test)\.(?:sh|bats)$")
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _LAUNCH = r"(?:^|&&|;)\s*(?:cd (?P<folder>[\w./-]+) *&& *)?(?P<launch>[^&;|]*?(?<![\w-])(?:{runner}))(?![\w./-])"
+_SET_UP = re.compile(r"(?:\.|source|export) ")
 _COULD_NOT_LOAD = re.compile(
-    r"^\s*(?:# +)?(?:\w+\.)*(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|LoadError)\b.*"
+    r"^[ \t]*(?:# +)?(?:\w+\.)*(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|LoadError)\b.*"
     r"|Cannot find (?:module|package) .*|can't open file .*|No module named .*|: (?:command )?not found$"
     r"|(?:cannot|can't) open .*|could not compile .*|\[(?:build|setup) failed\]|Test suite failed to run",
     re.M,
 )
 # unittest and node report a file that did not load as one failed test.
-_FILE_FAILED = re.compile(r"unittest\.loader\._FailedTest|^\s*exitCode: \d|^\s*'test failed'$", re.M)
+_FILE_FAILED = re.compile(r"unittest\.loader\._FailedTest|^ *exitCode: \d|^ *'test failed'$", re.M)
 _A_TEST_FAILED = re.compile(
     r"\b[1-9]\d* failed\b|^FAILED \(|^[#\u2139] (?:fail|cancelled) [1-9]|^--- FAIL|\"Action\":\"fail\"", re.M
 )
@@ -51,7 +52,7 @@ def command_for(tests: list[str], commands: list[str], read: Callable[[str], str
         if shared := _shared_runner(path, commands, read):
             named = test if "::" in test and shared[1].endswith("pytest") else path
             groups.setdefault(shared, []).append(posixpath.relpath(named, shared[0] or "."))
-        elif own := _own_command(path, read):
+        elif own := _own_command(path, commands, read):
             alone.append(own)
         else:
             return None
@@ -83,7 +84,7 @@ def _shared_runner(path: str, commands: list[str], read: Callable[[str], str]) -
         if found := _launch("pytest|-m unittest", commands, path):
             return found
         text = read(path)
-        python = next((word[0] for each in commands if (word := re.match(r"\S*python[\d.]*(?= )", each))), "python3")
+        python = _python(commands, read)
         if "TestCase" in text:
             return "", f"{python} -m unittest"
         is_script = "__main__" in text or not re.search(r"^\s*(?:async )?def test", text, re.M)
@@ -98,16 +99,23 @@ def _shared_runner(path: str, commands: list[str], read: Callable[[str], str]) -
     return None
 
 
+def _python(commands: list[str], read: Callable[[str], str]) -> str:
+    used = (word[0] for each in commands if (word := re.match(r"\S*python[\d.]*(?= )", each)))
+    return next(used, ".venv/bin/python" if read(".venv/pyvenv.cfg") else "python3")
+
+
 def _launch(runner: str, commands: list[str], path: str) -> tuple[str, str] | None:
     for command in commands:
         for found in re.finditer(_LAUNCH.format(runner=runner), command):
             folder = posixpath.normpath(found["folder"] or ".")
             if " install " not in found["launch"] and (folder == "." or path.startswith(f"{folder}/")):
-                return ("" if folder == "." else folder), found["launch"]
+                earlier = (part.strip() for part in re.split("&&|;", command[: found.start()]))
+                launch = " && ".join([*filter(_SET_UP.match, earlier), found["launch"]])
+                return ("" if folder == "." else folder), launch
     return None
 
 
-def _own_command(path: str, read: Callable[[str], str]) -> str | None:
+def _own_command(path: str, commands: list[str], read: Callable[[str], str]) -> str | None:
     stem, extension = posixpath.splitext(posixpath.basename(path))
     if extension == ".go":
         return f"go test -v {shlex.quote('./' + posixpath.dirname(path))}"
@@ -115,7 +123,8 @@ def _own_command(path: str, read: Callable[[str], str]) -> str | None:
         manifest = posixpath.join(posixpath.dirname(posixpath.dirname(path)), "Cargo.toml")
         return f"cargo test --manifest-path {_words([manifest])} --test {shlex.quote(stem)}"
     shell = "bash" if "bash" in read(path).partition("\n")[0] else "sh"
-    program = {".py": "PYTHONPATH=. python3", ".sh": shell, ".bash": "bash", ".bats": "bats"}.get(extension)
+    python = f'PYTHONPATH="$PYTHONPATH:." {_python(commands, read)}'
+    program = {".py": python, ".sh": shell, ".bash": "bash", ".bats": "bats"}.get(extension)
     return program and f"{program} {_words([path])}"
 
 
