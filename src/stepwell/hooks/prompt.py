@@ -37,7 +37,7 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
 def _standing_turn(word: str) -> live.Turn | None:
     """Besides `x`, two things tell an agent to execute: `stepwell run`, and the work-next skill."""
     task = os.environ.get("STEPWELL_TASK")
-    if task or (word.startswith("/") and word.endswith("work-next")):
+    if task or (word.startswith(("/", "$")) and word.endswith("work-next")):
         return live.Turn(mode="execute", task=task or None)
     return None
 
