@@ -20,6 +20,7 @@ from stepwell.system.encoding import use_utf8
 AREAS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set-up": {
         "init": ("init",),
+        "upkeep": ("doctor", "upgrade", "uninstall"),
     },
     "Tasks": {
         "tasks": ("add", "edit", "block", "drop", "reopen"),
@@ -129,6 +130,10 @@ def main() -> NoReturn:
 
 
 def _fail(refusal: Refused, as_json: bool) -> int:
+    if refusal.code in ("database", "system", "git-failed"):
+        from stepwell.hosts.sandbox import sandbox_hint
+
+        refusal.hint = sandbox_hint() or refusal.hint
     error = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint, **refusal.details}
     emit({"error": error} if as_json else f"Error: {refusal}", err=not as_json)
     return refusal.exit_code
