@@ -54,13 +54,16 @@ def mentions(layout: Layout, path: str, word: str) -> bool:
 
 def plan_hosts(plan: Plan, wanted: list[Wiring], everyone: list[Wiring], config: Config) -> None:
     """Bring the files of `wanted` up to date. `everyone` also holds the hosts that are left as they are."""
+    builds: set[tuple[bool, bool]] = set()  # every host but Claude Code reads the same skills
     # Claude Code comes last: its instructions depend on what AGENTS.md holds.
     for wiring in sorted(wanted, key=lambda each: each.host.name == "claude"):
         host, local = wiring.host, wiring.local
         if wiring.settings:
             _plan_hooks(plan, wiring)
         instructions = plan_instructions(plan, host, local=local, others=[each.host for each in everyone])
-        hidden = _plan_skills(plan, wiring, config)
+        build = (host.name == "claude", local)
+        hidden = [] if build in builds else _plan_skills(plan, wiring, config)
+        builds.add(build)
         if local:
             plan_excludes(plan, [path for path in (wiring.settings, instructions, *hidden) if path])
 
@@ -118,8 +121,9 @@ def refuse_if_tracked(plan: Plan, change: Change) -> None:
 def _plan_skills(plan: Plan, wiring: Wiring, config: Config) -> list[str]:
     name = wiring.host.name
     hidden = skills.plan_skills(plan, name, config, local=wiring.local)
-    plan.removals += [path for path in skills.stale_skill_files(plan, name, config) if path not in plan.removals]
-    plan.kept += skills.kept_skill_files(plan, name, config)
+    if any(skills.installed_skill_files(plan.layout)):
+        plan.removals += [path for path in skills.stale_skill_files(plan, name, config) if path not in plan.removals]
+        plan.kept += skills.kept_skill_files(plan, name, config)
     return hidden
 
 
