@@ -78,6 +78,7 @@ def test_a_steps_number_title_and_halt(item, expected):
     "variant",
     [
         "\ufeff" + PLAN.replace("\n", "\r\n"),
+        PLAN.replace("\n", "\r"),
         PLAN.replace("### Steps", "**Steps:**").replace("### Done criteria", "Done criteria:"),
         PLAN.replace("\n- ", "\n* [ ] ").replace("Phase 1:", "PHASE 1 -"),
     ],

@@ -67,3 +67,10 @@ def test_every_refusal_leaves_things_as_they_were(two):
     assert refused_unchanged(two, "phase", "rollback", "1", "--yes", env=agent())["code"] == "needs-approval"
     approve(two)
     assert two.ok("phase", "rollback", "1", env=agent())["phases"] == ["2"]
+
+
+def test_reverting_a_rollback_undoes_it(two):
+    tagged = two.git("rev-parse", "phase-2-two-closed")
+    two.git("revert", "--no-edit", two.ok("phase", "rollback", "1")["commit"])
+    two.ok("phase", "close", "2")
+    assert (two.git("rev-parse", "phase-2-two-closed"), steps(two)) == (tagged, {"2.1": ("Rework", "done")})

@@ -92,7 +92,7 @@ def defer(call: Call, item: str, number: str | None, commit: bool) -> Reply:
 @click.argument("number", metavar="[N]", required=False)
 @owner_option
 def close(call: Call, number: str | None) -> Reply:
-    """Verify the current phase, commit its closing and tag that commit.
+    """Verify the current phase, commit its closing and tag it.
 
     It needs every step done or dropped, no open blocker, no uncommitted code, green checks and every criterion met.
     Given a phase that is closed already, it makes the tag if that is missing.

@@ -117,4 +117,5 @@ def statements(text: str) -> list[str]:
 
 @lru_cache(maxsize=8)
 def _parse(text: str) -> list[Token]:
-    return _MARKDOWN.parse(text)
+    # The parser ends a line at a stray carriage return too, which would shift the line numbers.
+    return _MARKDOWN.parse(text.replace("\r", " "))

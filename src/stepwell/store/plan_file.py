@@ -50,7 +50,7 @@ class Plan(Record):
 
 
 def parse_plan(text: str, path: str, halt_conditions: list[str]) -> Plan:
-    text = files.normalised(text)
+    text = files.normalised(text).replace("\r", "\n")
     if conflict := _CONFLICT.search(text):
         raise BadFile(path, text.count("\n", 0, conflict.start()) + 1, "has an unresolved merge conflict")
     lines = text.split("\n")
