@@ -9,7 +9,7 @@ from stepwell.model.flow import Flow
 from stepwell.render.flows import describe_staleness, flow_json, mermaid, render_stage
 from stepwell.store import flow_runs
 from stepwell.store.workflow_files import load_workflow, load_workflows
-from stepwell.work import advancing, approvals, flow_control, flow_recovery, flows, guard
+from stepwell.work import advancing, approvals, flow_control, flow_recovery, guard
 from stepwell.work.next import find_next
 from stepwell.work.queue import load_queue
 
@@ -49,9 +49,7 @@ def status(call: Call) -> Reply:
     """Show the stage, its instructions, the ways on, and any gate that is waiting."""
     project, queue = call.project, load_queue(call.project)
     task = queue.active
-    if task and not project.config_error:
-        flows.settle(project, call.actor, task)
-        guard.publish(project, queue)
+    guard.refresh(project, call.actor)
     if task and (flow := flow_runs.read_flow(project, task.id)):
         return _reply(call, flow, lines(f"Task {task.ref}: {task.title}", describe_staleness(flow.position)))
     text = "No workflow is under way."

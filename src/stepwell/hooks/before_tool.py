@@ -1,21 +1,88 @@
-"""Before a tool: deny, or say nothing. An explicit allow would skip the person's own permission prompts."""
+"""Before a tool: deny, or say nothing. An explicit allow would skip the person's own permission prompts.
+
+Each call gets a cheap first look here. Only a suspect one pays for `work.objections` and the shell parser.
+"""
 
 from __future__ import annotations
 
+import os
+
 from stepwell.hosts.events import Answer
 from stepwell.store import live
+from stepwell.store.layout import WORK
+from stepwell.work.limits import Limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.hosts.events import Event
+    from stepwell.hosts.events import Event, Tool
     from stepwell.model.actor import Actor
     from stepwell.store.layout import Layout
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
-    if not (event.tool and actor.session) or live.read_pause(layout):
+    tool = event.tool
+    if tool is None or live.read_pause(layout):
         return None
-    turn = live.read_turn(layout, actor.session)
-    if turn and turn.mode == "discuss" and any(layout.relative(path, event.cwd) for path in event.tool.paths):
-        return Answer(deny="Stepwell: a `d:` turn is read-only. Describe the change; the next prompt lifts this.")
+    turn = live.read_turn(layout, actor.session) if actor.session else None
+    limits = Limits(layout, _current_guard(layout, actor), discussing=bool(turn and turn.mode == "discuss"))
+    reason = _to_command(limits, tool, event.cwd) or _to_edits(limits, tool, event.cwd) or _to_prompt(limits, tool)
+    return Answer(deny=f"Stepwell: {reason}") if reason else None
+
+
+def _current_guard(layout: Layout, actor: Actor) -> live.Guard | None:
+    """Worked out again if an approved plan has been written to since."""
+    guard = live.read_guard(layout)
+    if not (guard and guard.plan_mark) or guard.plan_mark == live.file_mark(layout.at(f"{WORK}/{guard.task}/PLAN.md")):
+        return guard
+    from stepwell.store.project import Project
+    from stepwell.work.guard import refresh
+
+    refresh(Project(layout), actor, with_work=False)
+    return live.read_guard(layout)
+
+
+def _to_command(limits: Limits, tool: Tool, cwd: str) -> str | None:
+    if not tool.command:
+        return None
+    from stepwell.model.shell_screen import Screen
+
+    screen = Screen(tool.command, cwd.removeprefix(limits.layout.root))
+    if not (
+        screen.may_pose_as_person()
+        or (limits.guard and screen.may_weaken_rules())
+        or (limits.writes is not None and screen.may_write())
+        or (not limits.commits and screen.may_commit())
+        or (limits.discussing and screen.may_run_stepwell())
+    ):
+        return None
+    from stepwell.work import objections
+
+    return objections.to_command(limits, tool.command, cwd, os.environ)
+
+
+def _to_edits(limits: Limits, tool: Tool, cwd: str) -> str | None:
+    for path in tool.paths:
+        full = os.path.realpath(os.path.join(cwd, path))
+        inside = limits.layout.relative(full, cwd)
+        if limits.forbids(inside):
+            return limits.why_read_only()
+        if limits.may_hold_rules(full, inside):
+            from stepwell.work import objections
+
+            patch = "\n".join(value for value in tool.arguments.values() if isinstance(value, str))
+            everywhere = bool(tool.arguments.get("replace_all"))
+            if reason := objections.to_edit(limits, full, tool.edits, patch, everywhere=everywhere):
+                return reason
+    return None
+
+
+def _to_prompt(limits: Limits, tool: Tool) -> str | None:
+    """A scheduled prompt opens no gate in any case. Denying it tells the agent so."""
+    if not (limits.guard and "approve" in tool.scheduled.lower()):
+        return None
+    from stepwell.work import objections
+
+    is_approval = objections.names_approve_skill(limits.layout, tool.scheduled)
+    if is_approval and (limits.guard.at_gate or tool.scheduled.lstrip().startswith("/")):
+        return objections.to_self_approval(limits.layout)
     return None

@@ -72,15 +72,3 @@ class Flow(Record):
         """As it is kept in a closed task."""
         first = workflow_of(self.trail[0].place)
         return {"workflow": first, "stages": [visit.place.removeprefix(f"{first}.") for visit in self.trail]}
-
-
-def may_write(writes: list[str] | None, path: str) -> bool:
-    """Whether a stage's `writes` take in a path: as a folder that holds it, or as a pattern."""
-    if writes is None or any(f"{path}/".startswith(f"{each.rstrip('/')}/") for each in writes):
-        return True
-    patterns = [each for each in writes if "*" in each or "?" in each]
-    if not patterns:
-        return False
-    from fnmatch import fnmatchcase
-
-    return any(fnmatchcase(path, pattern) for pattern in patterns)

@@ -3,12 +3,35 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 
-_HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
+# Kinds of file, by their paths from the worktree's root. A folder stands for all that it holds.
+KINDS = {
+    "config": (".stepwell/config.toml", ".stepwell/workflows"),
+    "record": (".stepwell/tasks", ".stepwell/phases"),
+    "journal": (".stepwell/journal",),
+    "hooks": (
+        ".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
+        ".codex/rules", ".gemini/settings.json", ".cursor/hooks.json", ".github/hooks", ".clinerules/hooks",
+        ".opencode/plugin/stepwell*", ".opencode/plugins/stepwell*", ".husky/commit-msg", ".husky/_",
+    ),
+}  # fmt: skip
+GUARDED_KEYS = ("status", "closed", "workflow", "halt", "severity", "id")
+
+_HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|hooksPath\s*=|^ *hooks\s*=\s*false', re.I | re.M)
 _OUR_HOOK = "stepwell-hook"
 
 
+def kind_of(path: str, *, as_folder: bool = False) -> str | None:
+    """With `as_folder`, a folder that holds such files counts too, unless it is the root."""
+    for kind, places in KINDS.items():
+        for place in places:
+            if fnmatchcase(path, place) or path.startswith(f"{place}/") or (as_folder and place.startswith(f"{path}/")):
+                return kind
+    return None
+
+
 def switches_hooks_off(before: str, after: str) -> bool:
-    """Whether a change to a host's settings stops Stepwell's hooks from running."""
-    disabled = bool(_HOOKS_OFF.search(after)) and not _HOOKS_OFF.search(before)
+    """Whether a change to a host's settings or a git hook stops Stepwell's hooks from running."""
+    disabled = len(_HOOKS_OFF.findall(after)) > len(_HOOKS_OFF.findall(before))
     return disabled or after.count(_OUR_HOOK) < before.count(_OUR_HOOK)

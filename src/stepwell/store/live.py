@@ -33,6 +33,7 @@ class Guard(Record):
     stops_at_green: bool = False  # `[commit] auto` is off
     stage: str | None = None  # of its workflow
     writes: list[str] | None = None  # the only paths that may be written; None is any
+    stage_work: str = ""  # the work hash that a stage with limited writes began with
     commits: bool = True
     owed: str = ""  # why an approval must be given again before work goes on
     plan_mark: str | None = None  # `file_mark` of a plan that an approval rests on

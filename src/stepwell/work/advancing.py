@@ -6,7 +6,7 @@ import time
 
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
-from stepwell.model.flow import Flow, Visit, may_write
+from stepwell.model.flow import Flow, Visit
 from stepwell.model.gate import Gate
 from stepwell.model.task import Task
 from stepwell.model.text import did_you_mean, some_of
@@ -17,6 +17,7 @@ from stepwell.system import trees
 from stepwell.work import approvals, checks, claiming, done_gates, flows, guard, subjects
 from stepwell.work.checks import Progress, silent
 from stepwell.work.content import has_commits, read_content, split_changes
+from stepwell.work.limits import may_write
 from stepwell.work.queue import load_queue
 
 

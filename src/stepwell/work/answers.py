@@ -30,9 +30,7 @@ def find_gate(project: Project, actor: Actor, ref: str | None) -> Gate:
         return [gate for gate in gates if ref is None or gate.target in targets]
 
     task = queue.active if queue.active and (ref is None or queue.active.id in targets) else None
-    if task:
-        flows.settle(project, actor, task)
-        guard.publish(project, queue)
+    guard.refresh(project, actor)
     found = among(approvals.waiting(project))
     flow = flow_runs.read_flow(project, task.id) if task and not found else None
     way = flow.chart.usual_way(flow.place) if flow else None

@@ -8,6 +8,7 @@ from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stepwell.model.actor import Actor
     from stepwell.model.flow import Flow
     from stepwell.model.queue import Queue
     from stepwell.store.project import Project
@@ -32,6 +33,14 @@ def publish(project: Project, queue: Queue | None = None) -> None:
     live.write_guard(project.layout, guard)
 
 
+def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:
+    """Publish, having first looked for approvals that have lapsed or hold again."""
+    queue = load_queue(project)
+    if queue.active and not project.config_error:
+        flows.settle(project, actor, queue.active, with_work=with_work)
+        publish(project, queue)
+
+
 def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:
     # Taken before the plan is read, so that a write in between is noticed later.
     mark = live.file_mark(project.layout.at(subjects.path_of("plan", flow.task)))
@@ -39,6 +48,7 @@ def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:
     return guard.replace(
         stage=flow.stage.name,
         writes=flows.writable(project, flow, frozen=owed is not None),
+        stage_work=flow.work,
         commits=flow.stage.commits and not owed,
         owed=owed.context if owed else "",
         plan_mark=mark if any(visit.approval for visit in flow.trail) else None,

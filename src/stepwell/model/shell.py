@@ -1,0 +1,126 @@
+"""One simple command of a shell script, and the program that it really runs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from stepwell.model.record import Record
+
+UNKNOWN = "\0"  # stands for an expansion whose value cannot be told
+
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+# Programs that run their operands, each with its options that take a value.
+_WRAPPERS = {
+    "sudo": "-u -g -C -D --user --group", "doas": "-u", "command": "", "builtin": "", "exec": "-a", "nohup": "",
+    "time": "-f -o", "nice": "-n", "setsid": "", "stdbuf": "-i -o -e", "unbuffer": "", "timeout": "-k -s --signal",
+    "env": "-u --unset -C --chdir", "xargs": "-I -n -P -L -d -a -s -E", "npx": "-p --package",
+    "uvx": "--from --with -p --python", "uv run": "--with --project --directory -p --python --extra --group",
+    "uv tool run": "--from --with -p --python", "poetry run": "", "pipx run": "--spec", "pipenv run": "",
+}  # fmt: skip
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
+
+
+class Command(Record):
+    words: list[str] = []
+    variables: dict[str, str | None] = {}  # that the script has set for it; None is unset, and `*` is all of them
+    cwd: str
+    input: str = ""  # a here-document
+
+    @property
+    def program(self) -> str:
+        return posixpath.basename(self.words[0]) if self.words else ""
+
+    @property
+    def arguments(self) -> list[str]:
+        return self.words[1:]
+
+    def path(self, word: str) -> str:
+        return join(self.cwd, word)
+
+
+class Write(Record):
+    path: str  # absolute; it may hold UNKNOWN or a pattern
+    name: str = ""  # what is written inside `path`, if that is a folder
+    how: str = "replaces"  # or appends, removes, rewinds (to what git has), or scatters (to some files under `path`)
+
+
+class Script(Record):
+    commands: list[Command]
+    redirects: list[Write]
+
+
+def join(folder: str, word: str) -> str:
+    return word if word.startswith(UNKNOWN) else posixpath.join(folder, word)
+
+
+def unwrapped(command: Command) -> Command:
+    """Without `env`, `sudo`, `uv run` and their like."""
+    while True:
+        words = [command.program, *command.arguments]
+        if re.fullmatch(r"python[\d.]*", words[0]) and "-m" in words[1:4]:
+            return command.replace(words=words[words.index("-m") + 1 :])
+        wrapper = next((name for size in (3, 2, 1) if (name := " ".join(words[:size])) in _WRAPPERS), None)
+        if wrapper is None or (wrapper == "command" and words[1:2] in (["-v"], ["-V"])):
+            return command
+        command = _inside(command, wrapper, words[len(wrapper.split()) :])
+
+
+def inner_scripts(command: Command) -> list[str]:
+    """The shell text that it runs."""
+    program, arguments = command.program, command.arguments
+    if program == "eval":
+        return [" ".join(arguments)]
+    if program in ("tmux", "screen", "watch"):
+        return [word for word in arguments if " " in word]
+    if program in (*_SHELLS, "script", "su"):
+        for index, word in enumerate(arguments):
+            if re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*|--command", word):
+                return [each for each in arguments[index + 1 :] if not each.startswith("-")][:1]
+        return [command.input] if all(word.startswith("-") for word in arguments) else []
+    return []
+
+
+def split_options(arguments: list[str], with_value: str = "") -> tuple[list[tuple[str, str]], list[str]]:
+    """Options with their values, and operands, as getopt reads them. `with_value` lists options, space-separated."""
+    takers, options, operands = with_value.split(), [], []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            operands += words
+        elif word.startswith("--"):
+            name, equals, value = word.partition("=")
+            options.append((name, value if equals or name not in takers else next(words, "")))
+        elif word.startswith("-") and len(word) > 1:
+            for index, letter in enumerate(word[1:], 2):
+                # An option listed as `-i?` has a value only when it is attached.
+                if f"-{letter}" in takers or f"-{letter}?" in takers:
+                    options.append((f"-{letter}", word[index:] or (next(words, "") if f"-{letter}" in takers else "")))
+                    break
+                options.append((f"-{letter}", ""))
+        else:
+            operands.append(word)
+    return options, operands
+
+
+def _inside(command: Command, wrapper: str, words: list[str]) -> Command:
+    variables, cwd, takers = dict(command.variables), command.cwd, _WRAPPERS[wrapper].split()
+    rest = iter(words)
+    inner: list[str] = []
+    for word in rest:
+        if assignment := _ASSIGNMENT.fullmatch(word):
+            variables[assignment[1]] = assignment[2]
+        elif not word.startswith("-"):
+            inner = [*rest] if wrapper == "timeout" else [word, *rest]
+        else:
+            name, value = (
+                word.split("=", 1) if "=" in word else (word, "") if word[1:2] == "-" else (word[:2], word[2:])
+            )
+            value = value or (next(rest, "") if name in takers else "")
+            if wrapper == "env" and name in ("-u", "--unset", "-i", "-", "--ignore-environment"):
+                variables[value if name in takers else "*"] = None
+            elif wrapper == "env" and name in ("-C", "--chdir"):
+                cwd = join(cwd, value)
+    # The operands that xargs adds are most often files under the present folder.
+    words = [*inner, f"./{UNKNOWN}"] if wrapper == "xargs" and inner else inner
+    return command.replace(words=words, variables=variables, cwd=cwd)

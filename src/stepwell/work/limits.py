@@ -1,0 +1,54 @@
+"""What an agent may write at the moment. The before-tool hook builds this on every call, so it is light."""
+
+from __future__ import annotations
+
+from stepwell.store.layout import LOCAL, WORK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.store.layout import Layout
+    from stepwell.store.live import Guard
+
+_HOST_PLANS = (".claude/plans", ".gemini/plans", ".cursor/plans", ".opencode/plans")
+
+
+class Limits:
+    def __init__(self, layout: Layout, guard: Guard | None, *, discussing: bool) -> None:
+        self.layout, self.guard, self.discussing = layout, guard, discussing
+        writes = [WORK, LOCAL] if discussing else guard.writes if guard else None
+        self.writes = None if writes is None else [*writes, *_HOST_PLANS]
+        self.commits = not discussing and (guard is None or guard.commits)
+
+    def forbids(self, inside: str | None) -> bool:
+        """Whether a read-only turn or stage covers this path from the root. None is outside the worktree."""
+        return inside is not None and not may_write(self.writes, inside)
+
+    def may_hold_rules(self, full: str, inside: str | None) -> bool:
+        """A first look at a path: Stepwell's state always matters, and during a task so do hidden folders."""
+        if full.startswith((f"{self.layout.shared}/", f"{self.layout.private}/")):
+            return True
+        hidden = "/." in full if inside is None else inside[0] == "." and not inside.startswith((WORK, LOCAL))
+        return hidden and self.guard is not None
+
+    def why_read_only(self) -> str:
+        guard = self.guard
+        if self.discussing or guard is None:
+            return "a `d:` turn is read-only. Describe the change; the next prompt lifts this."
+        if guard.owed:
+            return f"{guard.owed} Files are read-only until a person approves: `stepwell flow status` has the question."
+        return (
+            f"stage {guard.stage} of task {guard.ref} is read-only. Write notes in {WORK}/{guard.task}/ and scratch "
+            "files outside the repository. `stepwell flow advance` moves on, or asks for the approval that it needs."
+        )
+
+
+def may_write(writes: list[str] | None, path: str) -> bool:
+    """Whether a stage's `writes` take in a path: as a folder that holds it, or as a pattern."""
+    if writes is None or any(f"{path}/".startswith(f"{each.rstrip('/')}/") for each in writes):
+        return True
+    patterns = [each for each in writes if "*" in each or "?" in each]
+    if not patterns:
+        return False
+    from fnmatch import fnmatchcase
+
+    return any(fnmatchcase(path, pattern) for pattern in patterns)
