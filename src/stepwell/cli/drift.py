@@ -19,7 +19,7 @@ from stepwell.work.bearings import take_bearings
 from stepwell.work.overview import read_overview
 from stepwell.work.validate import validate
 
-_WIDTH = 1000
+_WIDTH, _SHOWN = 1000, 30
 
 
 @command("drift", examples=("drift", "drift --accept", "drift --verbose"))
@@ -37,7 +37,8 @@ def show_drift(call: Call, accepting: bool, verbose: bool, take_over: bool) -> R
     accepted = accept(project, call.actor, take_over=take_over) if accepting else None
     findings = present_drift(project)
     data: dict[str, object] = {"findings": [finding.as_dict() for finding in findings]}
-    parts = [drift_block(finding, _WIDTH) for finding in findings]
+    parts = [drift_block(finding, _WIDTH) for finding in findings[:_SHOWN]]
+    parts += [f"And {len(findings) - _SHOWN} more: `--json` has them all."] if len(findings) > _SHOWN else []
     if verbose:
         overview = read_overview(project, call.actor)
         bearings = take_bearings(project, call.actor, overview.queue, overview.state, overview.git)

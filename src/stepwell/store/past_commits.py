@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
@@ -32,6 +34,11 @@ class PastCommit(Record):
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+    @cached_property
+    def modified(self) -> set[str]:
+        """The changed files that were there before."""
+        return {change.path for change in self.changes if change.before}
 
     def trailers(self, key: str) -> list[str]:
         """Wherever they stand: a squash leaves them in the middle of its message, or indented."""
@@ -67,6 +74,19 @@ def blobs_of(git: Git, commits: list[str], path: str) -> dict[str, str | None]:
     return {commit: None if " " in line else line for commit, line in zip(commits, lines, strict=True)}
 
 
+def trees_without(git: Git, commits: list[str], folders: list[str]) -> dict[str, str]:
+    """The id that each commit's tree would have without these top-level folders. Nothing is written."""
+    dropped, ids = {os.fsencode(folder) for folder in folders}, {}
+    for commit, tree in zip(commits, _objects(git, [f"{each}^{{tree}}" for each in commits]), strict=True):
+        # An entry is a mode, a name, and an id as raw bytes.
+        entries = re.finditer(rb"(?s)\d+ ([^\0]+)\0.{%d}" % (len(commit) // 2), tree)
+        kept = b"".join(entry[0] for entry in entries if entry[1] not in dropped)
+        ids[commit] = hashlib.new(
+            "sha1" if len(commit) == 40 else "sha256", b"tree %d\0" % len(kept) + kept
+        ).hexdigest()
+    return ids
+
+
 class Blobs:
     """Texts by blob. `fetch` many at once before asking for them one by one."""
 
@@ -76,19 +96,8 @@ class Blobs:
 
     def fetch(self, blobs: Iterable[str | None]) -> None:
         wanted = [blob for blob in dict.fromkeys(blobs) if blob and blob not in self._texts]
-        if not wanted:
-            return
-        output = os.fsencode(self.git.run("cat-file", "--batch", feed="\n".join(wanted) + "\n") + "\n")
-        start = 0
-        for blob in wanted:
-            header_end = output.index(b"\n", start)
-            size = output[start:header_end].rpartition(b" ")[2]
-            start = header_end + 1
-            if size.isdigit():
-                self._texts[blob] = output[start : start + int(size)].decode(errors="replace")
-                start += int(size) + 1
-            else:
-                self._texts[blob] = ""
+        for blob, content in zip(wanted, _objects(self.git, wanted), strict=True):
+            self._texts[blob] = content.decode(errors="replace")
 
     def text(self, blob: str) -> str:
         self.fetch([blob])
@@ -100,3 +109,15 @@ class Blobs:
             return Page(self.text(blob), path)
         except BadFile:
             return None
+
+
+def _objects(git: Git, names: list[str]) -> Iterator[bytes]:
+    """The content of each; empty for one that is missing."""
+    output = os.fsencode(git.run("cat-file", "--batch", feed="\n".join(names) + "\n") + "\n") if names else b""
+    start = 0
+    for _ in names:
+        header_end = output.index(b"\n", start)
+        size = output[start:header_end].rpartition(b" ")[2]
+        start = header_end + 1
+        yield output[start : start + int(size)] if size.isdigit() else b""
+        start += int(size) + 1 if size.isdigit() else 0

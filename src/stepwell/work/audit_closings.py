@@ -15,7 +15,6 @@ from stepwell.model.workflow import missing_approvals
 from stepwell.store import past_commits
 from stepwell.store.past_commits import PastCommit
 from stepwell.work.closings import flaw_in, name_of, reopening, was_red, without_approval, without_evidence
-from stepwell.work.content import is_work, work_of
 from stepwell.work.past import Past, Version, is_closable
 
 
@@ -55,14 +54,14 @@ def _standing_closings(past: Past) -> list[tuple[Version, list[PastCommit]]]:
 
 
 def _judge(past: Past, version: Version, commit: PastCommit, alarms_only: bool) -> Finding | None:
-    project, record, closing = past.project, version.record, version.closing
+    record, closing = version.record, version.closing
     if flaw := flaw_in(record, closing, past.config_before(commit)):
         return flaw
     if past.config_before(commit) is None:
         return None  # it came with the records themselves, or a shallow clone ends here
     result = result_of(closing)
     if result == "imported":
-        was_here = any(change.before for change in commit.changes if change.path == record.path)
+        was_here = record.path in commit.modified
         return _unconfirmed(version, "it was open here, and is now closed as `imported`") if was_here else None
     if flaw := _unapproved_stages(past, version, commit):
         return flaw
@@ -76,7 +75,7 @@ def _judge(past: Past, version: Version, commit: PastCommit, alarms_only: bool) 
         return without_evidence(record, reason)
     if alarms_only:
         return None
-    if work_of(project, commit.hash) == closing["work"]:
+    if past.work_of(commit) == closing["work"]:
         return _checks_left_out(past, version, commit)
     if result == "partial":
         return _unconfirmed(version, "its checks also saw files that were never committed")
@@ -110,9 +109,9 @@ def _contradiction(past: Past, version: Version, commit: PastCommit, squashed: b
     stated = commit.trailers(EVIDENCE_TRAILER)
     if isinstance(record, Task) and stated and commit.trailers(TASK_TRAILER) == [record.id]:
         return f"its commit states other evidence: {stated[0]}"
-    if closing.get("no_changes") or any(is_work(project, change.path) for change in commit.changes):
+    if closing.get("no_changes") or past.changes_work(commit):
         return None
-    if work_of(project, commit.hash) != closing["work"]:
+    if past.work_of(commit) != closing["work"]:
         return "its commit has no work, no evidence trailer, and other content than `closed.work`"
     return None
 
@@ -128,8 +127,8 @@ def _checks_left_out(past: Past, version: Version, commit: PastCommit) -> Findin
 
 def _open_steps(past: Past, phase: Phase, commit: PastCommit) -> list[str]:
     """Those that were open then, and still are."""
-    then = {task.id for task in past.tasks_at(commit.hash) if task.phase == phase.number and task.is_open}
-    return [task.ref for task in past.tasks_at(past.tip) if task.id in then and task.is_open] if then else []
+    now = {task.id for task in past.open_tasks if task.phase == phase.number}
+    return [task.ref for task in past.tasks_at(commit.hash) if task.id in now and task.is_open] if now else []
 
 
 def _unconfirmed(version: Version, reason: str) -> Finding:

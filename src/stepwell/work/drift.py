@@ -27,7 +27,7 @@ _OWN_TRAILERS = "%(trailers:key=Stepwell-Task,key=Stepwell-Records,key=Stepwell-
 def find_drift(
     project: Project, queue: Queue, state: State | None, status: Status, *, limit: int | None = 20
 ) -> list[Finding]:
-    """Alarms first. `state` is None when STATE.md cannot be read. Past `limit` of a kind, findings are only counted."""
+    """Alarms first. `state` is None when STATE.md cannot be read. With no `limit`, the search is a thorough one."""
     under_task = _under_task(project, queue, status)
     moves = _moves(project, queue, state, status) if state else []
     findings = [

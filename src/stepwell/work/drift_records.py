@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 ACCEPT = "stepwell drift --accept"
 _COMMITS_AUDITED = 200
+_COMMITS_GLANCED, _RECORDS_GLANCED = 20, 100
 _WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(state)")
 
 
@@ -44,9 +45,11 @@ def find(project: Project, queue: Queue, state: State | None, status: Status, li
         *decision_findings(project, status),
     ]
     known = {(finding.type, finding.path) for finding in findings}
-    committed = [each for each in _in_new_commits(project, status.head) if (each.type, each.path) not in known]
+    in_commits = _in_new_commits(project, status.head, thorough=limit is None)
+    committed = [each for each in in_commits if (each.type, each.path) not in known]
     # A record that has been edited since is judged above, as it is now.
-    changed = set(status.changed) if committed else ()
+    paths = [f":(literal){each.path}" for each in committed[:limit] if each.path]
+    changed = set(status.changed if limit is None or not paths else project.git.status(*paths).changed)
     findings += [each for each in committed if each.path not in changed][:limit]
     accepted = _read_marks(project).get("accepted", []) if findings else []
     return [finding for finding in findings if _mark_of(finding) not in accepted]
@@ -137,7 +140,7 @@ def ticked(queue: Queue, task: Task) -> Finding:
 
 def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> list[Finding]:
     changed = {path for path in status.changed if path.startswith((TASKS, PHASES))}
-    tasks = [task for task in queue.tasks if task.path in changed] if changed else []
+    tasks = [task for task in queue.tasks if task.path in changed] if any(TASKS in path for path in changed) else []
     # Session start does not ask git about every task's file, but the one in progress is always looked at.
     tasks += [queue.active] if queue.active and queue.active.path not in changed else []
     closed: list[Task | Phase] = [task for task in tasks if task.status == "done"]
@@ -191,29 +194,42 @@ def _tagged_by_hand(project: Project, phase: Phase, tag: str, head: str | None) 
     return next(iter(_remembered(project, f"tag-{phase.number}", key, judge)), None)
 
 
-def _in_new_commits(project: Project, head: str | None) -> list[Finding]:
-    """The alarms of `audit` for the commits since the last one that raised none here."""
-    marks = _read_marks(project)
-    clean = marks.get("clean")
-    if head in (None, clean) or operation_under_way(project.layout.git_dir):
+def _in_new_commits(project: Project, head: str | None, *, thorough: bool) -> list[Finding]:
+    """The alarms of `audit` for the commits since the last one that raised none here. Each depth has its own mark."""
+    marks, depth = _read_marks(project), "audited" if thorough else "glanced"
+    clean = marks.get(depth)
+    if head is None or head == clean or operation_under_way(project.layout.git_dir):
         return []
-    assert head
-    revisions = (f"-{_COMMITS_AUDITED}", "--ignore-missing", head, *([f"^{clean}"] if clean else []))
+    revisions = ("--ignore-missing", head, *([f"^{clean}"] if clean else []))
 
     def judge() -> list[Finding]:
-        glance = project.git.ask("log", "--no-show-signature", "--format=%B", "--name-only", "-c", *revisions, "--")
-        if not any(sign in (glance or "") for sign in _WORTH_AN_AUDIT):
+        count = _COMMITS_AUDITED if thorough else _worth_a_glance(project, revisions)
+        if not count:
             return []
         from stepwell.work.audit import alarms_in
 
         # Drift never asks for history to be rewritten: the commit may be shared already.
-        found = alarms_in(project, head, *revisions)
+        found = alarms_in(project, head, f"-{count}", *revisions)
         return [each if each.path else each.replace(fix=ACCEPT) for each in found]
 
-    findings = _remembered(project, "new-alarms", revisions, judge)
+    findings = _remembered(project, depth, revisions, judge)
     if all(_mark_of(finding) in marks.get("accepted", []) for finding in findings):
-        _write_marks(project, {**marks, "clean": head})
+        _write_marks(project, {**marks, "glanced": head, depth: head})
     return findings
+
+
+def _worth_a_glance(project: Project, revisions: tuple[str, ...]) -> int:
+    """How many of the newest commits a hook has time to audit; none when they have nothing to do with Stepwell."""
+    options = (f"-{_COMMITS_GLANCED}", "--topo-order", "--no-show-signature", "--format=%x00%B", "--name-only", "-c")
+    commits = (project.git.ask("log", *options, *revisions, "--") or "").split("\0")[1:]
+    count = records = 0
+    for number, commit in enumerate(commits, 1):
+        records += commit.count(f"{RECORDS}/")
+        if records > _RECORDS_GLANCED:
+            break
+        if any(sign in commit for sign in _WORTH_AN_AUDIT):
+            count = number
+    return count
 
 
 def _remembered(project: Project, name: str, key: object, judge: Callable[[], list[Finding]]) -> list[Finding]:

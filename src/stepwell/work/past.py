@@ -23,6 +23,7 @@ from stepwell.store.project import Project
 from stepwell.store.task_files import task_of
 from stepwell.store.workflow_files import WORKFLOWS, load_workflows
 from stepwell.system import files
+from stepwell.work import content
 
 
 class Version(Record):
@@ -46,6 +47,8 @@ class Past:
         self.project, self.tip, self.commits = project, tip, commits
         self._blobs = past_commits.Blobs(project.git)
         self._versions: dict[tuple[str, str], Version | None] = {}
+        self._tasks: dict[str, list[Task]] = {}
+        self._with_work: dict[str, bool] = {}
         self._configs: dict[str, Config | None] = {}
         self._workflows: dict[str, dict[str, Workflow]] = {}
         changes = (change for commit in commits for change in commit.changes if is_closable(change.path))
@@ -57,6 +60,17 @@ class Past:
 
     def stands(self, path: str, blob: str) -> bool:
         return self._tip_files.get(path) == blob
+
+    def work_of(self, commit: PastCommit) -> str:
+        if commit.hash not in self._works:
+            self._works[commit.hash] = content.work_of(self.project, commit.hash)
+        return self._works[commit.hash]
+
+    def changes_work(self, commit: PastCommit) -> bool:
+        if commit.hash not in self._with_work:
+            paths = (change.path for change in commit.changes)
+            self._with_work[commit.hash] = any(content.is_work(self.project, path) for path in paths)
+        return self._with_work[commit.hash]
 
     def blob_at(self, commit: str, path: str) -> str | None:
         return self.project.git.resolve(f"{commit}:{path}")
@@ -74,10 +88,12 @@ class Past:
         return self._versions[blob, path]
 
     def tasks_at(self, commit: str) -> list[Task]:
-        blobs = past_commits.files_at(self.project.git, commit, TASKS)
-        self._blobs.fetch(blobs.values())
-        versions = (self.version(blob, path) for path, blob in blobs.items() if is_closable(path))
-        return [each.record for each in versions if each and isinstance(each.record, Task)]
+        if commit not in self._tasks:
+            blobs = past_commits.files_at(self.project.git, commit, TASKS)
+            self._blobs.fetch(blobs.values())
+            versions = (self.version(blob, path) for path, blob in blobs.items() if is_closable(path))
+            self._tasks[commit] = [each.record for each in versions if each and isinstance(each.record, Task)]
+        return self._tasks[commit]
 
     def phases_at(self, commit: str) -> list[Phase]:
         blobs = past_commits.files_at(self.project.git, commit, PHASES)
@@ -121,6 +137,10 @@ class Past:
         return ref in self._refs
 
     @cached_property
+    def open_tasks(self) -> list[Task]:
+        return [task for task in self.tasks_at(self.tip) if task.is_open]
+
+    @cached_property
     def _refs(self) -> set[str]:
         changes = [change for commit in self.commits for change in commit.changes if is_closable(change.path)]
         versions = (self.version(blob, change.path) for change in changes for blob in change.before)
@@ -129,6 +149,13 @@ class Past:
             *(each.record for each in versions if each and isinstance(each.record, Task)),
         ]
         return {ref for task in tasks for ref in (task.id, task.ref)}
+
+    @cached_property
+    def _works(self) -> dict[str, str]:
+        """Work hashes for all commits at once, where the folders to leave out are at the top."""
+        folders = [RECORDS, self.project.config.documents.folder]
+        commits = [each.hash for each in self.commits if any(is_closable(change.path) for change in each.changes)]
+        return {} if "/" in "".join(folders) else past_commits.trees_without(self.project.git, commits, folders)
 
     @cached_property
     def _tip_files(self) -> dict[str, str]:
