@@ -16,7 +16,8 @@ from stepwell.skills.mapping import load_mapping
 
 NAME = "stepwell"
 # Where the project's settings hold the same hooks, those act. Started in a subfolder, Claude Code skips them.
-_ACT_ONCE = f'grep -qs {MARKER} "$CLAUDE_PROJECT_DIR/{SETTINGS}" "$CLAUDE_PROJECT_DIR/{LOCAL_SETTINGS}" && exit 0; '
+_IN_PROJECT = f'"$CLAUDE_PROJECT_DIR/{SETTINGS}" "$CLAUDE_PROJECT_DIR/{LOCAL_SETTINGS}"'
+_ACT_ONCE = f"grep -qs 'claude session-start.*{MARKER}' {_IN_PROJECT} && exit 0; "
 
 
 def build_plugin(out: Path) -> dict[str, object]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from stepwell.install.changes import Change, Plan, digest
 from stepwell.model.config import Config
@@ -48,9 +49,12 @@ class Survey(Record):
     complete: bool  # every source could be read
 
 
+_surveys: WeakKeyDictionary[Plan, dict[str, Survey]] = WeakKeyDictionary()
+
+
 def plan_skills(plan: Plan, host: str, config: Config, *, local: bool) -> list[str]:
     """Returns the files that git must be told to ignore."""
-    found = survey(plan.layout, host, config)
+    found = _survey_once(plan, host, config)
     planned = {change.path for change in plan.changes}
     for each in found.placed:
         if each.state in ("missing", "outdated") and plan.name(each.path) not in planned:
@@ -62,7 +66,7 @@ def plan_skills(plan: Plan, host: str, config: Config, *, local: bool) -> list[s
 
 def stale_skill_files(plan: Plan, host: str, config: Config) -> list[str]:
     """Untouched files that are no longer wanted: the prefix changed, or their pack is now left out."""
-    found = survey(plan.layout, host, config)
+    found = _survey_once(plan, host, config)
     wanted = {plan.name(each.path) for each in found.placed if each.is_writable}
     untouched, _ = installed_skill_files(plan.layout, _build_for(plan.layout, host))
     return [path for path in untouched if path not in wanted and found.complete]
@@ -70,7 +74,7 @@ def stale_skill_files(plan: Plan, host: str, config: Config) -> list[str]:
 
 def kept_skill_files(plan: Plan, host: str, config: Config) -> list[str]:
     """Files that are not refreshed, because the user wrote or edited them."""
-    return [each.path for each in survey(plan.layout, host, config).placed if each.state in ("edited", "taken")]
+    return [each.path for each in _survey_once(plan, host, config).placed if each.state in ("edited", "taken")]
 
 
 def installed_skill_files(layout: Layout, build: str | None = None) -> tuple[list[str], list[str]]:
@@ -102,6 +106,14 @@ def survey(layout: Layout, host: str, config: Config) -> Survey:
         *_refusals(placed),
     ]
     return Survey(placed=placed, warnings=warnings, complete=not catalogue.problems)
+
+
+def _survey_once(plan: Plan, host: str, config: Config) -> Survey:
+    """No file changes while a plan is made."""
+    known, build = _surveys.setdefault(plan, {}), _build_for(plan.layout, host)
+    if build not in known:
+        known[build] = survey(plan.layout, host, config)
+    return known[build]
 
 
 def _build_for(layout: Layout, host: str) -> str:
