@@ -1,0 +1,59 @@
+import json
+
+from support.claude import BINARY, Conversation, bash, beside_api, say, strings, use
+from support.repo import BIN
+
+ALWAYS_ON_BUDGET, BRIEF_LIMIT = 6000, 2000
+
+
+def test_always_on_context_is_within_its_budget_and_skills_chain(repo):
+    repo.add("Export to CSV")
+    script = (
+        bash("stepwell flow start apex"),
+        use("Skill", skill="x-plan", args="CSV"),
+        use("Agent", subagent_type="x-explorer", description="Look", prompt="Find it", run_in_background=False),
+        say("Found."),
+        say("Planned."),
+    )
+    exchange = Conversation(repo, tools="Bash,Skill,Agent").type("/x-analyze CSV; $(touch ran)", *script)
+    assert "Study the code for this change: CSV; $(touch ran)" in exchange.heard(0)
+    assert not (repo.path / "ran").exists()
+    assert "Plan this change: CSV" in exchange.heard(2)
+    requests = [each for each in exchange.requests if each.get("tools")]
+    assert "haiku" in requests[3]["model"]
+    assert "You find things in a codebase" in "\n".join(strings(requests[3]))
+
+    first = "\n".join(strings(requests[0]))
+    listed = repo.ok("skills", "list")
+    offered = [each["name"] for each in (*listed["skills"], *listed["agents"]) if not each["user_only"]]
+    everything = tuple(f"- {each['name']}: " for each in (*listed["skills"], *listed["agents"]))
+    entries = [line for line in first.splitlines() if line.startswith(everything)]
+    assert len(entries) == len(offered)
+    instructions = repo.read("CLAUDE.md")
+    assert all(line in first for line in instructions.splitlines() if not line.startswith("<!--"))
+    used = len(instructions) + BRIEF_LIMIT + sum(len(line) + 1 for line in entries)
+    assert used <= ALWAYS_ON_BUDGET
+
+
+def test_the_plugin_is_valid_and_its_hooks_act_once(repo, tmp_path):
+    out = tmp_path / "plugin"
+    repo.ok("skills", "plugin", "--out", out)
+    for manifest in ("plugin.json", "marketplace.json"):
+        checked = beside_api(repo, [BINARY, "plugin", "validate", "--strict", out / ".claude-plugin" / manifest], [])
+        assert checked.process.code == 0, checked.process.text
+
+    flags = ("--plugin-dir", out)
+    Conversation(repo).type("p: Added once", flags=flags)
+    assert len(repo.ok("list")["tasks"]) == 1
+    (repo.path / ".claude").rename(tmp_path / "unused")
+    repo.ok("statusline", "--install")
+    heard = Conversation(repo).type("/stepwell:x-analyze it", say("Yes."), flags=flags).heard(0)
+    assert all(words in heard for words in ("Added once", "`stepwell:x-plan`", "- stepwell:x-explorer: "))
+
+
+def test_mcp_tools_act_as_the_session_that_started_the_task(repo):
+    task = repo.add()
+    servers = json.dumps({"mcpServers": {"stepwell": {"command": str(BIN / "stepwell"), "args": ["mcp"]}}})
+    script = (bash("echo two > app.txt"), use("mcp__stepwell__done", subject="count on"), say("Done."))
+    Conversation(repo, tools="Bash,mcp__stepwell").type("x", *script, flags=("--mcp-config", servers))
+    assert repo.git("log", "-1", "--format=%s") == f"feat({task}): count on"
