@@ -44,6 +44,7 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "decisions": ("adr", "spec"),
     },
     "Workflows": {
+        "route": ("route",),
         "flows": ("flow",),
         "gates": ("approve", "reject", "pause", "unpause"),
     },
