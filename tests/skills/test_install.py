@@ -14,6 +14,7 @@ def states(repo, *flags):
 def test_init_installs_and_commits_the_library_once(repo):
     assert set(states(repo).values()) == {"current"}
     assert {"approve", "work-next", "cdocs:triage", "x-reviewer"} <= set(states(repo))
+    assert "name: cdocs-review\n" in repo.read(".claude/commands/cdocs/review.md")
     assert repo.git("status", "--porcelain") == ""
     assert repo.ok("init")["files"] == []
 

@@ -41,6 +41,9 @@ def list_skills(call: Call, host: str) -> Reply:
 
     layout = _layout()
     found = survey(layout or Layout(os.getcwd(), ""), host, _config(layout))
+    placed = sorted(
+        found.placed, key=lambda each: (each.built.source.kind == "agent", each.built.source.pack != "core")
+    )
     rows = {
         kind: [
             {
@@ -51,17 +54,17 @@ def list_skills(call: Call, host: str) -> Reply:
                 "path": each.path,
                 "state": each.state,
             }
-            for each in found.placed
+            for each in placed
             if each.built.source.kind == kind
         ]
         for kind in ("skill", "agent")
     }
-    width = max(len(each.built.name) for each in found.placed) if found.placed else 0
+    width = max((len(each.built.name) for each in placed), default=0)
     table = [
         f"{each.built.name:{width}}  {each.built.source.pack:7}  {each.built.source.kind}  "
         + clip(one_line(each.built.source.description), 70)
         + (f"  [{each.state}]" if layout and each.state != "current" else "")
-        for each in found.placed
+        for each in placed
     ]
     return Reply(
         data={"skills": rows["skill"], "agents": rows["agent"], "warnings": found.warnings},

@@ -35,7 +35,8 @@ def compile_source(source: Source, mapping: Mapping, names: Names) -> Built:
     name = (names.skills if source.kind == "skill" else names.agents).get(source.name, source.name)
     body = Body(page.body, page.path, page.body_line, mapping.marker_names)
     text = _with_mentions(Writer(mapping, names).write(body.parts), mapping, names).rstrip("\n") + "\n"
-    header_name = name.rpartition(":")[2]
+    # A plugin's host adds the plugin's name itself. `cdocs:review` must not call itself `review`.
+    header_name = source.name if name.endswith(f":{source.name}") else name.replace(":", "-")
     if mapping.format == "claude":
         edited = page.text if page.fields.get("name") == header_name else page.edited({"name": header_name})
         text = f"{edited[: len(edited) - len(page.body)].strip()}\n{text}"
