@@ -34,6 +34,10 @@ def carry(worker: Worker, job: str) -> None:
             if attempt.outcome == "lost" or (attempt.outcome == "failed" and not attempt.earlier_failure):
                 attempt = attempt.followed()
         _durably(finish, worker, attempt)
+    except Interrupted:
+        if attempt.name and not worker.stopping.is_set():
+            worker.worktrees.discard(attempt.name)  # the job is another worker's now
+        raise
     except Exception as error:
         raise worker.stop(error) from None
     finally:
