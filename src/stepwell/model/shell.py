@@ -83,7 +83,8 @@ def inner_scripts(command: Command) -> list[str]:
 
 def split_options(arguments: list[str], with_value: str = "") -> tuple[list[tuple[str, str]], list[str]]:
     """Options with their values, and operands, as getopt reads them. `with_value` lists options, space-separated."""
-    takers, options, operands = with_value.split(), [], []
+    takers, options = with_value.split(), []
+    operands: list[str] = []
     words = iter(arguments)
     for word in words:
         if word == "--":
@@ -113,9 +114,7 @@ def _inside(command: Command, wrapper: str, words: list[str]) -> Command:
         elif not word.startswith("-"):
             inner = [*rest] if wrapper == "timeout" else [word, *rest]
         else:
-            name, value = (
-                word.split("=", 1) if "=" in word else (word, "") if word[1:2] == "-" else (word[:2], word[2:])
-            )
+            name, value = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:])
             value = value or (next(rest, "") if name in takers else "")
             if wrapper == "env" and name in ("-u", "--unset", "-i", "-", "--ignore-environment"):
                 variables[value if name in takers else "*"] = None

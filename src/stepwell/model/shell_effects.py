@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from stepwell.model.shell import UNKNOWN, Command, Write, join, split_options
 from stepwell.model.shell_screen import (
-    AGENT_VARIABLES,
+    AGENT_MARKS,
     GIT_EDITS,
     GIT_REWINDS,
     HOOK_SWITCHES,
@@ -24,6 +24,7 @@ _MESSAGE_VALUES = (
 _RUN_HOOKS = ("commit", "merge", "push", "pull", "rebase", "am", "cherry-pick", "revert")
 _HOOKS_PATH = "core.hookspath"
 _CHANGING_SQL = re.compile(r"(^|;)\s*(insert|update|delete|replace|drop|alter)\b", re.I)
+_STRICTER_FOR_AGENTS = ("start", "edit", "done", "flow", "phase", "issue", "uninstall")
 _ONLY_LOOKING = {"--help", "--version", "--dry-run"}
 
 
@@ -97,8 +98,8 @@ def poses_as_person(command: Command) -> bool:
     if command.program == "stepwell-hook":
         return bool({"expansion", "after-tool"} & set(command.arguments))
     verb = stepwell_verb(command)
-    disguised = any(name in command.variables for name in ("*", *AGENT_VARIABLES))
-    return verb in ("approve", "pause") or (verb is not None and disguised)
+    disguised = any(name == "*" or name.startswith(AGENT_MARKS) for name in command.variables)
+    return verb in ("approve", "pause") or (disguised and verb in _STRICTER_FOR_AGENTS)
 
 
 def _files_changed(command: Command) -> list[str]:
@@ -157,7 +158,8 @@ def _find_writes(command: Command) -> list[Write]:
 
 def _git(command: Command) -> tuple[str, list[str], list[str], str]:
     """The subcommand, its arguments, the settings given before it, and the folder that it runs in."""
-    settings, cwd, words = [], command.cwd, iter(command.arguments)
+    cwd, words = command.cwd, iter(command.arguments)
+    settings: list[str] = []
     for word in words:
         if not word.startswith("-"):
             return word, [*words], settings, cwd

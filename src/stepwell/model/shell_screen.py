@@ -10,7 +10,11 @@ IN_PLACE_EDITORS = ("sed", "gsed", "perl", "ruby")
 OUTPUT_OPTIONS = {"sort": "o", "curl": "o", "wget": "O"}
 GIT_EDITS = ("rm", "mv", "apply", "am", "merge", "rebase", "pull", "cherry-pick", "revert")
 GIT_REWINDS = ("restore", "checkout", "switch", "stash", "reset", "clean")
-AGENT_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED", "AI_AGENT", "STEPWELL_TASK")
+# How the variables begin that tell a command that an agent runs it.
+AGENT_MARKS = (
+    "CLAUDECODE", "CLAUDE_CODE_SESSION", "CODEX_", "GEMINI_CLI", "COPILOT_", "CURSOR_", "CLINE_", "OPENCODE",
+    "AI_AGENT", "STEPWELL_TASK",
+)  # fmt: skip
 HOOK_SWITCHES = ("HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP")
 
 _RULE_FOLDERS = (".stepwell", ".git", ".husky", ".claude", ".codex", ".gemini", ".cursor", ".clinerules", ".opencode")
@@ -31,7 +35,7 @@ class Screen:
             return True
         return "stepwell" in self.text and (
             bool(self.names & {"pause", "stepwell-hook", "env"})
-            or any(name in self.text for name in AGENT_VARIABLES)
+            or any(name in self.text for name in AGENT_MARKS)
             or ((".git" in self.text or ".git" in self.cwd) and self.may_write())
         )
 
@@ -43,9 +47,7 @@ class Screen:
                 return True
             if self.names & {"commit", "am"} and self._has_short_option("n"):
                 return True
-        return (
-            any(folder in self.text or f"{folder}/" in f"{self.cwd}/" for folder in _RULE_FOLDERS) and self.may_write()
-        )
+        return any(folder in self.text or folder in self.cwd for folder in _RULE_FOLDERS) and self.may_write()
 
     def may_commit(self) -> bool:
         return "commit" in self.names

@@ -146,4 +146,8 @@ class _Source:
             self._fail(keys, f"`{'.'.join(keys)}`: {error}")
 
     def _fail(self, keys: Keys, message: str) -> NoReturn:
-        raise BadFile(self.shown, line_of_key(self.text, keys), message)
+        # A stage is named in other stages' transitions too, so the search begins at its own table.
+        table = re.search(rf"^[ \t\[]*stages\.{re.escape(keys[1])}[ \t]*[\].=]", self.text, re.M) if keys[1:] else None
+        start = table.start() if table else 0
+        line = self.text.count("\n", 0, start) + line_of_key(self.text[start:], keys)
+        raise BadFile(self.shown, line, message)
