@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.task import Task
 from stepwell.model.text import clip
+from stepwell.render.flows import stage_of_task
 from stepwell.runner.attempt import Attempt
 from stepwell.store import task_files, task_folders
 from stepwell.store.project import Project
@@ -21,6 +22,7 @@ def compose_brief(project: Project, task: Task, attempt: Attempt, halt_condition
         task.command and f"Begin with: `{task.command}`",
         clip(body, _BODY_LIMIT),
         *_notes(project, task),
+        stage_of_task(project, task.id),
         "You are working unattended, in a worktree of your own; nobody can answer a question. The task is already "
         "started. Do this task only, and leave other tasks, the checks and git's branches as they are. "
         'When it is complete, run `stepwell done -m "what changed"`. '

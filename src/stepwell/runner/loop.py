@@ -20,7 +20,7 @@ from stepwell.runner.base import set_out
 from stepwell.runner.engine import Engine
 from stepwell.runner.job import carry
 from stepwell.runner.ledger import DatabaseLost, Job, Ledger, Run, job_of_phase
-from stepwell.runner.plan import closable_phase, why_left
+from stepwell.runner.plan import closable_phase, why_halted, why_left
 from stepwell.runner.report import Report, headline
 from stepwell.runner.settings import Options
 from stepwell.runner.trunk import Trunk
@@ -146,9 +146,11 @@ class _Loop:
             self._note_endings(records, load_queue(records))
             self.queue = load_queue(records)
             phase = closable_phase(records, self.queue)
+            tasks = [(task, not why_halted(records, task)) for task in self.queue.ready()]
+            self.left = [(task, why_left(records, self.queue, task)) for task in self.queue.open_tasks()]
         # What needs no agent comes first, and counts towards no limit.
-        tasks = sorted(self.queue.ready(), key=lambda task: not task.halt)
-        self.ready = [(Job(id=task.id, ref=task.ref, title=task.title), not task.halt) for task in tasks]
+        tasks.sort(key=lambda pair: pair[1])
+        self.ready = [(Job(id=task.id, ref=task.ref, title=task.title), is_counted) for task, is_counted in tasks]
         if phase:
             self.ready.insert(0, (Job(id=job_of_phase(phase.number), ref=phase.ref, title=phase.title), False))
 
@@ -172,7 +174,7 @@ class _Loop:
             raise cause
         self.watch(self.jobs)
         jobs, here = {job.id for job in self.jobs}, load_queue(self.project)
-        left = [(task, why_left(self.queue, task)) for task in self.queue.open_tasks() if task.id not in jobs]
+        left = [(task, why) for task, why in self.left if task.id not in jobs]
         absent = [task for task in here.open_tasks() if task.id not in self.queue.by_id]
         return Report(
             jobs=sorted(self.jobs, key=lambda job: job.ended_at or time.time()),

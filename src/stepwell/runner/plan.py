@@ -11,6 +11,7 @@ from stepwell.model.task import Task
 from stepwell.runner.settings import Options
 from stepwell.store import phase_files, task_files
 from stepwell.store.project import Project
+from stepwell.work import issues
 from stepwell.work.queue import load_queue
 
 OVER_LIMIT = "the run reached its limit first"
@@ -39,12 +40,13 @@ def closable_phase(project: Project, queue: Queue) -> Phase | None:
     return phase if all(criterion.command for criterion in criteria) else None
 
 
-def why_left(queue: Queue, task: Task) -> str:
-    return queue.why_waiting(task) or (halt_reason(task) if task.halt else OVER_LIMIT)
+def why_left(project: Project, queue: Queue, task: Task) -> str:
+    return queue.why_waiting(task) or why_halted(project, task) or OVER_LIMIT
 
 
-def halt_reason(task: Task) -> str:
-    return f"marked [HALT]: {task.halt}"
+def why_halted(project: Project, task: Task) -> str | None:
+    halt = issues.halt_of(project, task)
+    return halt and f"marked [HALT]: {halt}"
 
 
 def forecast(project: Project, options: Options) -> Forecast:
@@ -53,15 +55,16 @@ def forecast(project: Project, options: Options) -> Forecast:
     queue = _after(queue, [task for task, branch in queue.done_elsewhere.items() if branch == options.branch])
     rounds, phases = [], []
     while True:
+        ready = (task for task in queue.ready() if not why_halted(project, task))
         if phase := closable_phase(project, queue):
             phases.append(phase)
             queue = _after(queue, [], phase)
-        elif batch := list(islice((task for task in queue.ready() if not task.halt), min(options.jobs, room))):
+        elif batch := list(islice(ready, min(options.jobs, room))):
             rounds.append(batch)
             room -= len(batch)
             queue = _after(queue, [task.id for task in batch])
         else:
-            waiting = [(task, why_left(queue, task)) for task in queue.open_tasks()]
+            waiting = [(task, why_left(project, queue, task)) for task in queue.open_tasks()]
             return Forecast(rounds=rounds, phases=phases, waiting=waiting)
 
 

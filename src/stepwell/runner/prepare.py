@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.errors import Refused
 from stepwell.runner.attempt import Attempt
-from stepwell.runner.plan import halt_reason
+from stepwell.runner.plan import why_halted
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
 from stepwell.store import claims
@@ -22,8 +22,8 @@ def prepare(worker: Worker, attempt: Attempt) -> Attempt:
             task = load_queue(project).find(attempt.task)
             if task.status == "done":
                 return attempt.ended("landed")  # by a worker that died before it could say so
-            if task.halt:
-                return attempt.ended("parked", halt_reason(task))
+            if halt := why_halted(project, task):
+                return attempt.ended("parked", halt)
             claiming.claim(project, actor, task.id)
         except Refused as refusal:
             return attempt.ended("skipped", refusal.message)

@@ -96,7 +96,6 @@ class Worktrees:
         self.git.run("update-ref", *((f"refs/heads/{branch}", keep) if keep else ("-d", f"refs/heads/{branch}")))
         with opened(self.root) as project, project.writing():
             project.database.run("DELETE FROM closings WHERE branch = ?", branch)
-            project.database.run("DELETE FROM record_index WHERE instr(folder, ?) = 1", f"{path}/")
             for table in ("claims", "baselines", "gates"):
                 project.database.run(f"DELETE FROM {table} WHERE worktree = ?", path)
 
