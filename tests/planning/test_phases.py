@@ -2,7 +2,9 @@ import pytest
 from support.planning import approve, fields, git_hook, refused_unchanged, steps
 from support.repo import agent
 
-from stepwell.store.phase_files import criteria_in, criterion_of
+from stepwell.model.phase import PhaseText
+from stepwell.store.frontmatter import Page
+from stepwell.store.phase_files import criteria_in, criterion_of, new_phase_text, text_of
 
 FIRST = ".stepwell/phases/1-storage.md"
 TAG = "phase-1-storage-closed"
@@ -37,7 +39,7 @@ def test_no_criterion_is_lost_for_its_shape():
 
 def test_phases_and_steps_are_numbered_in_order(repo):
     for title in ("Storage", "Web: UI"):
-        repo.ok("phase", "add", title, "--goal", "## Done criteria\n- injected")
+        repo.ok("phase", "add", title)
     repo.ok("phase", "add", "Between", "--number", "1a")
     repo.add("Schema", "--phase", "1")
     repo.add("Queries", "--phase", "1")
@@ -49,6 +51,18 @@ def test_phases_and_steps_are_numbered_in_order(repo):
     ]
     assert [step["step"] for step in listed[0]["steps"]] == ["1.1", "1.2"]
     assert refused_unchanged(repo, "phase", "add", "Again", "--number", "2")["code"] == "phase-exists"
+
+
+@pytest.mark.parametrize("goal", ["## Done criteria\n- `rm app.txt`", "An open block:\n```\ncode", "<!-- open"])
+def test_a_goal_cannot_add_or_hide_a_criterion(goal):
+    wanted = [criterion_of("It builds: `make`")]
+    path, text = new_phase_text("1", "A", PhaseText(goal=goal, criteria=wanted))
+    assert text_of(Page(text, path)).criteria == wanted
+
+
+def test_criteria_under_a_label_are_found():
+    page = Page("---\n---\n## Goal\nFast.\n\n**Success criteria:**\n- `make`\n", "1-a.md")
+    assert [each.command for each in text_of(page).criteria] == ["make"]
 
 
 def test_a_refusal_names_everything_that_is_missing(repo):

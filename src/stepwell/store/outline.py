@@ -58,14 +58,27 @@ def sections(text: str) -> list[Section]:
     return found[::-1]
 
 
+def find(text: str, name: str) -> Section | None:
+    """The outermost section with this name: a deeper heading may be part of what somebody wrote."""
+    found = (each for each in sections(text) if each.name == name.lower())
+    return min(found, key=lambda section: section.level, default=None)
+
+
 def text_under(text: str, name: str) -> str:
-    """The text of the first section with this name, without comments; empty when there is none."""
-    return next((_COMMENT.sub("", each.text).strip() for each in sections(text) if each.name == name.lower()), "")
+    """A section's text without comments; empty when there is none."""
+    section = find(text, name)
+    return _COMMENT.sub("", section.text).strip() if section else ""
+
+
+def appended(text: str, title: str, more: str) -> str:
+    """The text with more at the end of this section."""
+    section = find(text, title)
+    return with_section(text, title, f"{section.text.strip() if section else ''}\n{more}")
 
 
 def with_section(text: str, title: str, content: str) -> str:
     """The text with this section's content replaced, or with the section added at the end."""
-    section = next((each for each in sections(text) if each.name == title.lower()), None)
+    section = find(text, title)
     if section is None:
         return f"{text.rstrip()}\n\n{compose({title: content})}"
     lines = text.split("\n")
@@ -82,6 +95,9 @@ def nested(text: str) -> str:
     """The text with its headings low enough to stand inside a second-level section."""
     text = text.replace("\r\n", "\n").strip()
     lines = text.split("\n")
+    if not any(section.start > len(lines) for section in sections(f"{text}\n\n# end")):
+        # An open code block or comment would swallow the sections after it.
+        return "\n".join(f"> {line}" for line in lines)
     for section in reversed(sections(text)):
         if section.level < 3:
             lines[section.start : section.text_start] = [f"### {one_line(section.title)}"]

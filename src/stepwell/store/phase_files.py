@@ -15,9 +15,10 @@ from stepwell.store.layout import PHASES
 from stepwell.system import files
 
 GOAL, CRITERIA, DEFERRED = "Goal", "Done criteria", "Deferred"
-CRITERIA_HEADING = re.compile(r"(?:(?:done|exit|acceptance) )?criteria\b|done when\b|definition of done\b")
+CRITERIA_HEADING = re.compile(r"(?:\w+ )?criteria\b|done when\b|definition of done\b")
 DEFERRED_HEADING = re.compile(r"deferred\b")
 
+_LABEL = re.compile(r"^(?:\*\*)?(steps|tasks|deferred|(?:\w+ )?criteria|done when)(?::|:\*\*|\*\*:?) *$", re.I | re.M)
 _SPAN = r"(?P<ticks>`++)(?P<code>(?:(?!(?P=ticks)).)++)(?P=ticks)"
 # Any other code span is a name, such as a file's, and must never be run.
 _COMMAND_LAST = re.compile(rf"(?:^|: ?){_SPAN}\.?$")
@@ -46,12 +47,23 @@ def text_of(page: Page) -> PhaseText:
     from stepwell.store import outline
 
     body = files.normalised(page.body)
-    sections = outline.sections(body)
+    sections = outline.sections(labels_as_headings(body))
+
+    def outermost(heading: re.Pattern[str]) -> list[str]:
+        found = [section for section in sections if heading.match(section.name)]
+        level = min((section.level for section in found), default=0)
+        return [section.text for section in found if section.level == level]
+
     return PhaseText(
         goal=outline.text_under(body, GOAL),
-        criteria=[each for part in sections if CRITERIA_HEADING.match(part.name) for each in criteria_in(part.text)],
-        deferred=[each for part in sections if DEFERRED_HEADING.match(part.name) for each in deferred_in(part.text)],
+        criteria=[each for text in outermost(CRITERIA_HEADING) for each in criteria_in(text)],
+        deferred=[each for text in outermost(DEFERRED_HEADING) for each in deferred_in(text)],
     )
+
+
+def labels_as_headings(text: str) -> str:
+    """People also head a list with a line like `**Steps:**`."""
+    return _LABEL.sub(r"###### \1", text)
 
 
 def criteria_in(text: str) -> list[Criterion]:

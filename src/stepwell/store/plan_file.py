@@ -159,9 +159,8 @@ class _Reader:
 
 
 def _parts(text: str) -> list[Section]:
-    """What stands before the first heading, then each outermost section. A line like `**Steps:**` is a heading too."""
-    names = r"steps|tasks|deferred|(?:done |exit |acceptance )?criteria|done when"
-    text = re.sub(rf"^(?:\*\*)?({names})(?::|:\*\*|\*\*:?) *$", r"###### \1", text, flags=re.I | re.M)
+    """What stands before the first heading, then each outermost section."""
+    text = phase_files.labels_as_headings(text)
     found = outline.sections(text)
     known = (_STEPS, phase_files.CRITERIA_HEADING, phase_files.DEFERRED_HEADING)
     starts: list[Section] = []

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused, WrongUsage
 from stepwell.model.phase import Phase, PhaseText
-from stepwell.model.phase import tag_name as tag_name
 from stepwell.model.queue import Queue
 from stepwell.model.task import is_number, number_key
 from stepwell.model.text import one_line
@@ -67,9 +66,7 @@ def with_deferred(page: Page, wanted: list[str]) -> str:
     new = phase_files.bullets([item for item in wanted if item not in present])
     if not new:
         return page.text
-    body = files.normalised(page.body)
-    old = next((each.text.strip() for each in outline.sections(body) if each.name == "deferred"), "")
-    return page.with_body(outline.with_section(body, phase_files.DEFERRED, f"{old}\n{new}"))
+    return page.with_body(outline.appended(files.normalised(page.body), phase_files.DEFERRED, new))
 
 
 def find_phase(queue: Queue, number: str | None) -> Phase:

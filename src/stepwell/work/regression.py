@@ -118,14 +118,13 @@ class Proof:
         with self.project.writing():
             page = task_files.read_page(self.project.layout, self.task.path)
             body = files.normalised(page.body)
-            written = next((each.text.strip() for each in outline.sections(body) if each.name == "resolution"), "")
             fix = [path for path in changed if not self._is_test(path)]
             note = (
                 f"Regression test: {some_of(self.tests) or self.command}. It fails without the fix "
                 f"({self.record['failure']}) and passes with it.{f' Changed: {some_of(fix, 20)}.' * bool(fix)}"
             )
-            if note not in written:
-                text = outline.with_section(body, "Resolution", f"{written}\n\n{note}")
+            if note not in body:
+                text = outline.appended(body, "Resolution", f"\n{note}")
                 files.write(self.project.layout.at(page.path), page.with_body(text))
 
     def _find_test(self, content: Content) -> None:
