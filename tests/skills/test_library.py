@@ -61,10 +61,12 @@ def test_a_loop_halts_at_the_cap_of_its_session(repo):
     assert repo.ok("next", "--loop", env=agent("s2"))["loop"]["halt"] is None
 
 
-def test_a_loop_leaves_planning_and_manual_commits_to_the_person(repo):
+def test_a_loop_leaves_planning_manual_commits_and_blind_blockers_to_the_person(repo):
     repo.configure("[commit]\nauto = false")
     assert "[HALT] Nothing is planned" in repo.run("next", "--loop", env=agent()).out
     repo.ok("phase", "add", "Only sketched")
     assert "[HALT] Phase 1 has no steps yet" in repo.run("next", "--loop", env=agent()).out
     repo.add()
     assert "the person commits" in repo.run("next", "--loop", env=agent()).out
+    repo.ok("issue", "open", "It crashes", "--severity", "blocker")
+    assert "[HALT] blocker_no_hypothesis" in repo.run("next", "--loop", env=agent()).out

@@ -7,6 +7,7 @@ from stepwell.model.record import Record
 from stepwell.model.text import counted
 from stepwell.store import events
 from stepwell.store.project import Project
+from stepwell.work import issues
 from stepwell.work.next import Next
 from stepwell.work.queue import load_queue
 
@@ -31,6 +32,8 @@ def next_round(project: Project, actor: Actor, step: Next) -> Round:
         halt = step.reason
     elif step.action == "close-phase" and (phase := _unplanned_phase(project)):
         halt = f"Phase {phase} has no steps yet. Plan them with the person."
+    elif step.action == "blocker" and step.task and issues.halt_of(project, step.task) == issues.NO_HYPOTHESIS:
+        halt = f"{issues.NO_HYPOTHESIS}: blocker {step.task.id} has no Hypothesis. Work one out with the person."
     elif step.action != "resume" and len(started) >= limits.max_tasks:
         halt = f"{_CAP_CONDITION}: this session has started {counted(len(started), 'task')}. Go on in a new session."
     return Round(
