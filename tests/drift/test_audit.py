@@ -92,6 +92,27 @@ def test_a_step_ticked_inside_a_merge(project):
     assert alarms(project, "audit") == ["closed-without-evidence"]
 
 
+def test_each_commit_keeps_the_documents_folder_that_it_was_made_under(project):
+    project.write("cdocs/old.md", "")
+    project.commit_all("docs: a note\n\nStepwell-Records: 1")
+    project.finish("1.1")
+    project.configure('[documents]\nfolder = "docs/notes"')
+    project.write("docs/notes/new.md", "")
+    project.commit_all()
+    project.finish("1.2")
+    assert findings(project, "audit") == []
+
+
+def test_the_brief_leaves_a_large_commit_to_drift(project):
+    closed = f"closed: {{work: {'a' * 40}, result: unverified}}"
+    for number in range(101):
+        project.write(f".stepwell/tasks/t{number}.md", f"---\nid: t{number}\ntitle: T\nstatus: done\n{closed}\n---\n")
+    commit_unchecked(project, "chore: close them all")
+    assert "closed-without-evidence" not in project.brief()
+    assert len(alarms(project)) == 101
+    assert "And 72 more" in project.run("drift").out
+
+
 def test_partial_evidence_and_a_typed_import_cannot_be_told(project):
     project.write("scratch.txt", "never committed\n")
     assert project.finish("1.1")["result"] == "partial"

@@ -118,6 +118,8 @@ def test_a_closed_phase_whose_tag_is_missing_or_whose_step_is_reopened(project):
     close_phase(project)
     tagged = project.git("rev-parse", "phase-1-core-closed")
     project.git("tag", "-d", "phase-1-core-closed")
+    clone = project.clone()
+    assert clone.ok("drift", "--accept")["findings"] == findings(clone) == []
     repair(project, "tag-mismatch", "notice")
     assert project.git("rev-parse", "phase-1-core-closed") == tagged
     project.ok("reopen", "1.2")

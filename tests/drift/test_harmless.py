@@ -60,7 +60,7 @@ def test_a_new_worktree_and_a_shallow_clone(project):
     assert kinds(shallow) == [("tag-mismatch", "notice")]
     assert kinds(shallow, "audit") == [("history-shallow", "notice")]
     assert "--unshallow" in shallow.refused("audit", "HEAD~3..HEAD")["hint"]
-    shallow.ok("drift", "--accept")
+    repair(shallow, "tag-mismatch", "notice")
     assert findings(shallow) == []
 
 
@@ -70,6 +70,7 @@ def test_remarks_and_placeholders_in_state_md(project):
     project.replace(STATE, head[:12], f"`{head[:20]}` (the plan)")
     project.replace(STATE, "** main", "** `main` (pushed)")
     project.replace(STATE, "changes:** none", "changes:** none (working tree clean)")
+    project.replace(STATE, "## Next action", "## Next\xa0action ")
     project.write(
         STATE, "\ufeff" + (project.read(STATE) + "Write <short-sha> on <YYYY-MM-DD>.\n").replace("\n", "\r\n")
     )

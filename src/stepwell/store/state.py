@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
+from stepwell.model.text import one_line
 from stepwell.store import snapshots
 from stepwell.store.layout import STATE
 from stepwell.system import fastjson, files
@@ -82,12 +83,13 @@ def _parse(text: str, path: str) -> tuple[State, bool]:
     values: dict[str, Any] = {**dict.fromkeys(_LABELS, ""), "next_action": next_action, "notes": notes}
     whole = True
     for number, line in enumerate(head.split("\n"), 1):
+        line = line if line.startswith(_MARK) else one_line(line)
         label, _, value = line.lstrip("-* ").replace("**", "").partition(":")
         if line.startswith(_MARK):
             values |= _origin(line, path, number)
         elif key := _KEYS.get(label.lower()):
             values[key] = value.replace("`", "").strip()
-        elif line.strip() not in ("", _TITLE, _ADVICE, _GIT_HEADING):
+        elif line not in ("", _TITLE, _ADVICE, _GIT_HEADING):
             whole = False
     return State(**values), whole
 
@@ -126,7 +128,7 @@ def typed_sections(text: str, path: str) -> tuple[str, str, str]:
         if line.startswith(("<<<<<<< ", ">>>>>>> ")):
             raise BadFile(path, number, "has an unresolved merge conflict")
         if _is_marker(line):
-            current = parts.setdefault(line.rstrip().lower(), [])
+            current = parts.setdefault(one_line(line).lower(), [])
         else:
             current.append(line[1:] if line[:1] == " " and _is_marker(line[1:]) else line)
     for heading in (NEXT_HEADING, NOTES_HEADING):
@@ -138,4 +140,4 @@ def typed_sections(text: str, path: str) -> tuple[str, str, str]:
 
 def _is_marker(line: str) -> bool:
     headings = (NEXT_HEADING.lower(), NOTES_HEADING.lower())
-    return line.rstrip().lower() in headings or line.startswith(("<<<<<<< ", ">>>>>>> "))
+    return (line[:1] == "#" and one_line(line).lower() in headings) or line.startswith(("<<<<<<< ", ">>>>>>> "))

@@ -17,10 +17,8 @@ from stepwell.store.past_commits import PastCommit
 from stepwell.store.project import Project
 from stepwell.system.shell import quote
 from stepwell.work.audit_closings import judge_closings
-from stepwell.work.content import is_work
+from stepwell.work.drift_records import DEEPEN
 from stepwell.work.past import Past
-
-_DEEPEN = "git fetch --unshallow --tags"
 
 
 class Audit(Record):
@@ -36,7 +34,8 @@ def audit(project: Project, revisions: str | None) -> Audit:
     limits = [line for line in (parsed or "").split("\n") if line and not line.startswith("-")]
     tip = next((each for each in limits if not each.startswith("^")), None)
     if tip is None:
-        hint = f"This clone is shallow: run `{_DEEPEN}`." if shallow else "Give a range such as origin/main..HEAD."
+        usual = "Give a range such as origin/main..HEAD." if git.head() else "Make a first commit."
+        hint = f"This clone is shallow: run `{DEEPEN}`." if shallow else usual
         raise Refused("no-such-range", f"`{revisions or 'HEAD'}` names no commits in this clone.", hint)
     set_up = git.run("log", "--format=%P,", "--diff-filter=A", "--no-show-signature", tip, "--", CONFIG).split("\n")[-1]
     if not (set_up or git.show(tip, CONFIG)):
@@ -47,7 +46,7 @@ def audit(project: Project, revisions: str | None) -> Audit:
     findings = [*_shapes(past), *_contents(past), *judge_closings(past), *_decisions(past)]
     if shallow:
         findings += [
-            _about(commit, "history-shallow", NOTICE, "the commits before it", "this clone ends here", _DEEPEN)
+            _about(commit, "history-shallow", NOTICE, "the commits before it", "this clone ends here", DEEPEN)
             for commit in past.commits
             if not commit.parents
         ]
@@ -78,17 +77,15 @@ def _shapes(past: Past) -> Iterator[Finding]:
 
 def _contents(past: Past) -> Iterator[Finding]:
     """Commits that say what they hold, and so get past the commit-msg hook and drift, must hold just that."""
-    project = past.project
     for commit in past.commits:
         if len(commit.parents) != 1 or commit_kinds.is_squash(commit.message):
             continue
         if rollbacks := commit.trailers(ROLLBACK_TRAILER):
             yield from _rollback(past, commit, rollbacks[0])
         elif commit.trailers(RECORDS_TRAILER) or commit_kinds.ends_a_session(commit.subject):
-            paths = (change.path for change in commit.changes if is_work(project, change.path))
-            if code := [path for path in paths if not commit_kinds.is_wiring(commit.subject, path)]:
-                expected = f"only records in `{clip(commit.subject, 60)}`"
-                actual = f"it also changes {some_of(code)}"
+            code = [path for path in past.work_in(commit) if not commit_kinds.is_wiring(commit.subject, path)]
+            expected, actual = f"only records in `{clip(commit.subject, 60)}`", f"it also changes {some_of(code)}"
+            if code:
                 yield _about(commit, "code-in-records-commit", ALARM, expected, actual, _rework(commit))
 
 
@@ -103,7 +100,7 @@ def _rollback(past: Past, commit: PastCommit, tag: str) -> Iterator[Finding]:
         yield _about(commit, "rollback-unconfirmed", NOTICE, expected, "that tag is not here", "git fetch --tags")
         return
     differing = set(project.git.fields("diff-tree", "-r", "-z", "--name-only", target, commit.hash))
-    if code := [each.path for each in commit.changes if each.path in differing and is_work(project, each.path)]:
+    if code := [path for path in past.work_in(commit) if path in differing]:
         actual = f"it differs in {some_of(code)}, as after a rebase, an amend or a later closing"
         look = f"git diff {target[:12]} {commit.hash[:12]}"
         yield _about(commit, "rollback-unconfirmed", NOTICE, expected, actual, look)

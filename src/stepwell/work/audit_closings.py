@@ -109,7 +109,7 @@ def _contradiction(past: Past, version: Version, commit: PastCommit, squashed: b
     stated = commit.trailers(EVIDENCE_TRAILER)
     if isinstance(record, Task) and stated and commit.trailers(TASK_TRAILER) == [record.id]:
         return f"its commit states other evidence: {stated[0]}"
-    if closing.get("no_changes") or past.changes_work(commit):
+    if closing.get("no_changes") or past.work_in(commit):
         return None
     if past.work_of(commit) != closing["work"]:
         return "its commit has no work, no evidence trailer, and other content than `closed.work`"

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from stepwell.system.git import Status
 
 ACCEPT = "stepwell drift --accept"
+DEEPEN = "git fetch --unshallow --tags"
 _COMMITS_AUDITED = 200
 _COMMITS_GLANCED, _RECORDS_GLANCED = 20, 100
 _WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(state)")
@@ -83,7 +84,7 @@ def phase_findings(project: Project, queue: Queue, head: str | None) -> Iterator
     for phase in queue.phases:
         tag = tag_name(project.config, phase)
         if phase.closed:
-            found = _closed_phase(queue, phase, tag, tag in tags)
+            found = _closed_phase(project, queue, phase, tag, tag in tags)
         else:
             found = _tagged_by_hand(project, phase, tag, head) if tag in tags else None
         if found:
@@ -159,7 +160,7 @@ def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> lis
     return _remembered(project, "uncommitted-closings", key, judge)
 
 
-def _closed_phase(queue: Queue, phase: Phase, tag: str, is_tagged: bool) -> Finding | None:
+def _closed_phase(project: Project, queue: Queue, phase: Phase, tag: str, is_tagged: bool) -> Finding | None:
     left = queue.open_steps_of(phase.number)
     close = f"stepwell phase close {phase.number}"
     if not phase.result:
@@ -173,7 +174,9 @@ def _closed_phase(queue: Queue, phase: Phase, tag: str, is_tagged: bool) -> Find
         fix = f"stepwell validate --reopen {phase.number}"
         return Finding(type="phase-has-open-steps", level=NOTICE, expected=expected, actual=actual, fix=fix)
     if not is_tagged and phase.result != "imported" and not left:
-        return Finding(type="tag-mismatch", level=NOTICE, expected=tag, actual="no such tag here", fix=close)
+        # A shallow clone may lack the commit to tag.
+        fix = DEEPEN if memo.signature(f"{project.layout.common_dir}/shallow") else close
+        return Finding(type="tag-mismatch", level=NOTICE, expected=tag, actual="no such tag here", fix=fix)
     return None
 
 

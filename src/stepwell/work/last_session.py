@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
     Entry = dict[str, Any]  # `text` (empty: nothing to report), `at`, and `told`, the session that got the report
 
-_OPEN_SESSIONS_CONSIDERED = 5
-_ENTRIES_KEPT = 20
+_SESSIONS_CONSIDERED = 10
+_ENTRIES_KEPT = 30  # more than those, so that none is forgotten and reported again
 
 
 def note_end(project: Project, session: str, *, dirty: list[str], dirt_is_new: bool) -> None:
@@ -60,9 +60,10 @@ def reports_for(project: Project, actor: Actor, last_handoff: str) -> list[str]:
 def _dead_sessions(project: Project, actor: Actor) -> list[str]:
     """Sessions whose end no hook saw: the host's process is gone or, where none is known, they have long been idle."""
     rows = project.database.rows(
-        "SELECT id, process, started_at FROM sessions WHERE worktree = ? AND ended_at IS NULL AND id != ?"
-        " ORDER BY started_at DESC LIMIT ?",
-        *(project.root, actor.session, _OPEN_SESSIONS_CONSIDERED),
+        "SELECT id, process, started_at FROM"
+        " (SELECT * FROM sessions WHERE worktree = ? AND id != ? ORDER BY started_at DESC LIMIT ?)"
+        " WHERE ended_at IS NULL",
+        *(project.root, actor.session, _SESSIONS_CONSIDERED),
     )
     idle_since = time.time() - project.config.claims.lease_minutes * 60
     dead = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.errors import BadFile, Problem
-from stepwell.model.text import counted
+from stepwell.model.text import counted, one_line
 from stepwell.store import journal, memo, snapshots
 from stepwell.store.journal import Handoff
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
@@ -178,7 +178,9 @@ def with_cursor(state: State, queue: Queue) -> State:
     task = queue.by_id.get(cursor_id(queue) or "")
     if not state.next_action:
         state = state.replace(next_task=task.id if task else None)
-    return state.replace(cursor=f"{task.ref} {task.title}".replace("`", "").replace("**", "") if task else "none")
+    return state.replace(
+        cursor=one_line(f"{task.ref} {task.title}".replace("`", "").replace("**", "")) if task else "none"
+    )
 
 
 def _after_loss(project: Project, rebuilt: State) -> State:

@@ -22,8 +22,7 @@ from stepwell.store.phase_files import phase_of
 from stepwell.store.project import Project
 from stepwell.store.task_files import task_of
 from stepwell.store.workflow_files import WORKFLOWS, load_workflows
-from stepwell.system import files
-from stepwell.work import content
+from stepwell.system import files, trees
 
 
 class Version(Record):
@@ -48,7 +47,8 @@ class Past:
         self._blobs = past_commits.Blobs(project.git)
         self._versions: dict[tuple[str, str], Version | None] = {}
         self._tasks: dict[str, list[Task]] = {}
-        self._with_work: dict[str, bool] = {}
+        self._works: dict[str, str] = {}
+        self._work_paths: dict[str, list[str]] = {}
         self._configs: dict[str, Config | None] = {}
         self._workflows: dict[str, dict[str, Workflow]] = {}
         changes = (change for commit in commits for change in commit.changes if is_closable(change.path))
@@ -62,15 +62,27 @@ class Past:
         return self._tip_files.get(path) == blob
 
     def work_of(self, commit: PastCommit) -> str:
+        """The work hash of a commit that changes a task or a phase."""
         if commit.hash not in self._works:
-            self._works[commit.hash] = content.work_of(self.project, commit.hash)
+            folders, git = self._outside_work(commit), self.project.git
+            if "/" in "".join(folders):
+                with trees.scratch_index(git, self.project.layout.git_dir) as index:
+                    index.run("read-tree", commit.hash)
+                    self._works[commit.hash] = trees.tree_without(index, folders)
+            else:
+                closers = (each for each in self.commits if any(is_closable(change.path) for change in each.changes))
+                alike = [each.hash for each in closers if self._outside_work(each) == folders]
+                self._works |= past_commits.trees_without(git, alike, folders)
         return self._works[commit.hash]
 
-    def changes_work(self, commit: PastCommit) -> bool:
-        if commit.hash not in self._with_work:
-            paths = (change.path for change in commit.changes)
-            self._with_work[commit.hash] = any(content.is_work(self.project, path) for path in paths)
-        return self._with_work[commit.hash]
+    def work_in(self, commit: PastCommit) -> list[str]:
+        """The files that a commit changes, less records and documents."""
+        if commit.hash not in self._work_paths:
+            folders, paths = self._outside_work(commit), (change.path for change in commit.changes)
+            self._work_paths[commit.hash] = [
+                path for path in paths if not any(is_under(path, each) for each in folders)
+            ]
+        return self._work_paths[commit.hash]
 
     def blob_at(self, commit: str, path: str) -> str | None:
         return self.project.git.resolve(f"{commit}:{path}")
@@ -150,12 +162,8 @@ class Past:
         ]
         return {ref for task in tasks for ref in (task.id, task.ref)}
 
-    @cached_property
-    def _works(self) -> dict[str, str]:
-        """Work hashes for all commits at once, where the folders to leave out are at the top."""
-        folders = [RECORDS, self.project.config.documents.folder]
-        commits = [each.hash for each in self.commits if any(is_closable(change.path) for change in each.changes)]
-        return {} if "/" in "".join(folders) else past_commits.trees_without(self.project.git, commits, folders)
+    def _outside_work(self, commit: PastCommit) -> list[str]:
+        return [RECORDS, (self.config_before(commit) or self.project.config).documents.folder]
 
     @cached_property
     def _tip_files(self) -> dict[str, str]:

@@ -105,7 +105,7 @@ def _as_fault(project: Project, finding: Finding) -> Fault:
     else:
         line, message = _line_of(project, path, "closed", "status"), f"expected {finding.expected}; {finding.actual}"
     severity = ERROR if finding.level == ALARM else WARNING
-    fix = FIX if (finding.type, severity) == ("tag-mismatch", WARNING) else finding.fix
+    fix = FIX if finding.type == "tag-mismatch" and finding.fix.startswith("stepwell") else finding.fix
     return Fault(check=finding.type, severity=severity, path=path, line=line, message=message, fix=fix)
 
 
