@@ -155,6 +155,7 @@ def test_a_dirty_tree_recorded_as_clean(project):
 
 DAMAGE = {
     "truncated": lambda text: text[: len(text) // 3].encode(),
+    "cut in the notes": lambda text: text[:-3].encode(),
     "empty": lambda text: b"",
     "conflict": lambda text: f"{text}<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> other\n".encode(),
     "utf-16": lambda text: text.encode("utf-16"),

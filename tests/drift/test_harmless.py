@@ -79,6 +79,12 @@ def test_remarks_and_placeholders_in_state_md(project):
     assert kinds(project) == [("uncommitted-mismatch", "notice")]
 
 
+def test_notes_shortened_in_an_editor_that_adds_no_line_end(project):
+    project.ok("handoff", "--notes", "Mind the tabs and spaces")
+    project.replace(STATE, " and spaces\n", "")
+    assert findings(project) == []
+
+
 def finish_on_a_branch_while_main_moves(project):
     project.git("switch", "-qc", "feature")
     close_phase(project)

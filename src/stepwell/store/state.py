@@ -6,7 +6,7 @@ from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.model.text import one_line
 from stepwell.store import snapshots
-from stepwell.store.layout import STATE
+from stepwell.store.layout import NEXT, STATE
 from stepwell.system import fastjson, files
 
 TYPE_CHECKING = False
@@ -56,8 +56,7 @@ class State(Record):
 
 def read_state(layout: Layout, path: str = STATE) -> State | None:
     """STATE.md, or a snapshot of it."""
-    saved = files.read_if_present(layout.at(path), path)
-    return None if saved is None else _parse(saved, path)[0]
+    return _read(layout, path)[0]
 
 
 def write_state(layout: Layout, state: State) -> snapshots.Snapshot | None:
@@ -75,6 +74,22 @@ def write_state(layout: Layout, state: State) -> snapshots.Snapshot | None:
     kickoff = f"# Next session\n\nGenerated from STATE.md. Run `stepwell status`, then carry on.\n\n{typed}"
     files.write(layout.local("next.md"), kickoff, durable=False)
     return copy
+
+
+def _read(layout: Layout, path: str) -> tuple[State | None, bool]:
+    saved = files.read_if_present(layout.at(path), path)
+    if saved is None:
+        return None, True
+    state, whole = _parse(saved, path)
+    if saved[-1].isalnum() and _goes_on_in_next_md(layout, state.notes):
+        raise BadFile(path, saved.count("\n") + 1, "is cut short in the middle of a word", "Run `stepwell drift`.")
+    return state, whole
+
+
+def _goes_on_in_next_md(layout: Layout, notes: str) -> bool:
+    """Whether these are the notes that Stepwell last wrote, up to the middle of a word: nobody edits like that."""
+    kickoff = files.read_if_present(layout.at(NEXT), NEXT) or ""
+    return kickoff.partition(section(NOTES_HEADING, notes).rstrip("\n"))[2][:1].isalnum()
 
 
 def _parse(text: str, path: str) -> tuple[State, bool]:
@@ -108,8 +123,7 @@ def _origin(line: str, path: str, number: int) -> dict[str, Any]:
 
 def _would_lose_text(layout: Layout) -> bool:
     try:
-        saved = files.read_if_present(layout.at(STATE), STATE)
-        return saved is not None and not _parse(saved, STATE)[1]
+        return not _read(layout, STATE)[1]
     except BadFile:
         return True
 
