@@ -35,8 +35,10 @@ class Project:
 
     def committing(self) -> Lock:
         """Hold this while making commits in this worktree: git hooks can be slow, so it stops no other writer."""
+        from stepwell.store.commit_lock import CommitLock
+
         self.require_config()
-        return Lock(f"{self.layout.private}/commit.lock")
+        return CommitLock(self.layout)
 
 
 class Transaction:
