@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
-_GUARDED_TOOLS = (*EDIT_TOOLS, *SHELL_TOOLS, *_SCHEDULING_TOOLS, "Skill", "AskUserQuestion", "ExitPlanMode")
+_GUARDED_TOOLS = (*EDIT_TOOLS, *SHELL_TOOLS, *_SCHEDULING_TOOLS, "Skill")
 
 HOOKS = (
     ("SessionStart", "session-start", None, 30),
@@ -44,9 +44,7 @@ def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
         continues_turn=prompt.startswith("<task-notification>"),
         skill=text_in(payload, "command_name"),
         skill_arguments=text_in(payload, "command_args"),
-        skill_source=text_in(payload, "command_source"),
         changed_file=text_in(payload, "file_path"),
-        permission_mode=text_in(payload, "permission_mode"),
         tool=_tool(payload, name),
         in_subagent=bool(payload.get("agent_id")),
         background_work=isinstance(background, list) and bool(background),
@@ -96,10 +94,7 @@ def _tool(payload: dict[str, Any], event: str) -> Tool | None:
         return tool.replace(scheduled="/" + text_in(arguments, "skill").removeprefix("/"))
     if name == "AskUserQuestion":
         answers = {} if "afkTimeoutMs" in response else object_in(response, "answers")
-        return tool.replace(
-            questions=[text_in(each, "question") for each in objects_in(arguments, "questions")],
-            answers={question: text_in(answers, question) for question in answers},
-        )
+        return tool.replace(answers={question: text_in(answers, question) for question in answers})
     if name == "ExitPlanMode" and isinstance(response.get("plan"), str):
         return tool.replace(approved_plan=response["plan"])
     return tool

@@ -32,7 +32,6 @@ def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
         cwd=text_in(payload, "cwd"),
         source=text_in(payload, "source") or text_in(payload, "reason") or text_in(payload, "trigger"),
         prompt=f"/{prompt[1:]}" if prompt.startswith("$") else prompt,  # `$name` is how Codex calls a skill
-        permission_mode=text_in(payload, "permission_mode"),
         tool=_tool(payload),
         in_subagent=bool(payload.get("agent_id")),
     )

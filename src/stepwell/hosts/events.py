@@ -30,7 +30,6 @@ class Tool(Record):
     command: str | None = None  # the shell command that it runs
     edits: list[tuple[str | None, str]] = []  # old and new text, if known; no old text for a whole file
     scheduled: str = ""  # text that it makes arrive as a prompt
-    questions: list[str] = []  # that it puts to the person
     answers: dict[str, str] = {}  # by question, and only those that a person gave
     approved_plan: str | None = None  # the plan that a person accepted in the host's dialog
     arguments: dict[str, Any] = {}
@@ -49,9 +48,7 @@ class Event(Record):
     continues_turn: bool = False  # the host wrote this prompt: it belongs to the turn before it
     skill: str = ""  # the skill that a slash prompt names, without the slash
     skill_arguments: str = ""
-    skill_source: str = ""  # where the host found that skill, such as `projectSettings`
     changed_file: str = ""  # of settings
-    permission_mode: str = ""  # the host's own name for it, such as `plan`
     tool: Tool | None = None
     in_subagent: bool = False
     background_work: bool = False

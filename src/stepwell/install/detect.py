@@ -28,7 +28,8 @@ def detect_checks(root: str) -> list[Check]:
 
 def _make(root: Path) -> dict[str, str]:
     makefile = "".join(_text(root / name) for name in ("GNUmakefile", "Makefile", "makefile"))
-    return {target: f"make {target}" for target in ("test", "lint") if re.search(rf"^{target} *:(?!=)", makefile, re.M)}
+    targets = " ".join(re.findall(r"^(\w[^:=#\n]*):(?!:*=)", makefile, re.M)).split()
+    return {target: f"make {target}" for target in ("test", "lint") if target in targets}
 
 
 def _python(root: Path) -> dict[str, str]:

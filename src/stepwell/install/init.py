@@ -21,6 +21,7 @@ from stepwell.install.wiring import (
     hazards,
     plan_excludes,
     plan_hosts,
+    plan_records_ignore,
     refuse_if_tracked,
     unread_instructions,
     wired_hosts,
@@ -80,8 +81,11 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
     in_clone = not first_time and CONFIG not in changes.read_ledger(layout)["files"]
     wanted = [each for name, each in everyone.items() if each.local or (not local and (name in asked or not in_clone))]
     plan_hosts(plan, wanted, list(everyone.values()), config)
+    only_local = local or (in_clone and not asked)
+    if not only_local:
+        plan_records_ignore(plan)
     plan_launcher(plan)
-    plan_git_hook(plan, local=local or (in_clone and not asked))
+    plan_git_hook(plan, local=only_local)
     for each in everyone.values():
         plan.warnings += [*hazards(plan, each.host), *unread_instructions(plan, each.host)]
     report = InitReport(

@@ -66,4 +66,4 @@ def _own_file(plan: Plan, change: Change) -> None:
     try:
         plan.want(change)
     except BadFile:
-        plan.want(change.replace(make_way=lambda: None))
+        plan.want(change.replace(path=plan.name(change.path), make_way=lambda: None))

@@ -8,7 +8,7 @@ from stepwell.install.git_hook import plan_git_hook
 from stepwell.install.launcher import plan_launcher
 from stepwell.install.own_commit import commit_own_files
 from stepwell.install.trust import HOW_TO_TRUST
-from stepwell.install.wiring import hazards, plan_hosts, wired_hosts
+from stepwell.install.wiring import hazards, plan_hosts, plan_records_ignore, wired_hosts
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.store.project import Project
@@ -33,8 +33,11 @@ def plan_upgrade(project: Project) -> Plan:
     if not wired:
         raise Refused("not-wired", "No agent program is wired here.", "Run `stepwell init`.")
     plan_hosts(plan, wired, wired, project.config)
+    only_local = all(each.local for each in wired)
+    if not only_local:
+        plan_records_ignore(plan)
     plan_launcher(plan)
-    plan_git_hook(plan, local=all(each.local for each in wired))
+    plan_git_hook(plan, local=only_local)
     for each in wired:
         plan.warnings += hazards(plan, each.host)
         if each.host.name == "codex" and any(change.path == plan.name(each.settings) for change in plan.changes):

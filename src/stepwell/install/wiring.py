@@ -14,7 +14,8 @@ from stepwell.install.settings import parse_settings, registered, with_hooks, wi
 from stepwell.model.config import Config
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
-from stepwell.store.layout import Layout
+from stepwell.store.layout import RECORDS, Layout
+from stepwell.system.files import DRAFT_SUFFIX
 
 _CODEX_READS_BYTES = 32 * 1024
 
@@ -66,6 +67,14 @@ def plan_hosts(plan: Plan, wanted: list[Wiring], everyone: list[Wiring], config:
         builds.add(build)
         if local:
             plan_excludes(plan, [path for path in (wiring.settings, instructions, *hidden) if path])
+
+
+def plan_records_ignore(plan: Plan) -> None:
+    """A process that is killed while it writes a record leaves a draft beside it."""
+    path = f"{RECORDS}/.gitignore"
+    if not os.path.lexists(plan.layout.at(path)):
+        text = f"/local/\n*{DRAFT_SUFFIX}\n"
+        plan.want(Change(path=path, text=text, purpose="keeps drafts and local files out of git", shared=True))
 
 
 def hazards(plan: Plan, host: Host) -> list[str]:
