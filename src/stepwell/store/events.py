@@ -99,19 +99,22 @@ def query(
     task: str | None = None,
     session: str | None = None,
     kind: str | Sequence[str] | None = None,
+    other_than: Sequence[str] = (),
     since: float | None = None,
     limit: int | None = None,
 ) -> list[LoggedEvent]:
-    """The newest `limit` events that match, oldest first. `kind` is one kind or several."""
+    """The newest `limit` events that match, oldest first. `kind` is one kind or several; `other_than` are kinds."""
     fold(project)
     kinds = [kind] if isinstance(kind, str) else list(kind or ())
     filters = {"task = ?": task, "session = ?": session, "id >= ?": since and int(since * 1e9)}
     given = {condition: value for condition, value in filters.items() if value is not None}
     conditions = [*given, f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "1"]
+    conditions += ["kind != ?"] * len(other_than)
     rows = project.database.rows(
         f"SELECT * FROM events WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?",
         *given.values(),
         *kinds,
+        *other_than,
         -1 if limit is None else limit,
     )
     return [LoggedEvent(**{**row, "details": fastjson.loads(row["details"])}) for row in reversed(rows)]

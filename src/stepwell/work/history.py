@@ -70,17 +70,25 @@ def uncommitted_work(project: Project, task: Task) -> list[Change]:
     return [Change(commit=None, subject="Not committed", files=[FileChange(path=path) for path in own])] if own else []
 
 
-def timeline(project: Project, task: Task, commits: list[Change]) -> list[Moment]:
-    """The event log has the detail, while it lasts. The committed record fills in what the log does not hold."""
-    kinds = [kind for kind in events.known(project, "kind") if kind not in ("tool", "commit", "handoff")]
-    logged = [
-        Moment(at=clock.stamp(event.at, precise=True), kind=event.kind, summary=event.summary, by=event.owner)
-        for event in (events.query(project, task=task.id, kind=kinds) if kinds else [])
-    ]
-    seen = {_gist(moment) for moment in logged}
+def happenings(project: Project, task_id: str | None = None) -> list[events.LoggedEvent]:
+    """The logged events that belong in a timeline: one task's, or everyone's."""
+    return events.query(project, task=task_id, other_than=("tool", "commit", "handoff"))
+
+
+def recorded_moments(task: Task, closed: dict[str, Any], logged: list[events.LoggedEvent]) -> list[Moment]:
+    """The event log has the detail, while it lasts. The task's file fills in what the log does not hold."""
     moments = [
-        *logged,
-        *(moment for moment in _from_file(project, task) if _gist(moment) not in seen),
+        Moment(at=clock.stamp(event.at, precise=True), kind=event.kind, summary=event.summary, by=event.owner)
+        for event in logged
+    ]
+    seen = {_gist(moment) for moment in moments}
+    moments += [moment for moment in _from_file(task, closed) if _gist(moment) not in seen]
+    return sorted(moments, key=lambda moment: moment.at)
+
+
+def timeline(project: Project, task: Task, commits: list[Change]) -> list[Moment]:
+    moments = [
+        *recorded_moments(task, _closing(project, task), happenings(project, task.id)),
         *_handoffs(project, task),
         *(
             Moment(at=each.at, kind="commit", summary=f"committed {each.commit[:7]} {each.subject}", by=each.author)
@@ -137,8 +145,7 @@ def _closing(project: Project, task: Task) -> dict[str, Any]:
     return read_page(project.layout, task.path).fields.get("closed", {}) if task.result else {}
 
 
-def _from_file(project: Project, task: Task) -> Iterator[Moment]:
-    closed = _closing(project, task)
+def _from_file(task: Task, closed: dict[str, Any]) -> Iterator[Moment]:
     by = str(closed["by"]) if closed.get("by") else None
     facts = [
         (task.created, "transition", f"added: {task.title}", None),
