@@ -39,9 +39,9 @@ class Results:
         cell = f"{value:,.{digits}f}"
         self.cells.setdefault((case, shown_budget), []).append(f"**{cell}**" if over else cell)
 
-    def time(self, case, budget, command, *, shown_budget=None, expect="", before=lambda: None):
+    def time(self, case, budget, command, *, shown_budget=None, expect="", before=lambda: None, pairs=None):
         """With no `expect`, the command must be silent: an objection would be another case."""
-        figure = measure(command, pairs=self.options.pairs, clock=self.options.clock, before=before)
+        figure = measure(command, pairs=pairs or self.options.pairs, clock=self.options.clock, before=before)
         if expect not in figure.output or (figure.output and not expect):
             sys.exit(f"{case}: unexpected output:\n{figure.output}")
         self.bare_seconds.append(figure.bare_seconds)
@@ -61,6 +61,22 @@ def queue_cases(results, project, size, shape):
     results.time(f"`next`, {SHAPES[shape]}", 10, next_command, expect="stepwell start")
     if shape == "steps":
         results.note("`next`, peak MiB", MEMORY_BUDGET, peak_mebibytes(next_command), MEMORY_BUDGET, 0)
+        slow_cases(results, project, start, next_command)
+
+
+def slow_cases(results, project, start, next_command):
+    """What is remembered has to be worked out once."""
+
+    def commit_a_task():
+        name = f"n{uuid.uuid4().hex[:6]}"
+        project.write(f".stepwell/tasks/{name}.md", f"---\nid: {name}\ntitle: New\nstatus: pending\n---\n")
+        project.commit()
+
+    def delete_index():
+        (project.path / ".git/stepwell/tasks.index").unlink()
+
+    results.time("Session start, just after a pull", None, start, expect="Next: start", before=commit_a_task, pairs=3)
+    results.time("`next`, no index yet", None, next_command, expect="stepwell start", before=delete_index, pairs=1)
 
 
 def frequent_cases(results, project):

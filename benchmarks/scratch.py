@@ -18,13 +18,7 @@ STEPS_IN_A_PHASE = 50
 _CLOSED = """closed:
   at: "2026-01-02T00:00:00.{number:06d}Z"
   by: Bench <bench@example.com>
-  work: 4b825dc642cb6eb9a060e54bf8d69288fbee4904
-  checks:
-    - name: test
-      command: "true"
-      result: green
-  result: verified
-  approvals: []
+  result: imported
 """
 
 
