@@ -26,7 +26,7 @@ def test_commit_shapes_follow_the_config_that_each_commit_was_made_under(project
 
 def test_it_changes_nothing_and_refuses_a_range_that_is_not_there(project):
     before = project.files()
-    assert project.ok("audit")["commits"] == 2
+    assert project.ok("audit")["commits"] == 3
     assert project.ok("audit", "HEAD..HEAD")["commits"] == 0
     for bad in ("nothing..HEAD", "--all", "app.txt"):
         assert project.refused("audit", "--", bad)["code"] == "no-such-range"

@@ -21,7 +21,13 @@ def _planned(tmp_path_factory):
     repo.add("Parse", "--phase", "1")
     repo.add("Print", "--phase", "1")
     repo.ok("commit", "--records")
-    repo.ok("status")
+    # Few files make each copy, clone and status quick.
+    repo.git("rm", "-rq", "--", ".claude", ":!.claude/settings.json")
+    repo.git("commit", "-qm", "chore: go without the skills")
+    repo.git("gc", "-q", "--prune=now")
+    for sample in (repo.path / ".git/hooks").glob("*.sample"):
+        sample.unlink()
+    repo.ok("drift", "--accept")
     return repo
 
 
