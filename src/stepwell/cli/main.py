@@ -59,6 +59,9 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
     "Unattended": {
         "run": ("run",),
     },
+    "Exchange": {
+        "board": ("board",),
+    },
 }
 _MODULES = {name: module for area in AREAS.values() for module, names in area.items() for name in names}
 BUG_EXIT_CODE = 3
