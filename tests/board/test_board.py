@@ -29,7 +29,9 @@ def browser():
 
 @pytest.fixture
 def url(repo):
-    with subprocess.Popen([BIN / "stepwell", "board", "--json"], cwd=repo.path, env=repo.env, stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        [BIN / "stepwell", "board", "--json"], cwd=repo.path, env=repo.env, stdout=subprocess.PIPE
+    ) as server:
         yield json.loads(server.stdout.readline())["url"]
         server.terminate()
     assert server.returncode == 0
@@ -95,7 +97,9 @@ def test_the_served_page_keeps_itself_current(repo, browser, url):
 def test_a_large_or_circular_project_draws_a_bounded_page(repo, browser, tmp_path):
     for number in range(500):
         after = f"t{(number - 1) % 500}"
-        repo.write(f".stepwell/tasks/t{number}.md", f"---\nid: t{number}\ntitle: T\nstatus: pending\nafter: [{after}]\n---\n")
+        repo.write(
+            f".stepwell/tasks/t{number}.md", f"---\nid: t{number}\ntitle: T\nstatus: pending\nafter: [{after}]\n---\n"
+        )
     repo.ok("board", "--html", tmp_path / "board.html")
     page = watched_page(browser, (tmp_path / "board.html").as_uri())
     assert (page.locator(".card").count(), page.locator("#graph a").count(), page.errors) == (12, 80, [])

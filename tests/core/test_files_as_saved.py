@@ -20,6 +20,7 @@ UNREADABLE = {
     "key twice": (CLEAN.replace("restart: true", "status: done"), 6, "given twice"),
     "conflict": (CLEAN.replace("status: pending", "<<<<<<< HEAD\nstatus: done\n=======\n>>>>>>> b"), 4, "conflict"),
     "truncated": (CLEAN[:20], 1, "no closing"),
+    "CR alone": (CLEAN.replace("\n", "\r"), 1, "CR alone"),
     "empty": ("", 1, "no frontmatter"),
     "Latin-1": (CLEAN.replace("Mine", "Café").encode("latin-1"), 3, "UTF-8"),
     "a path for an id": (CLEAN.replace("t1", "../../x"), 2, "`id` may hold"),

@@ -133,7 +133,9 @@ def _evidence(closed: dict[str, Any], logged: list[LoggedEvent]) -> list[str]:
     """What the task closed on, or else each check's last run."""
     checks = closed.get("checks")
     if not isinstance(checks, list):
-        return list({event.summary.partition(":")[0]: event.summary for event in logged if event.kind == "check"}.values())
+        return list(
+            {event.summary.partition(":")[0]: event.summary for event in logged if event.kind == "check"}.values()
+        )
     return [
         f"{check.get('name')}: {check.get('result')}"
         + (f", {check['tests']} executed" if "tests" in check else "")

@@ -16,7 +16,9 @@ from stepwell.system import files
 
 
 @command("board", examples=("board", "board --port 8123", "board --html board.html"))
-@click.option("--html", "target", metavar="FILE", type=click.Path(dir_okay=False), help="Write one self-contained page.")
+@click.option(
+    "--html", "target", metavar="FILE", type=click.Path(dir_okay=False), help="Write one self-contained page."
+)
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The default is any free port.")
 def board(call: Call, target: str | None, port: int) -> Reply | None:
     """Show the project on a read-only page at 127.0.0.1, which keeps itself current."""

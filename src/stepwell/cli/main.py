@@ -104,6 +104,9 @@ def run(arguments: list[str]) -> int:
         # Bytes that are not UTF-8 cannot be stored as text.
         cleaned = [os.fsencode(argument).decode(errors="replace") for argument in arguments]
         return int(stepwell.main(cleaned or ["--help"], "stepwell", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        emit(error.format_message(), err=True)
+        return _fail(WrongUsage(f"`{error.ctx.command_path}` needs a command.", "They are listed above."), as_json)
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         hint = f"`{context.command_path if context else 'stepwell'} --help` shows the usage."

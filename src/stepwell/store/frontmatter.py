@@ -30,6 +30,8 @@ class Page:
         closing = opening and _CLOSING.search(text, opening.end())
         if conflict := _CONFLICT.search(text, 0, closing.start() if closing else len(text)):
             raise BadFile(path, self._line_at(conflict.start()), "has an unresolved merge conflict")
+        if not opening and text.lstrip("\ufeff").startswith("---\r"):
+            raise BadFile(path, 1, "its lines end in CR alone", "Save it with LF or CRLF line ends.")
         if not opening:
             raise BadFile(path, 1, "has no frontmatter: it must start with a `---` line")
         if not closing:
