@@ -11,12 +11,14 @@ from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID, WorkflowSerializationFormat
+from dbos import error as dbos_errors
 
 from stepwell.model.errors import WrongUsage
 from stepwell.runner.ledger import DatabaseLost
 
 # DBOS replays a workflow only under the version that began it. A change to the order of steps needs a new one.
 _VERSION = "1"
+Superseded = dbos_errors.DBOSWorkflowConflictIDError  # another worker has recovered the workflow
 
 
 class Engine:

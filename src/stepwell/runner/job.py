@@ -34,10 +34,11 @@ def carry(worker: Worker, job: str) -> None:
             if attempt.outcome == "lost" or (attempt.outcome == "failed" and not attempt.earlier_failure):
                 attempt = attempt.followed()
         _durably(finish, worker, attempt)
-    except Interrupted:
+    except (Interrupted, engine.Superseded):
         if attempt.name and not worker.stopping.is_set():
             worker.worktrees.discard(attempt.name)  # the job is another worker's now
-        raise
+        # Left to DBOS, a superseded thread would wait for the other worker, and keep this process from ending.
+        raise Interrupted from None
     except Exception as error:
         raise worker.stop(error) from None
     finally:

@@ -24,7 +24,13 @@ class Codex(Agent):
         # Codex has a sandbox instead of rules. It keeps git's folders read-only unless they are named.
         writable = [part for folder in request.git_dirs for part in ("--add-dir", folder)]
         sandbox = ["workspace-write", *writable] if request.may_edit else ["read-only"]
-        return ["codex", "exec", "--json", "--sandbox", *sandbox, *request.model_unless_claude, *request.arguments, "-"]
+        return [
+            *("codex", "exec", "--json", "--sandbox", *sandbox),
+            *("--config", "allow_login_shell=false"),  # a login shell would reset PATH, and lose `stepwell`
+            *request.model_unless_claude,
+            *request.arguments,
+            "-",
+        ]
 
     def read_ending(self, messages: list[Message], exit_code: int | None) -> Ending:
         result = last_of(messages, "turn.completed", "turn.failed")

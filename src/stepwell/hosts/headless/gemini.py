@@ -15,6 +15,8 @@ from stepwell.hosts.headless.base import (
 )
 
 _LOGIN_EXIT_CODE = 41
+# After an API error it exits with the HTTP status, of which the system keeps one byte.
+_STATUSES = {status % 256: status for status in (401, 403, 429, 503)}
 
 
 class Gemini(Agent):
@@ -47,7 +49,8 @@ class Gemini(Agent):
         if result.get("status") == "success":
             return Ending(kind="finished", tokens=tokens, denied=_denied(messages))
         error = str((result.get("error") or {}).get("message", ""))
-        return Ending(kind=kind_of_status(status_in(error)), detail=error, tokens=tokens)
+        status = _STATUSES.get(exit_code or 0) or status_in(error)
+        return Ending(kind=kind_of_status(status), detail=error, tokens=tokens)
 
 
 def _denied(messages: list[Message]) -> list[str]:
