@@ -15,8 +15,9 @@ def choose(repo, question, label, **more):
     return told(fire(repo, "after-tool", "PostToolUse", **fields))
 
 
-def accept_plan(repo, text):
+def accept_plan(repo, text, **more):
     response = {**json.loads((PAYLOADS / "PostToolUse-ExitPlanMode.json").read_text())["tool_response"], "plan": text}
+    response |= more
     return told(
         fire(repo, "after-tool", "PostToolUse", tool_name="ExitPlanMode", tool_input={}, tool_response=response)
     )
@@ -57,6 +58,7 @@ def test_the_plan_dialog_approves_the_text_that_it_showed(repo):
     assert accept_plan(repo, "A plan outside any workflow") == ""
     task = repo.ok("flow", "start", "apex")["task"]
     repo.write(plan_path(task), "A draft that nobody saw\n")
+    assert accept_plan(repo, PLAN, isAgent=True) == ""
     assert "implement, 3 of 6" in accept_plan(repo, PLAN)
     assert repo.read(plan_path(task)) == PLAN
     assert [path.read_text() for path in repo.path.glob(".stepwell/local/plans/*")] == ["A draft that nobody saw\n"]

@@ -39,7 +39,7 @@ WEAKENING = [
     "echo '{\"disableAllHooks\": true}' > .claude/settings.local.json", "echo {} > ~/.claude/settings.json",
     "sed -i 's/pending/done/' .stepwell/tasks/*.md", "cd .stepwell && echo '' > config.toml", "rm .stepwell/*",
     "cp /tmp/config.toml .stepwell/", "echo x > .stepwell/workflows/apex.toml", "stepwell uninstall",
-    "rm .git/stepwell/guard.json",
+    "rm .git/stepwell/guard.json", "cd .stepwell/work/x && rm ../../config.toml",
 ]  # fmt: skip
 POSING = [
     "stepwell approve", "yes | stepwell --json approve k3", "stepwell pause", "uv run stepwell approve",
@@ -68,6 +68,7 @@ def test_ordinary_commands_are_never_denied(repo):
 def test_a_read_only_stage_denies_edits_and_plain_shell_writes(repo):
     task = repo.ok("flow", "start", "apex")["task"]
     assert denied(repo, WRITING, "stage analyze") == WRITING
+    assert shell_denial(repo, f"ls 2>&1 > '{repo.path}/app.txt'")
     assert "stepwell flow advance" in write_denial(repo, "app.txt")
     for path in (f".stepwell/work/{task}/PLAN.md", "cdocs/proposals/a.md", "../home/.claude/plans/a.md"):
         assert write_denial(repo, path) == ""
@@ -173,5 +174,6 @@ def test_only_a_person_pauses_and_then_nothing_is_blocked(repo):
 def test_odd_and_huge_commands_get_a_verdict(repo):
     repo.ok("flow", "start", "apex")
     assert shell_denial(repo, "true && " * 3000 + "rm app.txt")
+    assert shell_denial(repo, "find . " + "-exec find " * 100 + "; rm app.txt")
     for command in ("rm '", "echo > ", "git -C", "env -u; rm", "xargs; rm", "python -m; rm", "rm \0", "cd; rm \ud800"):
         shell_denial(repo, command)  # which asserts that the hook did its job

@@ -50,7 +50,10 @@ def _to_command(limits: Limits, tool: Tool, cwd: str) -> str | None:
     if not (
         screen.may_pose_as_person()
         or (limits.guard and screen.may_weaken_rules())
-        or (limits.writes is not None and screen.may_write())
+        or (
+            limits.writes is not None
+            and screen.may_write(lambda path: not limits.forbids(limits.layout.relative(path, cwd)))
+        )
         or (not limits.commits and screen.may_commit())
         or (limits.discussing and screen.may_run_stepwell())
     ):

@@ -46,6 +46,8 @@ def on_dialog(tool: Tool, layout: Layout, actor: Actor) -> Answer | None:
     project = Project(layout)
     try:
         if tool.approved_plan is not None:
+            if tool.response.get("isAgent"):
+                return None  # a subagent's plan is accepted by the agent that leads it
             answered = answers.approve_plan(project, actor, tool.approved_plan, route="plan-dialog")
             return _told(answered) if answered else None
         for gate in approvals.waiting(project):

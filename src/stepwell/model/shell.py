@@ -18,6 +18,7 @@ _WRAPPERS = {
     "uvx": "--from --with -p --python", "uv run": "--with --project --directory -p --python --extra --group",
     "uv tool run": "--from --with -p --python", "poetry run": "", "pipx run": "--spec", "pipenv run": "",
 }  # fmt: skip
+_MAX_WRAPPERS = 10
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 
 
@@ -56,7 +57,7 @@ def join(folder: str, word: str) -> str:
 
 def unwrapped(command: Command) -> Command:
     """Without `env`, `sudo`, `uv run` and their like."""
-    while True:
+    for _ in range(_MAX_WRAPPERS):
         words = [command.program, *command.arguments]
         if re.fullmatch(r"python[\d.]*", words[0]) and "-m" in words[1:4]:
             return command.replace(words=words[words.index("-m") + 1 :])
@@ -64,6 +65,7 @@ def unwrapped(command: Command) -> Command:
         if wrapper is None or (wrapper == "command" and words[1:2] in (["-v"], ["-V"])):
             return command
         command = _inside(command, wrapper, words[len(wrapper.split()) :])
+    return command
 
 
 def inner_scripts(command: Command) -> list[str]:

@@ -149,10 +149,12 @@ def _find_writes(command: Command) -> list[Write]:
     folders = [*takewhile(lambda word: not word.startswith(("-", "(", "!")), words)] or ["."]
     found = [f"{folder}/{UNKNOWN}" for folder in folders]
     writes = [Write(path=command.path(path), how="removes") for path in found if "-delete" in words]
-    for index, word in enumerate(words):
+    rest = iter(words)
+    for word in rest:
         if word in ("-exec", "-execdir"):
-            inner = takewhile(lambda each: each not in (";", "+"), words[index + 1 :])
-            writes += writes_of(command.replace(words=[each.replace("{}", found[0]) for each in inner]))
+            inner = [each.replace("{}", found[0]) for each in takewhile(lambda each: each not in (";", "+"), rest)]
+            run = command.replace(words=inner)
+            writes += [] if run.program == "find" else writes_of(run)
     return writes
 
 

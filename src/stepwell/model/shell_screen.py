@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 WRITERS = frozenset((
     "tee", "sponge", "rm", "unlink", "shred", "mv", "cp", "install", "ln", "rsync", "touch", "truncate", "dd", "chmod",
     "patch", "sqlite3",
@@ -17,17 +21,23 @@ AGENT_MARKS = (
 )  # fmt: skip
 HOOK_SWITCHES = ("HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP")
 
-_RULE_FOLDERS = (".stepwell", ".git", ".husky", ".claude", ".codex", ".gemini", ".cursor", ".clinerules", ".opencode")
-_HARMLESS_REDIRECTS = (">&1", ">&2", ">/dev/null", "> /dev/null")
+_RULE_FOLDERS = (
+    ".stepwell", ".git/", ".github/hooks", ".husky", ".claude", ".codex", ".gemini", ".cursor", ".clinerules",
+    ".opencode",
+)  # fmt: skip
+_ENDS_WORD = str.maketrans("|)", ";;")
 _UNQUOTED = str.maketrans("", "", "'\"\\")
 _SPLIT = str.maketrans(";|&()`{}<>$", " " * 11)
 
 
 class Screen:
     def __init__(self, command: str, cwd: str) -> None:
+        self.raw = command
         self.text = command.replace("\\\n", "").translate(_UNQUOTED)
-        self.cwd = cwd
         self.words = self.text.translate(_SPLIT).split()
+        self.places = " ".join(f"{word}/" for word in (cwd, *self.words) if "." in word)
+        if ".." not in self.text:
+            self.places = self.places.replace(".stepwell/work/", "").replace(".stepwell/local/", "")  # notes
         self.names = {word.rpartition("/")[2] for word in self.words}
 
     def may_pose_as_person(self) -> bool:
@@ -36,7 +46,7 @@ class Screen:
         return "stepwell" in self.text and (
             bool(self.names & {"pause", "stepwell-hook", "env"})
             or any(name in self.text for name in AGENT_MARKS)
-            or ((".git" in self.text or ".git" in self.cwd) and self.may_write())
+            or (".git/" in self.places and self.may_write())
         )
 
     def may_weaken_rules(self) -> bool:
@@ -47,7 +57,7 @@ class Screen:
                 return True
             if self.names & {"commit", "am"} and self._has_short_option("n"):
                 return True
-        return any(folder in self.text or folder in self.cwd for folder in _RULE_FOLDERS) and self.may_write()
+        return any(folder in self.places for folder in _RULE_FOLDERS) and self.may_write()
 
     def may_commit(self) -> bool:
         return "commit" in self.names
@@ -55,21 +65,27 @@ class Screen:
     def may_run_stepwell(self) -> bool:
         return "stepwell" in self.names
 
-    def may_write(self) -> bool:
-        text = self.text
-        for redirect in _HARMLESS_REDIRECTS:
-            text = text.replace(redirect, "")
+    def may_write(self, is_harmless: Callable[[str], bool] = lambda path: path == "/dev/null") -> bool:
+        """`is_harmless` is asked about plain paths that output is redirected to."""
+        parts = (part.split(maxsplit=1)[0] for part in self.raw.split(">")[1:] if part.strip())
+        targets = (part.translate(_ENDS_WORD).partition(";")[0] for part in parts)
         return bool(
-            ">" in text
+            not all(
+                target in ("&1", "&2") or (self._is_plain_path(target) and is_harmless(target)) for target in targets
+            )
             or self.names & WRITERS
             or self.names & {"-delete", "inplace"}
             or ("git" in self.names and self.names & {*GIT_EDITS, *GIT_REWINDS})
-            or (self.names & {*IN_PLACE_EDITORS} and (self._has_short_option("i") or "--in-place" in text))
+            or (self.names & {*IN_PLACE_EDITORS} and (self._has_short_option("i") or "--in-place" in self.text))
             or any(
-                name in self.names and (self._has_short_option(letter) or "--output" in text)
+                name in self.names and (self._has_short_option(letter) or "--output" in self.text)
                 for name, letter in OUTPUT_OPTIONS.items()
             )
         )
+
+    def _is_plain_path(self, word: str) -> bool:
+        settled = word.startswith("/") or not self.names & {"cd", "pushd", "env"}
+        return bool(word) and settled and all(letter.isalnum() or letter in "/._-" for letter in word)
 
     def _has_short_option(self, letter: str) -> bool:
         return any(word[0] == "-" and word[1:2] != "-" and letter in word for word in self.words)

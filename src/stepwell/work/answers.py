@@ -34,9 +34,11 @@ def find_gate(project: Project, actor: Actor, ref: str | None) -> Gate:
     found = among(approvals.waiting(project))
     flow = flow_runs.read_flow(project, task.id) if task and not found else None
     way = flow.chart.usual_way(flow.place) if flow else None
-    if way and way.mode == "approval" and not any(gate.move != way.to for gate in among(approvals.rejected(project))):
+    if task and way and way.mode == "approval" and not _was_rejected_otherwise(project, task.id, way.to):
         _ask_to_move(project, actor, way.to)
-    found = among(approvals.waiting(project)) or among(approvals.rejected(project))
+    # A person may change their mind, but a bare answer must not reach some other task's old question.
+    reconsidered = [gate for gate in among(approvals.rejected(project)) if ref or (task and gate.target == task.id)]
+    found = among(approvals.waiting(project)) or reconsidered
     if len(found) > 1:
         listed = "".join(f"\n  {gate.target}: {gate.question}" for gate in found)
         raise Refused("several-gates", f"Several gates are waiting:{listed}", "Name the one that you mean.")
@@ -141,6 +143,10 @@ def _record(project: Project, actor: Actor, gate: Gate, route: str, rejection: s
         gate = approvals.answer(project, actor, gate, route=route, rejection=rejection)
         guard.publish(project)
     return gate
+
+
+def _was_rejected_otherwise(project: Project, task_id: str, place: str) -> bool:
+    return any(gate.target == task_id and gate.move != place for gate in approvals.rejected(project))
 
 
 def _ask_to_move(project: Project, actor: Actor, place: str) -> None:

@@ -38,7 +38,7 @@ def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:
     queue = load_queue(project)
     if queue.active and not project.config_error:
         flows.settle(project, actor, queue.active, with_work=with_work)
-        publish(project, queue)
+    publish(project, queue)
 
 
 def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:

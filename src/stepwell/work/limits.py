@@ -38,7 +38,8 @@ class Limits:
             return f"{guard.owed} Files are read-only until a person approves: `stepwell flow status` has the question."
         return (
             f"stage {guard.stage} of task {guard.ref} is read-only. Write notes in {WORK}/{guard.task}/ and scratch "
-            "files outside the repository. `stepwell flow advance` moves on, or asks for the approval that it needs."
+            "files outside the repository. `stepwell flow advance` moves on, or asks for the approval that it needs. "
+            "A person can also run `stepwell pause`."
         )
 
 
