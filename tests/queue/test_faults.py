@@ -19,7 +19,7 @@ def repo(repo):
 
 def assert_sound(repo, where):
     assert not [path for path in (repo.path / ".git").rglob("*.lock") if "stepwell" not in path.parts[-2]], where
-    assert repo.git("status", "--porcelain", "--", ":!*.stepwell-draft") == "", where
+    assert repo.git("status", "--porcelain") == "", where
 
 
 @faults
