@@ -126,7 +126,7 @@ def main():
         for shape in SHAPES:
             print(f"{size:,} tasks, {SHAPES[shape]}", file=sys.stderr)
             with tempfile.TemporaryDirectory(prefix="stepwell-benchmark-") as folder:
-                project = stepwell_project(Path(folder), size, shape, LOGGED_EVENTS)
+                project = stepwell_project(Path(folder), size, shape, LOGGED_EVENTS if shape == "steps" else 0)
                 os.sync()
                 queue_cases(results, project, size, shape)
                 if shape == "steps":
