@@ -1,11 +1,16 @@
 """The makers' own programs against scripted APIs. `scripts/test-hosts` runs this; the main suite does not."""
 
+import shlex
+
 import pytest
 from support.other_hosts import Codex, Copilot, Gemini, beside_apis, create, home_file, say, shell
 from support.repo import BIN, QUICK_CHECK
 
+from stepwell.hosts.sandbox import codex_flags
+from stepwell.store.layout import find_repository
+
 # Codex runs commands in a login shell, which may set PATH anew. This is what AGENTS.md tells an agent to use then.
-STEPWELL = "$(git rev-parse --git-common-dir)/stepwell/bin/stepwell"
+STEPWELL = '"$(git rev-parse --git-common-dir)/stepwell/bin/stepwell"'
 
 
 def wire(repo, *hosts):
@@ -87,3 +92,13 @@ def test_codexs_sandbox_is_explained_and_a_rule_opens_it(plain):
     home_file(plain, ".codex/rules/stepwell.rules", rule)
     codex.type("r", shell(f"{BIN}/stepwell done -m 'add the parser'"), say("Done."))
     assert plain.git("log", "-1", "--format=%s").endswith("): add the parser")
+
+
+def test_codex_finishes_a_task_in_a_linked_worktree(plain):
+    wire(plain, "codex")
+    worktree = plain.worktree()
+    codex = Codex(worktree)
+    codex.trust()
+    codex.flags = shlex.split(codex_flags(find_repository(worktree.path)))
+    work = codex.type("x", create("parser.txt"), shell(f"{STEPWELL} done -m 'add the parser'"), say("Done."))
+    assert worktree.git("log", "-1", "--format=%s").endswith("): add the parser"), work.heard()[-3000:]

@@ -183,3 +183,9 @@ def test_adapters_import_nothing_heavy(plain):
     program = f"import os, sys; known = set(sys.modules); {imports}; print(*set(sys.modules) - known)"
     result = plain.sh(sys.executable, "-S", "-c", program, env={"PYTHONPATH": os.pathsep.join(sys.path)})
     assert {name.partition(".")[0] for name in result.out.split()} == {"stepwell", "__future__", "_json"}
+
+
+def test_the_instructions_name_a_stepwell_that_is_found_on_a_bare_path(plain):
+    lean_init(plain, "--host=codex")
+    command = plain.read("AGENTS.md").partition("is not found, use `")[2].partition("`")[0]
+    assert plain.worktree().sh("sh", "-c", f"{command} list", env={"PATH": SYSTEM_PATH}).code == 0

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import os
+import shlex
 
-from stepwell.store.layout import find_repository
+from stepwell.store.layout import Layout, find_repository
 
-STANDING_ROUTE = 'start Codex with `--add-dir "$(git rev-parse --path-format=absolute --git-common-dir)"`'
+
+def codex_flags(layout: Layout) -> str:
+    """What makes it writable. In a linked worktree Codex also protects that worktree's own part."""
+    return " ".join(f"--add-dir {shlex.quote(folder)}" for folder in dict.fromkeys([layout.common_dir, layout.git_dir]))
 
 
 def sandbox_hint() -> str | None:
@@ -16,5 +20,5 @@ def sandbox_hint() -> str | None:
         return None
     return (
         "Codex's sandbox keeps git's directory read-only. Ask for escalated permissions and run the command again. "
-        f"Where Codex cannot ask, the person can {STANDING_ROUTE}."
+        f"Where Codex cannot ask, the person can start it with `{codex_flags(layout)}`."
     )

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
-from stepwell.hosts.sandbox import STANDING_ROUTE
+from stepwell.hosts.sandbox import codex_flags
 from stepwell.install.changes import Plan
 from stepwell.install.git_hook import running_hook
 from stepwell.install.locations import PROBE, launcher_path
@@ -116,7 +116,7 @@ def _gates(plan: Plan, wiring: Wiring) -> Iterator[Diagnosis]:
             yield Diagnosis(subject=name, level="problem", message=message, fix=HOW_TO_TRUST[name])
     if name == "codex":
         message = "Codex's sandbox keeps git's directory read-only, and `stepwell` commands write there."
-        fix = f"Approve them when Codex asks, or {STANDING_ROUTE}."
+        fix = f"Approve them when Codex asks, or start it with `{codex_flags(plan.layout)}`."
         yield Diagnosis(subject=name, level="warning", message=message, fix=fix)
     for text in unread_instructions(plan, wiring.host):
         yield Diagnosis(subject=name, level="warning", message=text)

@@ -54,7 +54,7 @@ def running_hook(plan: Plan) -> tuple[str, bool]:
     """The script that git runs for a commit message, and whether it leads to Stepwell."""
     paths = _hooks_paths(plan.git)
     folder = plan.layout.at(paths[-1] if paths else f"{plan.layout.common_dir}/hooks")
-    return f"{folder}/commit-msg", holds_hook(_project_script(folder)[0])
+    return _behind_pre_commit(f"{folder}/commit-msg"), holds_hook(_project_script(folder)[0])
 
 
 def chained_scripts(plan: Plan) -> list[str]:
@@ -124,9 +124,13 @@ def _project_script(folder: str) -> tuple[str, bool]:
     return f"{os.path.dirname(folder) if is_husky else folder}/commit-msg", is_husky
 
 
+def _behind_pre_commit(hook: str) -> str:
+    """Where Stepwell's hook is, if pre-commit has taken its place and calls it."""
+    return hook + LEGACY_SUFFIX if holds_hook(hook) and not holds_hook(hook, or_legacy=False) else hook
+
+
 def _chain_in_own_folder(plan: Plan, hook: str) -> None:
-    if holds_hook(hook + LEGACY_SUFFIX) and not holds_hook(hook, or_legacy=False) and holds_hook(hook):
-        hook += LEGACY_SUFFIX
+    hook = _behind_pre_commit(hook)
     ours = holds_hook(hook, or_legacy=False)
     if not os.path.lexists(hook) or ((ours or _is_shell_script(hook)) and not os.path.islink(hook)):
         _add_block(plan, hook, shared=False, executable=True)

@@ -15,7 +15,7 @@ AGENTS = "AGENTS.md"
 _IMPORT = f"@{AGENTS}"
 _STAMP = re.compile(r"<!-- ([0-9a-f]{6}) -->\Z")
 # Only Claude Code lets a hook add to the PATH of the agent's shell.
-_OFF_PATH = "If `stepwell` is not found, use `$(git rev-parse --git-common-dir)/stepwell/bin/stepwell`."
+_OFF_PATH = 'If `stepwell` is not found, use `"$(git rev-parse --git-common-dir)/stepwell/bin/stepwell"`.'
 
 
 def instructions_file(plan: Plan, host: Host, *, local: bool = False) -> str:

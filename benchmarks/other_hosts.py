@@ -1,0 +1,50 @@
+"""Measure the hook budgets of the hosts other than Claude Code, and print the table of docs/hosts.md.
+
+python benchmarks/other_hosts.py [--pairs 15] [--clock cpu]
+"""
+
+import argparse
+import json
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from scratch import BIN, SESSION, agent, stepwell_project
+from timing import measure, table
+
+from stepwell.install.hosts import HOSTS
+from stepwell.install.settings import registered
+
+SHELL_TOOLS = {"codex": "Bash", "gemini": "run_shell_command", "copilot": "bash", "cursor": "Shell"}
+BUDGETS = {"prompt": 1.4, "before-tool": 2.0, "after-tool": 2.0, "stop": 2.5, "session-start": 3.5}
+
+
+def hook(project, host, kind):
+    """All four hosts start a hook through bash, or through the person's shell."""
+    event = next(each[0] for each in import_module(f"stepwell.hosts.{host}").HOOKS if each[1] == kind)
+    line = dict(registered(json.loads((project.path / HOSTS[host].settings).read_text())))[event]
+    payload = {"session_id": SESSION, "cwd": str(project.path), "source": "startup", "prompt": "Why is it slow?"}
+    if kind.endswith("tool"):
+        payload |= {"tool_name": SHELL_TOOLS[host], "tool_input": {"command": "python -m pytest -q tests/"}}
+    return project.command("bash", "-c", line, stdin=json.dumps(payload))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--pairs", type=int, default=15, help="runs of each case, each with a bare start")
+    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu is steadier on a busy machine")
+    options = vars(parser.parse_args())
+    with tempfile.TemporaryDirectory(prefix="stepwell-benchmark-") as folder:
+        project = stepwell_project(Path(folder), 100)
+        project.run(BIN / "stepwell", "init", *(f"--host={host}" for host in SHELL_TOOLS))
+        project.run(BIN / "stepwell", "drift")
+        project.run(BIN / "stepwell", "start", **agent())
+        rows = [
+            [kind, budget, *(f"{measure(hook(project, host, kind), **options).multiple:.2f}" for host in SHELL_TOOLS)]
+            for kind, budget in BUDGETS.items()
+        ]
+    print(table(["Hook", "Budget", *(HOSTS[host].title for host in SHELL_TOOLS)], rows))
+
+
+if __name__ == "__main__":
+    main()
