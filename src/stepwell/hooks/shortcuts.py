@@ -73,7 +73,8 @@ def _execute(project: Project, actor: Actor, word: str) -> Answer:
         turn = live.Turn(mode="close" if word == "xc" else "execute", task=task.id)
         live.write_turn(project.layout, actor.session, turn)
     if stage := stage_of_task(project, task.id):
-        finish = f"{stage}\nWork through the stages, and stop at a gate."
+        last = "" if word == "xc" or project.config.commit.auto else " or before `stepwell done`: the person commits"
+        finish = f"{stage}\nWork through the stages, and stop at a gate{last}."
     elif word == "xc" or project.config.commit.auto:
         finish = 'Do the task, then run `stepwell done -m "subject"`: it runs the checks and makes the commit.'
     else:

@@ -25,8 +25,8 @@ def render_brief(overview: Overview) -> str:
     parts = [
         f"[stepwell] Next: {clip(describe_next(overview.next), 420)}",
         "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
-        describe_position(overview.position),
         describe_gate_route(overview),
+        describe_position(overview.position),
         planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
         *_memory(overview),

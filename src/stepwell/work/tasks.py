@@ -16,7 +16,7 @@ from stepwell.store import claims, events, task_files
 from stepwell.store.frontmatter import Page
 from stepwell.store.project import Project
 from stepwell.system import clock, files
-from stepwell.work import claiming, flows, guard
+from stepwell.work import approvals, claiming, flows, guard
 from stepwell.work.queue import load_queue
 
 MAX_TITLE = 500
@@ -101,6 +101,7 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
 
             require_droppable(project, actor, task)
         claiming.give_up(project, actor, queue, task.id, take_over=take_over)
+        approvals.forget(project, task.id, only_waiting=True)  # a halted task has a gate and no claim
         if status == "dropped":
             claims.delete_baselines(project, task.id)
             flows.end(project, task.id, "abandoned")
