@@ -72,6 +72,19 @@ def test_the_hooks_json_agrees_with_the_standard_module(value):
     assert fastjson.loads(json.dumps(value)) == json.loads(fastjson.dumps(value)) == value
 
 
-def test_deep_nesting_is_refused():
-    with pytest.raises(BadFile, match="f:2"):
-        Page(f"---\na: {'[' * 5000}{']' * 5000}\n---\n", "f")
+@pytest.mark.parametrize(
+    ("yaml", "cause"),
+    [
+        (f"a: {'[' * 5000}{']' * 5000}", "f:2: .*recursion limit"),
+        (f"a:\n{'- ' * 100_000}x", "f:3: is nested deeper"),
+        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12)), "aliases expand"),
+    ],
+    ids=["brackets", "dashes", "aliases"],
+)
+def test_yaml_past_the_limits_is_refused(yaml, cause):
+    with pytest.raises(BadFile, match=cause):
+        Page(f"---\n{yaml}\n---\n", "f")
+
+
+def test_ordinary_aliases_are_read():
+    assert Page("---\na: &x [1]\nb: *x\nc: R&D *now*\n---\n", "f").fields == {"a": [1], "b": [1], "c": "R&D *now*"}

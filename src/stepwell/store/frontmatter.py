@@ -10,6 +10,7 @@ import yaml12
 import yaml_edit
 
 from stepwell.model.errors import BadFile
+from stepwell.model.yaml_limits import past_limit
 from stepwell.system.files import line_end
 
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
@@ -130,6 +131,8 @@ def compose(fields: Mapping[str, object], body: str = "") -> str:
 
 
 def parse_yaml(text: str, path: str, first_line: int = 1) -> Any:
+    if excess := past_limit(text):
+        raise BadFile(path, first_line + excess[0] - 1, excess[1])
     try:
         return yaml12.parse_yaml(text.removeprefix("\ufeff"))
     except ValueError as error:
