@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support.repo import QUICK_CHECK, Repo, scratch_environment
@@ -13,17 +16,36 @@ def env(tmp_path):
     return scratch_environment(tmp_path / "home")
 
 
-@pytest.fixture
-def plain(tmp_path, env):
-    """A repository with one commit and no Stepwell. Its path has a space and an accent."""
-    repo = Repo.create(tmp_path / "my café", env)
+def _plain(folder, env):
+    repo = Repo.create(folder / "my café", env)
     repo.write("app.txt", "one\n")
     repo.commit_all("first")
     return repo
 
 
 @pytest.fixture
-def repo(plain):
+def plain(tmp_path, env):
+    """A repository with one commit and no Stepwell. Its path has a space and an accent."""
+    return _plain(tmp_path, env)
+
+
+@pytest.fixture(scope="session")
+def initialised(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("initialised")
+    repo = _plain(folder, scratch_environment(folder / "home"))
+    repo.ok("init", "--check", f"test={QUICK_CHECK}")
+    repo.git("repack", "-adq")
+    shutil.rmtree(repo.path / ".git/stepwell/logs")
+    for path in (*repo.path.glob(".git/hooks/*.sample"), *repo.path.glob(".git/stepwell/stepwell.db*")):
+        path.unlink()
+    return repo
+
+
+@pytest.fixture
+def repo(initialised, tmp_path, env):
     """The same after `stepwell init`, with a check that is red while a file named `broken` exists."""
-    plain.ok("init", "--check", f"test={QUICK_CHECK}")
-    return plain
+    repo = Repo(shutil.copytree(initialised.path, tmp_path / initialised.path.name), env)
+    ledger = json.loads(repo.read(".git/stepwell/install.json"))
+    repo.write(".git/stepwell/install.json", json.dumps({**ledger, "git_hook": f"{repo.path}/.git/hooks/commit-msg"}))
+    repo.git("update-index", "--refresh")
+    return repo
