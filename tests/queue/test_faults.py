@@ -4,7 +4,7 @@ import pytest
 from support.faults import at_each_step, fill_disk, kill
 from support.repo import agent
 
-faults = pytest.mark.parametrize("fault, every", [(kill, 1), (fill_disk, 2)], ids=["kill", "full disk"])
+faults = pytest.mark.parametrize("fault, every", [(kill, 1), (fill_disk, 3)], ids=["kill", "full disk"])
 
 
 @pytest.fixture

@@ -95,5 +95,5 @@ def _row(event: LoggedEvent) -> str:
     if event.kind == "refusal" and details.get("command"):
         source = f"{details['command']}: "
     words = [source + event.summary, *details.get("paths", ()), "(failed)" if details.get("failed") else ""]
-    who = (event.session or "")[:8] if event.owner == event.session else (event.owner or "").partition("@/")[0]
+    who = (event.session or "")[:8] if event.owner == event.session else (event.owner or "").partition("@")[0]
     return f"{clock.stamp(event.at)}  {event.kind:10}  {event.task or '-':6}  {who:8}  {one_line(' '.join(words))}"

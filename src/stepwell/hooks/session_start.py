@@ -5,6 +5,7 @@ The two slow jobs, git's status and the scan of the task files, begin here and r
 
 from __future__ import annotations
 
+import gc
 import os
 
 from stepwell.store.layout import TASKS, WORK
@@ -24,6 +25,7 @@ _LARGE_FOLDER_BYTES = 20_000  # a folder's own size grows with its entries: this
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer:
+    gc.set_threshold(100_000)  # the process is too short to need collecting
     tasks = layout.at(TASKS)
     is_large = os.path.isdir(tasks) and os.path.getsize(tasks) > _LARGE_FOLDER_BYTES
     scanned = scan.digest_meanwhile(tasks) if is_large else None

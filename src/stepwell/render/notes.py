@@ -44,7 +44,7 @@ def planner_part(queue: Queue, unprepared: list[str]) -> str:
     """`unprepared` are the ids of the first few open tasks that have no context."""
     stock = counted(queue.by_id.count_open(), "open task")
     lines = [
-        f"You are the planner: keep the queue stocked, and start no task. It has {stock}.",
+        f"You are the planner: leave tasks to executors, and keep the queue stocked. It has {stock}.",
         "Add with `stepwell add TITLE --priority P --after ID`; reorder with `stepwell edit`. "
         f"`stepwell prepare ID` lays out {CONTEXT}: what you write there reaches the executor.",
     ]

@@ -55,9 +55,16 @@ def record(
     except OSError:
         return  # a full disk must not undo the work that is being logged
     if size > SPOOL_BYTES and kind == "tool":
+        from stepwell.model.errors import Refused
         from stepwell.store.project import Project
 
-        fold(Project(layout))
+        project = Project(layout)
+        try:
+            fold(project)
+        except (Refused, OSError):
+            pass  # the spool keeps the events, and `stepwell log` names the fault
+        finally:
+            project.database.close()
 
 
 def record_refusal(layout: Layout, actor: Actor, refusal: Refused, *, command: str) -> None:

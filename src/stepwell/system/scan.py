@@ -60,6 +60,8 @@ def digest_meanwhile(folder: str) -> Callable[[], bytes]:
 
     def finish() -> bytes:
         with open(answer, "rb", buffering=0) as pipe:
-            return pipe.read(64)
+            found = pipe.read(64)
+        os.waitpid(pid, 0)
+        return found
 
     return finish

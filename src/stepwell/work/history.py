@@ -101,7 +101,10 @@ def timeline(project: Project, task: Task, commits: list[Change]) -> list[Moment
 
 
 def timeline_text(moments: list[Moment]) -> str:
-    rows = (f"- {each.at[:19].replace('T', ' ')} UTC  {clip(one_line(each.summary), 200)}" for each in moments)
+    rows = []
+    for moment in moments:
+        summary = f"refused: {moment.summary}" if moment.kind == "refusal" else moment.summary
+        rows.append(f"- {moment.at[:19].replace('T', ' ')} UTC  {clip(one_line(summary), 200)}")
     return "\n".join(rows) or "Nothing has happened yet."
 
 
