@@ -8,9 +8,15 @@ from stepwell.model.record import Record
 from stepwell.model.text import one_line
 
 MODELS = ("haiku", "sonnet", "opus")
+# The first box for each status is the one that is written.
+BOXES = {
+    " ": "pending", ">": "in_progress", "x": "done", "!": "blocked", "-": "dropped",
+    "\u2013": "dropped", "\u2014": "dropped", "\u2020": "failed", "\u2717": "failed", "\u2713": "done",
+}  # fmt: skip
 
 _BOX = re.compile(r"(?:[-*]\s+)?\[[ ]\]\s+")
 _BOLD_NAME = re.compile(r"\*\*(.+?)\*\*")
+_MARKERS = re.compile(r" ?(?:#(?P<key>[A-Za-z0-9]{5})\b)? ?(?:(?:\u2192|->) ?`(?P<worktree>[^`]+)`)?")
 _DASH = re.compile(r"`[^`]*`|(?P<cut> [\u2014\u2013] | --? (?=`))")
 _BAR = re.compile(r"`[^`]*`|(?P<cut>\|)")
 _LEADING_DASH = re.compile(r"^(?:[\u2014\u2013:]|--?\s)\s*")
@@ -22,6 +28,8 @@ class TaskLine(Record):
     command: str | None = None
     model: str | None = None
     restart: bool = False
+    key: str | None = None  # `#TOKEN` after a bold name
+    worktree: str | None = None  # the code span after an arrow, which is no command
     remarks: list[str] = []  # fields that are none of the above
 
 
@@ -30,8 +38,7 @@ def parse_task_line(text: str) -> TaskLine:
     line = one_line(text)
     if box := _BOX.match(line):
         line = line[box.end() :]
-    title, fields = _name_and_fields(line)
-    found = TaskLine(title=title)
+    found, fields = _name_and_fields(line)
     for field in fields:
         word = field.lower()
         command = _COMMAND.match(field)
@@ -49,12 +56,18 @@ def parse_task_line(text: str) -> TaskLine:
     return found
 
 
-def _name_and_fields(line: str) -> tuple[str, list[str]]:
-    if bold := _BOLD_NAME.match(line):
-        return bold[1], _split(_LEADING_DASH.sub("", line[bold.end() :].strip()), _BAR)
+def format_task_line(line: TaskLine) -> str:
+    fields = [line.command and f"`{line.command}`", line.model, "restart" if line.restart else None]
+    return " \u2014 ".join(filter(None, [f"**{line.title}**", " | ".join(filter(None, fields))]))
+
+
+def _name_and_fields(line: str) -> tuple[TaskLine, list[str]]:
+    if (bold := _BOLD_NAME.match(line)) and (markers := _MARKERS.match(line, bold.end())):
+        name = TaskLine(title=bold[1], key=markers["key"], worktree=markers["worktree"])
+        return name, _split(_LEADING_DASH.sub("", line[markers.end() :].strip()), _BAR)
     first, *fields = _split(line, _BAR)
     title, *described = _split(first, _DASH)
-    return title, [" \u2014 ".join(described), *fields]
+    return TaskLine(title=title), [" \u2014 ".join(described), *fields]
 
 
 def _split(text: str, separator: re.Pattern[str]) -> list[str]:
