@@ -61,6 +61,7 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "run": ("run",),
     },
     "Exchange": {
+        "exchange": ("import", "export"),
         "board": ("board",),
     },
 }

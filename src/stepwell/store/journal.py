@@ -69,10 +69,14 @@ def read_handoff(layout: Layout, name: str) -> Handoff:
 
 
 def write_handoff(layout: Layout, handoff: Handoff) -> None:
+    files.write(layout.at(handoff.path), handoff_text(handoff))
+
+
+def handoff_text(handoff: Handoff) -> str:
     from stepwell.store.frontmatter import compose
     from stepwell.store.state import section
 
     keys = ("author", "at", "branch", "commit", "next_task", "in_flight")
     parts = (("## Summary", handoff.summary), (NEXT_HEADING, handoff.next_action), (NOTES_HEADING, handoff.notes))
     body = "\n".join(section(heading, text) for heading, text in parts)
-    files.write(layout.at(handoff.path), compose({key: getattr(handoff, key) or None for key in keys}, body))
+    return compose({key: getattr(handoff, key) or None for key in keys}, body)

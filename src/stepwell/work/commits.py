@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
+
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER
@@ -16,6 +18,8 @@ from stepwell.system.git import operation_under_way
 from stepwell.work import memory
 from stepwell.work.content import read_content, split_changes
 from stepwell.work.queue import load_queue
+
+_PATHSPECS = 200  # git compares every file with every pathspec, and a command line has a limit
 
 
 class Commit(Record):
@@ -67,6 +71,9 @@ def commit_records_locked(project: Project, subject: str | None, paths: list[str
 
 def changed_under(project: Project, paths: list[str]) -> list[str]:
     """Changed and new files under these paths. Ignored ones never appear."""
+    if len(paths) > _PATHSPECS:
+        wanted = set(paths)
+        return [path for path in project.git.status().changed if wanted & {path, *map(str, PurePath(path).parents)}]
     return project.git.status(*(f":(literal){path}" for path in paths)).changed if paths else []
 
 
