@@ -20,7 +20,7 @@ def programs():
     """The folder of the server's programs. Debian keeps it off PATH."""
     found = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
     if found is None:
-        say = pytest.fail if os.environ.get("STEPWELL_REQUIRE_POSTGRES") else pytest.skip
+        say = pytest.fail if os.environ.get("CI") else pytest.skip
         say("PostgreSQL is not installed, so runs on several machines are not tested")
     return Path(found).resolve().parent
 
