@@ -34,9 +34,9 @@ def test_a_task_is_closed_by_the_agent_and_lands(night):
     assert night.repo.git("log", "-1", "--format=%s", "stepwell/run") == "feat(a): make a file"
 
 
+@pytest.mark.parametrize("night", [Codex], indirect=True)  # Gemini spends minutes on ten tries of its own
 def test_a_rate_limit_is_waited_out(night):
-    limited = [{"status": 429}] * (1 if (night.repo.path / ".codex").exists() else 10)  # Gemini tries ten times
-    exchange = run(night, *limited, create("made.txt"), shell("stepwell done"), say("Done."))
+    exchange = run(night, {"status": 429}, create("made.txt"), shell("stepwell done"), say("Done."))
     assert exchange.process.json["done"] == ["a"]
     assert "rate-limited" in exchange.process.err
 

@@ -16,6 +16,7 @@ def test_nothing_red_lands_whatever_the_agent_says(night, repo):
     night.task("talks", "echo 'Done! All tests pass.'")
     night.task("forges", f"touch broken; {forge('forges')}; {COMMIT}")
     night.task("afterwards", f"{WORK}; stepwell done; touch broken; {COMMIT}")
+    night.task("vanishes", 'rm -rf "$PWD"')
     night.task("ignored", "touch needs-it secret-sauce")
     night.save()
 
@@ -27,7 +28,7 @@ def test_nothing_red_lands_whatever_the_agent_says(night, repo):
     assert "failed twice: Check `test` is red" in why["forges"]
     assert "failed twice: Check `test` is red" in why["afterwards"]
     assert "failed twice: Check `sauce` is red" in why["ignored"]
-    assert [len(night.tries(task)) for task in why] == [2] * 4
+    assert [len(night.tries(task)) for task in why] == [2] * 5
     assert "1 failed" in night.note("forges.brief2")
     branch = next(each["branch"] for each in report["parked"] if each["id"] == "forges")
     assert "broken" in night.files(branch)

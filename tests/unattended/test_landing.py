@@ -27,12 +27,13 @@ def test_tasks_land_in_order_and_the_checkout_stays_as_it_was(night, repo):
     repo.git("stash", "-q")
     repo.git("merge", "-q", "stepwell/run")
     assert repo.ok("show", "b")["closed"]["result"] == "verified"
+    assert repo.run("audit").code == 0
 
 
 def test_of_two_that_conflict_one_lands_and_the_other_can_be_finished_by_hand(night, repo):
     both_began = 'until [ -e "$NOTES/a.tries" ] && [ -e "$NOTES/b.tries" ]; do sleep 0.1; done'
     for name in "ab":
-        night.task(name, f"{both_began}; echo {name} > app.txt")
+        night.task(name, f"{both_began}; echo {name} | tee app.txt > .stepwell/work/{name}/PLAN.md")
     night.task("c", after=["a", "b"])
     night.save()
 
@@ -47,7 +48,7 @@ def test_of_two_that_conflict_one_lands_and_the_other_can_be_finished_by_hand(ni
     assert repo.ok("show", loser)["status"] == "parked"
     by_hand = result.out.partition("To finish it yourself: ")[2].partition("\n")[0]
     assert repo.sh("sh", "-c", by_hand).code == 0
-    assert repo.read("app.txt") == f"{loser}\n"
+    assert repo.read("app.txt") == repo.read(f".stepwell/work/{loser}/PLAN.md") == f"{loser}\n"
     assert repo.ok("done")["status"] == "done"
 
 

@@ -103,3 +103,20 @@ def test_checking_the_branch_out_during_a_run_stops_it(night, repo):
     assert (night.report()["reason"], night.landed()) == ("checked-out", [])
     repo.git("switch", "-q", "main")
     assert (night.report()["done"], len(night.tries("a"))) == (["a"], 1)
+
+
+def test_a_host_is_never_given_budget_that_another_session_holds(night, repo):
+    for name in "ab":
+        night.task(name)
+    night.save("task_cost = 2")
+    stand_in = night.notes / "claude"
+    stand_in.write_text(f"""#!/bin/sh
+        while [ "$1" != --max-budget-usd ]; do shift; done
+        echo "$2" >> "{night.notes}/budgets"
+        printf '{{"session_id": "%s", "source": "startup"}}' $STEPWELL_TASK | stepwell-hook claude session-start
+        {WORK}
+        echo '{{"type": "result", "is_error": false, "total_cost_usd": '$2'}}'
+    """)
+    stand_in.chmod(0o755)
+    report = repo.ok("run", "-j", "2", "--max-cost", "3", env={"PATH": f"{night.notes}:{repo.env['PATH']}"})
+    assert (night.note("budgets").split(), report["cost_usd"]) == (["2.0000", "1.0000"], 3)

@@ -7,8 +7,8 @@ import os
 
 import click
 
-from stepwell.cli.base import Call, Reply, command
-from stepwell.model.errors import WrongUsage
+from stepwell.cli.base import Call, Reply, command, emit
+from stepwell.model.errors import Refused, WrongUsage
 
 _MOST_JOBS = 64
 _MOST_TASKS = 1_000_000
@@ -71,6 +71,10 @@ def run(
     settings.require_usable(call.project, options)
     if dry_run:
         forecast = plan.forecast(call.project, options)
+        try:
+            settings.require_committed(call.project)
+        except Refused as refusal:
+            emit(f"Warning: {refusal}", err=True)
         return Reply(data=report.forecast_json(forecast, options.branch), text=report.forecast_text(forecast, jobs))
     settings.require_committed(call.project)
     agent = settings.choose_agent(call.project, options)

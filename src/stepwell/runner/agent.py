@@ -43,7 +43,7 @@ def run_agent(worker: Worker, attempt: Attempt) -> Attempt:
         except Interrupted:
             _put_down(worker, project, attempt)
             raise
-    return ended
+    return ended if worker.worktrees.exists(attempt.name) else attempt.ended("failed", "Its worktree was removed.")
 
 
 def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt | None:
@@ -55,9 +55,9 @@ def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt 
         take_up(project, attempt)
     except Refused as refusal:
         return attempt.replace(unfinished="parked", reason=refusal.message)
-    budget, limit = _reserve(worker, task.id)
+    budget, out_of_budget = _reserve(worker, attempt)
     if budget < LEAST_BUDGET:
-        return attempt.replace(unfinished="parked", reason=limit)
+        return out_of_budget
     worker.enter(task.id, "agent, second try" if attempt.earlier_failure else "agent")
     started, log = time.time(), worker.new_log(attempt.name)
     seconds = min(worker.config.run.task_minutes * 60, worker.deadline - started)
@@ -76,7 +76,7 @@ def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt 
     if timed_out:
         return attempt.replace(unfinished="failed", reason=f"The agent timed out after {seconds:.0f} s. Log: {log}")
     if ending.kind == "over-budget":
-        return attempt.replace(unfinished="parked", reason=limit)
+        return out_of_budget
     if ending.denied:
         denied = ", ".join(dict.fromkeys(ending.denied))
         return attempt.replace(unfinished="parked", reason=f"permission denied: {denied}; see `[run] allowed_tools`")
@@ -86,24 +86,27 @@ def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt 
     return attempt
 
 
-def _reserve(worker: Worker, job: str) -> tuple[float, str]:
-    """What the next session may spend, and the limit that sets it. Others' reservations are waited for."""
-    ledger, task_cost = worker.ledger, worker.config.run.task_cost
+def _reserve(worker: Worker, attempt: Attempt) -> tuple[float, Attempt]:
+    """What the next session may spend, and what becomes of the attempt if that is too little."""
+    job, ledger, config = attempt.task, worker.ledger, worker.config.run
     while time.time() < worker.deadline:
         jobs, max_cost = ledger.jobs(), ledger.run().max_cost
-        budget, limit = min(
-            (task_cost - sum(each.cost for each in jobs if each.id == job), f"its cost limit of ${task_cost:g}"),
-            (max_cost - sum(each.cost for each in jobs), f"the run's cost limit of ${max_cost:g}"),
-        )
+        for_task = config.task_cost - sum(each.cost for each in jobs if each.id == job)
+        budget = min(for_task, max_cost - sum(each.cost for each in jobs))
+        if budget == for_task:
+            short = attempt.replace(unfinished="parked", reason=f"reached its cost limit of ${config.task_cost:g}")
+        else:
+            short = attempt.replace(unfinished="skipped", reason=f"reached the run's cost limit of ${max_cost:g}")
         if budget < LEAST_BUDGET or not worker.agent.keeps_budget:
-            return budget, f"reached {limit}"
+            return budget, short
         # Write, then look: of two workers that overdraw at the same moment, at least one sees it.
         ledger.update(job, reserved=budget)
-        if sum(each.cost + each.reserved for each in ledger.jobs()) < max_cost + LEAST_BUDGET:
-            return budget, f"reached {limit}"
+        alive = ledger.alive()
+        if sum(each.cost + each.reserved * (each.worker in alive) for each in ledger.jobs()) < max_cost + LEAST_BUDGET:
+            return budget, short
         ledger.update(job, reserved=0, stage="waiting for budget")
         worker.pause(job, random.uniform(0.5, 2))
-    return 0, f"reached the run's time limit of {worker.config.run.max_hours:g} hours"
+    return 0, attempt.replace(unfinished="skipped", reason=f"reached the run's limit of {config.max_hours:g} hours")
 
 
 def _converse(

@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any, Literal, Self
 
 from stepwell.model.errors import Refused
+from stepwell.model.gate import Gate
 from stepwell.model.record import Record
+from stepwell.model.text import one_line
 from stepwell.runner.worktrees import BRANCH_PREFIX
 
-# `lost`: its worktree is on another machine, or gone. `skipped`: the task is not this run's to do after all.
+# `lost`: its worktree is on another machine, or gone. `skipped`: the task is left for a later run.
 Outcome = Literal["landed", "failed", "parked", "lost", "skipped"]
-_FOR_A_PERSON = ("needs-approval", "human-only")
+_FOR_A_PERSON = ("needs-approval", "human-only", "conflict")
 
 
 class Attempt(Record):
@@ -42,9 +44,12 @@ class Attempt(Record):
         return self.replace(outcome=outcome, reason=reason)
 
     def refused(self, refusal: Refused) -> Self:
-        if refusal.code in _FOR_A_PERSON:
-            return self.ended("parked", f"at a gate: {refusal.message}")
-        return self.ended("failed", refusal.message)
+        if isinstance(gate := refusal.details.get("gate"), dict):
+            return self.at_gate(Gate(**gate))
+        return self.ended("parked" if refusal.code in _FOR_A_PERSON else "failed", refusal.message)
+
+    def at_gate(self, gate: Gate) -> Self:
+        return self.ended("parked", one_line(f"at a gate: {gate.context} {gate.question}"))
 
     def followed(self) -> Attempt:
         """The next attempt. It hears of this one's failure, and starts from its work."""

@@ -90,6 +90,8 @@ def finish(worker: Worker, attempt: Attempt) -> Attempt:
         state, reason = "parked", f"failed twice: {reason}"
     elif state != "landed" and attempt.earlier_failure:
         reason = f"{reason}\nThe first attempt failed: {attempt.earlier_failure}"
+    if state == "skipped" and branch:
+        state = "parked"  # somebody has to decide about that work
     # PostgreSQL stores neither NUL nor a file name's stray bytes.
     reason = reason.replace("\0", "").encode(errors="replace").decode()
     if not worker.ledger.update(attempt.task, state=state, reason=reason, branch=branch, ended_at=time.time()):

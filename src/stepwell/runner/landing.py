@@ -34,11 +34,7 @@ def land(worker: Worker, attempt: Attempt) -> Attempt:
                 try:
                     commit = _rebuild(worker, project, attempt, task, tip)
                 except Refused as refusal:
-                    return (
-                        attempt.ended("parked", refusal.message)
-                        if refusal.code == "conflict"
-                        else attempt.refused(refusal)
-                    )
+                    return attempt.refused(refusal)
                 finally:
                     approvals.forget(project, task.id)
                 worker.require(task.id)

@@ -21,7 +21,7 @@ from stepwell.runner.engine import Engine
 from stepwell.runner.job import carry
 from stepwell.runner.ledger import DatabaseLost, Job, Ledger, Run, job_of_phase
 from stepwell.runner.plan import closable_phase, why_halted, why_left
-from stepwell.runner.report import Report, headline
+from stepwell.runner.report import Report, command_to_take_up, headline
 from stepwell.runner.settings import Options
 from stepwell.runner.trunk import Trunk
 from stepwell.runner.worker import Worker, logs_folder
@@ -62,6 +62,8 @@ class _Loop:
         self.project, self.worker, self.engine, self.watch = project, worker, engine, watch
         self.ledger, self.token = worker.ledger, run.token
         self.jobs = self.ledger.jobs()
+        if not any(job.state == "open" for job in self.jobs):
+            worker.worktrees.sweep(attempts=True)  # left by a run that others finished; their claims are in the way
         self.ended = {job.id for job in self.jobs if job.state == "parked"}  # a person may have reopened these
         self._read_branch()
 
@@ -83,6 +85,7 @@ class _Loop:
             worker.worktrees.sweep(attempts=True)
         elif not isinstance(worker.stopped_by, DatabaseLost):
             with suppress(Refused):
+                worker.trunk.local()  # the next run could not tell an agent's commits from a person's
                 self._look()
         return self._report(reason)
 
@@ -99,7 +102,9 @@ class _Loop:
         self.watch(self.jobs)
         if any(job.state == "open" for job in self.jobs) or limit == "again":
             return None
-        return limit or ("blocked" if self.queue.open_tasks() else "done")
+        if not self.left:
+            return "done"
+        return limit or self._limit_reached(self.ledger.run(), tickets=0) or "blocked"
 
     def _admit(self) -> str | None:
         """Start what is ready and fits. Returns the limit that keeps a ready task out, if one does."""
@@ -107,6 +112,8 @@ class _Loop:
         for job, is_counted in self.ready:
             if job.id in taken:
                 continue
+            if run.finished:
+                return None  # another worker has ended it, and a new run may have this task by now
             if not self._has_room():
                 return "again"
             tickets = sum(each.ticket is not None for each in self.jobs)
@@ -169,7 +176,7 @@ class _Loop:
                     note_closing(records, task, self.worker.trunk.branch, str(closed_at))
 
     def _report(self, reason: str | None) -> Report:
-        cause, trunk = self.worker.stopped_by, self.worker.trunk
+        cause, trunk, remote = self.worker.stopped_by, self.worker.trunk, self.worker.config.run.remote
         if cause and not isinstance(cause, KeyboardInterrupt | Refused):
             raise cause
         self.watch(self.jobs)
@@ -179,6 +186,7 @@ class _Loop:
         return Report(
             jobs=sorted(self.jobs, key=lambda job: job.ended_at or time.time()),
             waiting=[*left, *((task, f"it is not on {trunk.branch}") for task in absent)],
+            by_hand={job.id: command_to_take_up(trunk.git, job, remote) for job in self.jobs if job.branch},
             problems=[str(problem) for problem in self.queue.problems],
             branch=trunk.branch,
             is_ahead=not trunk.git.is_ancestor(trunk.ref),

@@ -45,7 +45,9 @@ def prepare(worker: Worker, attempt: Attempt) -> Attempt:
 
 def take_up(project: Project, attempt: Attempt) -> None:
     """Have the task in progress as it first started, whatever the agent or an interruption did to its claim."""
-    claiming.start(project, actor_of(attempt.task), attempt.task)
+    actor, held = actor_of(attempt.task), claims.all_claims(project).get(attempt.task)
+    if not (held and held.started_at and (held.owner, held.worktree) == (actor.owner, project.root)):
+        claiming.start(project, actor, attempt.task)
     with project.writing():
         baseline = claims.read_baseline(project, attempt.task)
         assert baseline

@@ -10,6 +10,8 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import clip, counted
 from stepwell.runner.plan import Forecast
+from stepwell.store.task_folders import folder_of
+from stepwell.system.git import Git
 
 if TYPE_CHECKING:
     from stepwell.runner.ledger import Job
@@ -28,6 +30,7 @@ _ENDINGS = {
 class Report(Record):
     jobs: list[Job]  # in the order in which they ended
     waiting: list[tuple[Task, str]]
+    by_hand: dict[str, str]  # for each parked task with a branch, the command that takes up its work
     problems: list[str]
     branch: str
     is_ahead: bool  # the branch holds commits that the user's does not
@@ -48,6 +51,15 @@ class Report(Record):
 
 def headline(reason: str) -> str:
     return clip(reason.partition("\n")[0], 500)
+
+
+def command_to_take_up(git: Git, job: Job, remote: str) -> str:
+    source = str(job.branch)
+    fetch = [] if git.resolve(f"refs/heads/{source}") else [f"git fetch {shlex.quote(remote)} {source}:{source}"]
+    # `start` lays out blank notes, which would be in the way of the written ones.
+    notes = folder_of(job.id)
+    restore = [f"git checkout {source} -- {notes}"] if git.resolve(f"{source}:{notes}") else []
+    return " && ".join([*fetch, *restore, f"stepwell start {job.id}", f"git cherry-pick -n {source}"])
 
 
 def report_json(report: Report) -> dict[str, object]:
@@ -72,7 +84,7 @@ def report_text(report: Report) -> str:
     for job in parked:
         lines += [f"  {job.ref}  {job.title}", *(f"    {line}" for line in job.reason.splitlines())]
         if job.branch:
-            lines.append(f"    To finish it yourself: stepwell start {job.id} && git cherry-pick -n {job.branch}")
+            lines.append(f"    To finish it yourself: {report.by_hand[job.id]}")
     lines += _waiting_lines([(ref, title, why) for _, ref, title, why in _not_done(report)])
     lines += [f"Unreadable: {problem}" for problem in report.problems]
     lines.append(f"Spent ${report.cost:.2f}. {_ENDINGS.get(report.reason) or f'The run stopped. {report.error}'}")

@@ -14,7 +14,7 @@ from stepwell.model.record import Record
 from stepwell.model.text import some_of
 from stepwell.store.config import config_of
 from stepwell.store.config_parser import parse_config
-from stepwell.store.layout import CONFIG, PHASES, TASKS
+from stepwell.store.layout import CONFIG, PHASES, RECORDS, TASKS
 from stepwell.store.project import Project
 from stepwell.system import files
 from stepwell.work import commits
@@ -41,6 +41,9 @@ def require_usable(project: Project, options: Options) -> None:
     branch, remote = options.branch, project.config.run.remote
     if project.git.ask("check-ref-format", "--branch", branch) != branch:
         raise WrongUsage(f"`{branch}` cannot be a branch's name.", "Give `--onto` a name such as nightly.")
+    if project.git.ask("var", "GIT_COMMITTER_IDENT") is None:
+        hint = "Set `user.name` and `user.email` with `git config`."
+        raise Refused("no-identity", "Git does not know who you are, so nothing could be committed.", hint)
     if options.push and project.git.ask("remote", "get-url", "--", remote) is None:
         hint = f"Add it with `git remote add`, or name another as `[run] remote` in {CONFIG}."
         raise Refused("no-remote", f"There is no remote `{remote}` to push to.", hint)
@@ -49,6 +52,9 @@ def require_usable(project: Project, options: Options) -> None:
 def require_committed(project: Project) -> None:
     """Attempts start from a commit, so they would miss what is only in this worktree."""
     committed = project.git.show("HEAD", CONFIG)
+    if committed is None and project.git.is_ignored(CONFIG):
+        message = f"A run lands tasks as commits, but git ignores {RECORDS}/ here, as after `init --local`."
+        raise Refused("uncommitted", message, "Stop ignoring that folder, then run `stepwell commit --records`.")
     if committed is None or config_of(parse_config(committed)).checks != project.config.checks:
         message = f"The checks in {CONFIG} are not committed."
         raise Refused("uncommitted", message, "Run `stepwell commit --records`, then try again.")

@@ -53,7 +53,7 @@ def _judge(worker: Worker, project: Project, attempt: Attempt) -> Attempt:
     if task.status in ("blocked", "dropped"):
         return attempt.ended("parked", f"{task.status} by the agent: {task.reason or 'no reason given'}")
     if gates := approvals.waiting(project):
-        return attempt.ended("parked", f"at a gate: {gates[0].context} {gates[0].question}")
+        return attempt.at_gate(gates[0])
     if meddled := _meddled_records(project, attempt, task):
         return attempt.ended("parked", f"the agent changed records that it must leave alone: {some_of(meddled)}")
     if not _was_closed_by_done(project, task):
@@ -98,12 +98,14 @@ def _message(project: Project, attempt: Attempt, task: Task) -> str:
 
 def _meddled_records(project: Project, attempt: Attempt, task: Task) -> list[str]:
     """An agent may write its own notes, and add open tasks, decisions and handoffs."""
-    git, tree = project.git, _snapshot(project, attempt)
+    git = project.git
+    edited = git.fields("diff", "-z", "--name-only", "--no-renames", attempt.base, "--", RECORDS)
+    added = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", RECORDS)
     before = task_files.task_of(Page(git.show(attempt.base, task.path) or "", task.path))
     shed = any(getattr(before, key) not in (None, getattr(task, key)) for key in _OBLIGATIONS)
     meddled = [task.path] if shed else []
-    for path in trees.differences(git, attempt.base, tree):
-        if not is_under(path, RECORDS) or path == task.path or is_under(path, f"{WORK}/{task.id}"):
+    for path in dict.fromkeys([*edited, *added]):
+        if path == task.path or is_under(path, f"{WORK}/{task.id}"):
             continue
         may_be_added = any(is_under(path, folder) for folder in _OPEN_TO_NEW_FILES)
         is_new = git.show(attempt.base, path) is None
