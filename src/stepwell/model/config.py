@@ -101,3 +101,8 @@ class Config(Record):
     documents: DocumentsConfig = DocumentsConfig()
     skills: SkillsConfig = SkillsConfig()
     run: RunConfig = RunConfig()
+
+    @property
+    def longest_timeout(self) -> float:
+        """For a command that is no configured check, such as a criterion or a regression test."""
+        return max([Check.timeout, *(check.timeout for check in self.checks)])

@@ -38,6 +38,9 @@ class Problem(Record):
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.message}"
 
+    def refusal(self, *hint: str) -> BadFile:
+        return BadFile(self.path, self.line, self.message, *hint)
+
 
 class BadFile(Refused):
     def __init__(self, path: str, line: int, message: str, hint: str = "Mend that line and try again.") -> None:

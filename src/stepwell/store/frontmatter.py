@@ -11,9 +11,13 @@ import yaml_edit
 
 from stepwell.model.errors import BadFile
 from stepwell.model.yaml_limits import past_limit
+from stepwell.store.layout import AMENDMENTS, DECISIONS, PHASES
 from stepwell.system.files import line_end
 
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
+# These records may be plain Markdown. The heading tells such a file from one whose frontmatter is damaged.
+_MAY_BE_PLAIN = (PHASES, DECISIONS, AMENDMENTS)
+_HEADING = re.compile(r"\ufeff?(?:\s|<!--.*?-->)*+#{1,6}[ \t]", re.S)
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\r?\Z)", re.M)
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.M)
 _TOP_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:\s|$)", re.M)
@@ -31,6 +35,11 @@ class Page:
         closing = opening and _CLOSING.search(text, opening.end())
         if conflict := _CONFLICT.search(text, 0, closing.start() if closing else len(text)):
             raise BadFile(path, self._line_at(conflict.start()), "has an unresolved merge conflict")
+        self._is_plain = path.rpartition("/")[0] in _MAY_BE_PLAIN and bool(_HEADING.match(text))
+        if self._is_plain:
+            self._start = self._end = int(text.startswith("\ufeff"))
+            self.yaml, self.body, self.body_line, self.fields = "", text[self._start :], 1, dict[str, Any]()
+            return
         if not opening and text.lstrip("\ufeff").startswith("---\r"):
             raise BadFile(path, 1, "its lines end in CR alone", "Save it with LF or CRLF line ends.")
         if not opening:
@@ -59,6 +68,12 @@ class Page:
 
     def _line_at(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
+
+    @property
+    def closing(self) -> dict[str, Any]:
+        """A task's or a phase's `closed`; empty when there is none, or it is one typed value."""
+        closed = self.fields.get("closed")
+        return closed if isinstance(closed, dict) else {}
 
     def line_of(self, key: str) -> int:
         found = next((match for match in _TOP_KEY.finditer(self.yaml) if match[1] == key), None)
@@ -102,6 +117,8 @@ class Page:
                 edited = str(document)
             except yaml_edit.YamlError as error:
                 raise BadFile(self.path, 1, f"the frontmatter cannot be edited safely: {error}") from None
+        if self._is_plain:
+            edited = "---{0}{1}---{0}{0}".format(line_end(self.text), edited)
         text = self.text[: self._start] + edited + self.text[self._end :]
         if repr(Page(text, self.path).fields) != repr(_changed(self.fields, changes)):
             raise self.error(next(iter(changes)), "this edit would change other values too; make it by hand")
@@ -121,7 +138,9 @@ class Page:
     def with_body(self, body: str) -> str:
         head = self.text[: len(self.text) - len(self.body)]
         end = line_end(self.text)
-        return (head if head.endswith("\n") else head + end) + body.replace("\r\n", "\n").replace("\n", end)
+        return (head if self._is_plain or head.endswith("\n") else head + end) + body.replace("\r\n", "\n").replace(
+            "\n", end
+        )
 
 
 def compose(fields: Mapping[str, object], body: str = "") -> str:

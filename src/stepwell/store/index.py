@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from stepwell.store.layout import Layout
 
-_READERS = ("store/index", "model/task", "model/text", "system/clock")
+_READERS = ("store/index", "model/closing", "model/task", "model/text", "system/clock")
 _TASK_READERS = (*_READERS, "store/task_files", "model/task_table")
 _PHASE_READERS = (*_READERS, "store/phase_files", "model/phase")
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from stepwell.model.closing import result_of
 from stepwell.model.errors import BadFile
-from stepwell.model.task import PRIORITIES, RESULTS, STATUSES, Task, is_id, is_step
+from stepwell.model.task import PRIORITIES, STATUSES, Task, is_id, is_step
 from stepwell.model.text import one_line, slug
 from stepwell.store import frontmatter
 from stepwell.store.frontmatter import Page
@@ -39,7 +40,7 @@ def task_of(page: Page) -> Task:
         "halt": None if page.fields.get("halt") is False else page.text_of("halt"),
         "restart": _YES_NO.get(_choice(page, "restart", tuple(_YES_NO)) or ""),
         "created": _created(page),
-        "result": _result(page),
+        "result": result_of(page.closing),
         **{key: page.text_of(key) for key in ("command", "model", "reason")},
     }
     task = Task(id=task_id, title=one_line(title), status=status, path=page.path)
@@ -72,9 +73,3 @@ def _created(page: Page) -> str | None:
         return text and clock.stamp(clock.seconds_of(text) + 5e-7, precise=True)
     except (ValueError, OverflowError):
         raise page.error("created", f"`created` must be a date such as 2026-01-31, not `{text}`") from None
-
-
-def _result(page: Page) -> str | None:
-    closed = page.fields.get("closed")
-    result = str(closed.get("result")).lower() if isinstance(closed, dict) else None
-    return result if result in RESULTS else None
