@@ -71,7 +71,6 @@ def test_every_file_of_a_patch_is_found_and_its_content_is_not_taken_for_one():
 
 
 def test_a_hosts_own_spellings_become_the_usual_ones():
-    assert read("codex/UserPromptSubmit", "prompt", prompt="$work-next now").prompt == "/work-next now"
     call = {"command": "rm x", "dir_path": "a b"}
     assert read("gemini/BeforeTool.run_shell_command", "before-tool", tool_input=call).tool.command == "cd 'a b'\nrm x"
     unattended = {"answers": {"Approve plan?": "Approve"}, "afkTimeoutMs": 1}

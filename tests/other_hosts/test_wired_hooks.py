@@ -119,6 +119,8 @@ def test_a_session_gets_its_hosts_exact_replies(plain, host):
     assert fire(start) == replies["brief"]
     assert fire(prompt, prompt="s") == replies["status"]
     fire(prompt, prompt="d: why?")
+    if host in ("copilot", "cursor"):
+        fire(start)  # they do not wait for it, so it can come after the first prompt
     assert fire(before) == replies["deny"]
     assert fire(prompt, prompt="x") == replies["start"]
     assert fire(before) == fire(after) == {}

@@ -2,7 +2,7 @@
 
 Usage: other_apis.py SCRIPT.json REQUESTS.jsonl COMMAND...
 
-A step is {"text"}, {"shell"} or {"create", "content"}; each API turns it into its own host's tool call.
+A step is {"text"}, {"status"}, {"shell"} or {"create", "content"}; each API turns it into its own host's tool call.
 `@API@` in the command or the environment becomes the server's address.
 """
 
@@ -93,6 +93,9 @@ class Handler(scripted_api.Handler):
             if api is responses or request.get("tools"):
                 log.write(json.dumps(request) + "\n")
                 step = script.pop(0) if script else step
+        if "status" in step:
+            error = {"code": step["status"], "message": "scripted"}
+            return self.answer(step["status"], "application/json", json.dumps({"error": error}))
         frames = [json.dumps(frame) for frame in api(step)]
         if path.endswith(":generateContent"):
             return self.answer(200, "application/json", frames[0])

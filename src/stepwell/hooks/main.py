@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from stepwell.hosts.events import Adapter
+    from stepwell.model.actor import Actor
     from stepwell.store.layout import Layout
 else:
     import _signal  # `signal` is this module plus enums, and `enum` is slow to import
@@ -29,6 +30,7 @@ MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 DEADLINE_SECONDS = 25  # under the limit that hosts are given, so that Stepwell can say that it ran out of time
 _PROBE = "stepwell-probe"  # as in install/locations.py, which frequent hooks do not import
 _HOSTS = ("claude", "codex", "gemini", "copilot", "cursor")
+_HOSTS_THAT_DO_NOT_WAIT = ("copilot", "cursor")  # for session start, before they send the first prompt
 _EVENTS = {
     "session-start": "session_start",
     "subagent-start": "session_start",
@@ -120,13 +122,27 @@ def _handle(event: Event, borrowed: bool) -> Answer | None:
     _start_deadline()
     try:
         note_caller(event, layout)
-        answer: Answer | None = _load(f"hooks.{_EVENTS[event.kind]}").handle(event, layout, actor)
+        handle = _load(f"hooks.{_EVENTS[event.kind]}").handle
+        may_overlap = event.host in _HOSTS_THAT_DO_NOT_WAIT and event.kind in ("session-start", "prompt", "session-end")
+        answer: Answer | None = (
+            _one_at_a_time(handle, event, layout, actor) if may_overlap else handle(event, layout, actor)
+        )
     finally:
         _signal.alarm(0)
     if answer and (refusal := answer.deny or answer.send_back):
         guard = live.read_guard(layout)
         _load("store.events").record(layout, actor, "refusal", refusal, task=guard and guard.task, hook=event.kind)
     return answer
+
+
+def _one_at_a_time(handle: Any, event: Event, layout: Layout, actor: Actor) -> Any:
+    """Session start must not undo what the first prompt did, whichever of them gets here first."""
+    with _load("system.files").Lock(f"{layout.private}/session.lock"):
+        turn = live.read_turn(layout, actor.session) if actor.session and event.kind == "session-start" else None
+        answer = handle(event, layout, actor)
+        if turn and actor.session:
+            live.write_turn(layout, actor.session, turn)
+        return answer
 
 
 def _start_deadline() -> None:

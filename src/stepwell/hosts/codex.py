@@ -24,14 +24,13 @@ _CONTEXT_LIMIT = 10_000  # past it, Codex cuts out the middle
 
 
 def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
-    prompt = text_in(payload, "prompt")
     return Event(
         kind=kind,
         host="codex",
         session=text_in(payload, "session_id").strip() or None,
         cwd=text_in(payload, "cwd"),
         source=text_in(payload, "source") or text_in(payload, "reason") or text_in(payload, "trigger"),
-        prompt=f"/{prompt[1:]}" if prompt.startswith("$") else prompt,  # `$name` is how Codex calls a skill
+        prompt=text_in(payload, "prompt"),
         tool=_tool(payload),
         in_subagent=bool(payload.get("agent_id")),
     )
