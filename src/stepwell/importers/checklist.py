@@ -19,6 +19,7 @@ from stepwell.model.taskline import BOXES
 from stepwell.model.text import one_line
 
 _ITEM = re.compile(r"( *)(?:[-*+]|[0-9]{1,9}[.)])\s*\[\s?([^\w\s\]]|[xX]|)\s?\](?![(\[])\s*(\S.*)")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in a list that was saved from a terminal
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _BLOCK = re.compile(r"\s*(?:[-*+]\s|[0-9]+[.)]\s|#|>|\||```|~~~|<!--|---|\*\*|[A-Z][\w ]{0,20}:\s|<{7}|={7}|$)")
@@ -71,12 +72,12 @@ def read_checklist(source: Source) -> Checklist:
     item, item_indent = None, 0  # the item that the present line may belong to
     wrapped: list[str] = []
     closer = ""  # what ends the code block or comment that we are in
-    for number, raw in enumerate(source.text.split("\n"), 1):
+    for number, raw in enumerate(_COLOUR.sub("", source.text).split("\n"), 1):
         words = raw.lstrip(" \t\xa0")
         indent = len(raw[: len(raw) - len(words)].expandtabs(4))
         line = " " * indent + words
         if closer and (not item or indent > item_indent or not words):
-            (item.below if item else found.rest).append(line)
+            (item.below if item else found.rest).append(raw)
             ends = "-->" in line if closer == "-->" else words.startswith(closer) and not words.strip("`~ ")
             closer = "" if ends else closer
             continue
@@ -94,7 +95,7 @@ def read_checklist(source: Source) -> Checklist:
             found.items.append(item)
             wrapped.append(box[3])
             continue
-        (item.below if item else found.rest).append(line)
+        (item.below if item else found.rest).append(raw)
         if fence := _FENCE.match(line):
             closer, opened_at = fence[1], number
         elif words.startswith("<!--") and "-->" not in words:

@@ -18,6 +18,8 @@ _DASH = r"[-\u2014\u2013: ]*"
 _STEP = re.compile(rf"[*`]*([0-9]+[a-z]?\.[\w.]*\w)[*`.]*(?:$|(?=[ :]){_DASH})(.*)")
 _HALT = re.compile(rf"\*\*\[HALT\]:? ?([^*]*)\*\*{_DASH}|\[HALT\]:? ?((?:[a-z]+_\w+)?){_DASH}")
 _ROW = re.compile(rf"^\|[ *]*{_NUMBER}[ *]*\|([^|\n]+)\|(.*)", re.M)
+# As a bullet it would count as a deferred item, and become a task.
+_PLACEHOLDER = re.compile(r"^[-*] [_*]*(\((?:filled in|none|to be)[^)>\n]*\))[_*]*$", re.M | re.I)
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Plan:
         draft = self._draft(source)
         named = re.match(rf"phase {_NUMBER}{_DASH}(.*)", read_checklist(source).title, re.I)
         draft.title = draft.title or (named[2] if named else "")
-        draft.texts.insert(0, without_title(source.text))
+        draft.texts.insert(0, _PLACEHOLDER.sub(r"<!-- \1 -->", without_title(source.text)))
 
     def add_steps(self, source: Source) -> None:
         draft, checklist = self._draft(source), read_checklist(source)

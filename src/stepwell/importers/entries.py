@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -30,7 +31,7 @@ _PRIORITIES = {word: priority for priority, words in _PRIORITY_WORDS.items() for
 
 def word_of(value: object) -> str:
     """`In-Progress` and `in_progress` are one word."""
-    return re.sub(r"[\W_]", "", text_of(value).lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text_of(value)).lower())
 
 
 def text_of(value: object) -> str:
@@ -49,6 +50,7 @@ def task_from(entry: Mapping[str, Any], *, prose: tuple[str, ...] = (), id_key: 
     task = IncomingTask(id=text_of(rest.pop(id_key, None)), title=text_of(rest.pop("title", None)), unknown=rest)
     set_status(task, rest.pop("status", None))
     given = rest.pop("priority", None)
+    given = int(given) if isinstance(given, float) and given.is_integer() else given
     priority = _PRIORITIES.get(word_of(given))
     if priority not in (None, "medium"):
         task.fields["priority"] = priority
@@ -72,6 +74,10 @@ def set_status(task: IncomingTask, given: object) -> None:
 
 def has_unknown_status(task: IncomingTask) -> bool:
     return "status" in task.unknown and word_of(task.unknown["status"]) not in _STATUSES
+
+
+def has_unknown_priority(task: IncomingTask) -> bool:
+    return word_of(task.unknown.get("priority")) not in ("", *_PRIORITIES)
 
 
 def restore(task: IncomingTask, record: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from stepwell.importers import identity
 from stepwell.importers.draft import Draft
-from stepwell.importers.entries import has_unknown_status
+from stepwell.importers.entries import has_unknown_priority, has_unknown_status
 from stepwell.importers.haul import Haul, IncomingTask
 from stepwell.importers.identity import Known
 from stepwell.model.errors import BadFile, Refused
@@ -53,6 +53,9 @@ class TaskPlacer:
             ],
             "with a status that Stepwell does not know, taken as pending": [
                 task_id for task_id, task in added.items() if has_unknown_status(task) and task.status == "pending"
+            ],
+            "with a priority that Stepwell does not know, taken as medium": [
+                task_id for task_id, task in added.items() if has_unknown_priority(task)
             ],
             "already here with another title or status, and left unchanged": [
                 task.ref for index, task in matched.items() if _differs(haul.tasks[index], task)

@@ -36,6 +36,8 @@ def read(source: Source) -> Haul:
     for key in _LISTS:
         for entry in source.entries(rest.pop(key, None), key):
             task = _task({"status": "completed", **entry} if key == "completed" else entry)
+            if not (task.id or task.title):
+                raise source.error(key, f"an entry under `{key}` has neither an id nor a title")
             if task.id == "TEMPLATE":
                 haul.left_out.append((f"{source.path}: TEMPLATE", "the queue's template is not a task"))
             else:

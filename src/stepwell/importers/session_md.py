@@ -53,12 +53,13 @@ def _turn(item: Item) -> tuple[bool, bool]:
 def _task(source: Source, item: Item) -> IncomingTask:
     line = parse_task_line(item.text)
     task = item.as_task("", line.title)
-    first, _, notes = item.notes.partition("\n")
-    if first.startswith(CARRIED):
-        record = _carried(source, first, item.line + 1)
+    notes = task.body.split("\n")
+    place = next((index for index, note in enumerate(notes) if note.startswith(CARRIED)), None)
+    if place is not None:
+        record = _carried(source, notes.pop(place), item.line + 1 + place)
         entries.restore(task, record)
         task.unknown.clear()
-        task.id, task.body = entries.text_of(record.get("id")), notes
+        task.id, task.body = entries.text_of(record.get("id")), "\n".join(notes)
         task.title = entries.text_of(record.get("title")) or line.title
         task.after = entries.texts_of(record["after"]) if "after" in record else None
     task.body = "\n\n".join(filter(None, [*line.remarks, task.body]))

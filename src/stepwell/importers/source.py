@@ -15,6 +15,11 @@ from stepwell.system import files
 MAX_BYTES = 64 * 2**20
 _MAX_DEPTH = 50
 _TOP_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:\s|$)", re.M)
+# Ids are text: `1.10` is not `1.1`, nor `007` seven.
+_ID_LINE = re.compile(
+    r"^([ -]*(?:id|task_id|next_task|dependencies|blockedBy|blocks):)((?:[ \[\],0-9.]|\n *- [0-9.]+$)+)$", re.M
+)
+_NUMBER = re.compile(r"([0-9][0-9.]*)")
 
 
 class Source:
@@ -46,7 +51,8 @@ class Source:
 
     @cached_property
     def yaml(self) -> Any:
-        value = frontmatter.parse_yaml(self.text, self.path)
+        text = _ID_LINE.sub(lambda line: line[1] + _NUMBER.sub(r'"\1"', line[2]), self.text)
+        value = frontmatter.parse_yaml(text, self.path)
         # The parser would keep only the later of the two, and half a queue would be lost.
         seen = set()
         for key in _TOP_KEY.finditer(self.text):
