@@ -9,6 +9,7 @@ import click
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.cli.finishing import describe_result
 from stepwell.hosts.identity import find_actor
+from stepwell.importers.formats import offers
 from stepwell.install.changes import Change
 from stepwell.install.hosts import HOSTS
 from stepwell.install.init import InitReport, InitRequest, init
@@ -56,6 +57,7 @@ def set_up(
         local=local,
     )
     report = init(request, find_actor(folder), call.progress)
+    report = report.replace(advice=[*report.advice, *offers(report.root)])
     data = {
         "root": report.root,
         "dry_run": dry_run,
