@@ -97,6 +97,11 @@ def _remark_on_queue(draft: Draft, queue: Queue) -> None:
         report.remarks.append(
             f"These wait for a dropped task: {some_of(stuck)}. `stepwell validate` shows the way out."
         )
+    steps = (queue.by_id[each] for each in report.tasks)
+    if hidden := [task.id for task in steps if task.step != task.id and task.step in queue.by_id]:
+        report.remarks.append(
+            f"Call these steps by their ids, since their numbers are other tasks' ids: {some_of(hidden)}."
+        )
     named = {task.workflow for task in added if task.workflow}
     if named and (lacking := sorted(named - set(load_workflows(draft.project.layout)[0]))):
         report.remarks.append(f"Tasks follow workflows that this project lacks: {some_of(lacking)}.")

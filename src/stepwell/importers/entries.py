@@ -35,6 +35,8 @@ def word_of(value: object) -> str:
 
 
 def text_of(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return "" if value is None else str(value).strip()
 
 
@@ -50,7 +52,6 @@ def task_from(entry: Mapping[str, Any], *, prose: tuple[str, ...] = (), id_key: 
     task = IncomingTask(id=text_of(rest.pop(id_key, None)), title=text_of(rest.pop("title", None)), unknown=rest)
     set_status(task, rest.pop("status", None))
     given = rest.pop("priority", None)
-    given = int(given) if isinstance(given, float) and given.is_integer() else given
     priority = _PRIORITIES.get(word_of(given))
     if priority not in (None, "medium"):
         task.fields["priority"] = priority

@@ -105,12 +105,14 @@ def _format_of(source: Source) -> str | None:
 
 def _only_by_name(source: Source) -> str:
     """The content fits no format. The name tells only which reader can best say what is wrong."""
-    if source.name == "workflow-state.json" or any("workflow" in key.lower() for key in source.json_object):
+    if source.name == "workflow-state.json" or source.json_object.keys() & {"workflow", "active", "active_workflow"}:
         return "workflow-state"
     if source.name.endswith((".yaml", ".yml")) and source.yaml:
         return "ralf"
     if source.name.endswith(".jsonl"):
         return "beads"
+    if source.name.endswith(".json") and source.text.strip():
+        source.parse_json(source.text)
     what = "is in no format that Stepwell reads" if source.text.strip() else "is empty"
     hint = "`stepwell import --help` lists the formats. `--from session-md` reads any Markdown checklist."
     raise Refused("unknown-format", f"{source.path} {what}.", hint)

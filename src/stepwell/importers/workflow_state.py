@@ -55,7 +55,7 @@ def _active(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _task(run: dict[str, Any]) -> IncomingTask:
-    kind = entries.text_of(run.get("type")) or "A"
+    kind = entries.text_of(run.get("type")).upper() or "A"
     started = entries.text_of(run.get("started") or run.get("started_at"))
     task = entries.task_from(run, prose=("description",))
     task.id = task.id or "-".join(filter(None, (entries.word_of(kind), re.sub(r"\D", "", started)[:14])))
