@@ -15,7 +15,10 @@ from stepwell.system import clock
 from stepwell.work import history
 from stepwell.work.queue import load_queue
 
-_KINDS = ("claim", "transition", "check", "approval", "refusal", "tool", "commit", "handoff", "session")
+_KINDS = (
+    "claim", "transition", "check", "approval", "refusal", "tool", "commit", "handoff", "session",
+    "attempt", "decision", "document", "drift", "repair", "snapshot",
+)  # fmt: skip
 
 
 @command("log", examples=("log", "log --kind refusal -n 1", "log --task 2.3", "log --session 5f1c --json"))
