@@ -164,3 +164,9 @@ def test_it_is_all_or_nothing(repo):
         assert repo.run("import", "queue.yaml").code == 1
     assert repo.files() == before
     assert repo.ok("import", "queue.yaml")["added"]["events"] == 2
+
+
+def test_init_offers_what_it_recognises(plain):
+    write_all(plain, {"agents/session.md": sources.SESSION, ".claude/workflow-state.json": "{ broken"})
+    offered = [line for line in plain.ok("init", "--dry-run")["advice"] if "stepwell import" in line]
+    assert offered == ["Found agents/session.md (session-md). Bring it in: stepwell import agents/session.md"]

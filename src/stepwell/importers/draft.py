@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from stepwell.model.closing import result_of
 from stepwell.model.errors import Refused
 from stepwell.store.project import Project
 from stepwell.system import clock, files
@@ -49,5 +50,8 @@ class Draft:
         """A record as it will be."""
         return self.texts.get(path) or files.read_if_present(self.project.layout.at(path), path)
 
-    def closing(self) -> dict[str, Any]:
-        return {"at": self.at, "by": self.author, "result": "imported"}
+    def closing(self, old: Any) -> dict[str, Any]:
+        """Evidence holds only in the repository whose commits bear it out, so an `old` closing is merely kept."""
+        if result_of(old) == "imported":
+            return dict(old)
+        return {"at": self.at, "by": self.author, "result": "imported", **({"was": old} if old else {})}

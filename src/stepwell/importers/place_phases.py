@@ -39,7 +39,7 @@ def place_phases(draft: Draft, haul: Haul, phases: dict[str, Phase]) -> None:
             tag = tag_name(config, Phase(number=number, title=title, path=path))
             fields = {"title": title, **incoming.fields, "closed": None}
             if incoming.closed or tag in tags:
-                fields["closed"] = draft.closing() | ({"tag": tag} if tag in tags else {})
+                fields["closed"] = draft.closing(incoming.fields.get("closed")) | ({"tag": tag} if tag in tags else {})
             page = Page(frontmatter.compose(fields, incoming.body), path)
             phase = phases[number] = phase_files.phase_of(page)
             draft.add("phase", path, page.text)

@@ -92,11 +92,9 @@ class TaskPlacer:
             fields["created"] = next(self.stamps)
         if incoming.status not in ("blocked", "dropped"):
             fields.pop("reason", None)
-        # Evidence holds only in the repository whose commits bear it out.
         closed, unknown = fields.pop("closed", None), incoming.unknown
         if incoming.status == "done":
-            is_imported = isinstance(closed, dict) and closed.get("result") == "imported"
-            fields["closed"] = closed if is_imported else self.draft.closing() | ({"was": closed} if closed else {})
+            fields["closed"] = self.draft.closing(closed)
         is_renamed = bool(incoming.id) and task_id not in (incoming.id, f"step-{incoming.id}")
         if not incoming.exported or ((is_renamed or absent or unknown) and "imported" not in fields):
             mark = {
