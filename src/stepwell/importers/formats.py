@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+from shlex import quote
 from types import ModuleType
 
 from stepwell.importers import (
@@ -24,7 +25,6 @@ from stepwell.importers.source import Source, natural
 from stepwell.model.errors import Refused
 from stepwell.store.layout import TASKS
 from stepwell.system import files
-from stepwell.system.shell import quote
 
 # Each has `recognises(source)` and `read(source)`. The first that recognises a source reads it.
 READERS: dict[str, ModuleType] = {
