@@ -2,37 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
 from stepwell.cli.base import Call, Reply, command, commit_option, lines
-from stepwell.cli.records import commit_if_asked
+from stepwell.cli.records import commit_if_asked, section_options, sections_given
 from stepwell.model.errors import WrongUsage
 from stepwell.store import outline, spec
 from stepwell.store.decisions import SECTIONS, Decision, load_decisions
+from stepwell.store.layout import SPEC
 from stepwell.system import files
 from stepwell.work import decisions
 from stepwell.work.spec import amend
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def section_options(titles: tuple[str, ...]) -> Callable[[Function], Function]:
-    """An option for each section of a record, named by the title's first word."""
-
-    def decorate(function: Function) -> Function:
-        for title in reversed(titles):
-            name = f"--{title.split()[0].lower()}"
-            function = click.option(name, default="", metavar="TEXT", help=f"The section {title}.")(function)
-        return function
-
-    return decorate
-
-
-def sections_given(titles: tuple[str, ...], options: dict[str, str]) -> dict[str, str]:
-    return {title: options[title.split()[0].lower()] for title in titles}
 
 
 @click.group("adr")
@@ -125,7 +105,7 @@ def spec_group() -> None:
     group=spec_group,
     examples=('spec amend "Add a Redis cache" --kind pivot --scope "Tech choices" --summary "Reads are too slow."',),
 )
-@click.argument("title")
+@click.argument("title", default="Amendment", required=False)
 @click.option("--kind", type=click.Choice(spec.KINDS, case_sensitive=False), default="addendum", show_default=True)
 @click.option("--scope", default="", metavar="TEXT", help="The parts of the spec that it touches.")
 @section_options(spec.SECTIONS)
@@ -140,9 +120,9 @@ def amend_spec(call: Call, title: str, kind: str, scope: str, commit: bool, **se
 @command("show", group=spec_group, examples=("spec show",))
 def show_spec(call: Call) -> Reply:
     """Print the spec, then its amendments from the oldest to the newest."""
-    text = files.normalised(files.read_if_present(call.project.layout.at(spec.SPEC), spec.SPEC) or "").strip()
+    text = files.normalised(files.read_if_present(call.project.layout.at(SPEC), SPEC) or "").strip()
     amendments, problems = spec.load_amendments(call.project.layout)
-    parts = [text or f"There is no {spec.SPEC}. Write it, or run `stepwell plan apply FILE`."]
+    parts = [text or f"There is no {SPEC}. Write it, or run `stepwell plan apply FILE`."]
     for each in amendments:
         parts.append(f"## Amendment of {each.at[:10]} ({each.kind}): {each.title}")
         parts += filter(None, (each.scope and f"Scope: {each.scope}", outline.nested(each.body)))

@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 from stepwell.cli.base import Call, Reply, command, commit_option, lines, owner_option, take_over_option
-from stepwell.cli.decisions import section_options, sections_given
 from stepwell.cli.finishing import report_closed
-from stepwell.cli.records import commit_if_asked
+from stepwell.cli.records import commit_if_asked, section_options, sections_given
 from stepwell.cli.regression import regression_options, tests_given
 from stepwell.model.task import PRIORITIES
+from stepwell.render.tasks import task_json
 from stepwell.work import issues
 from stepwell.work.done import DoneRequest
+from stepwell.work.queue import load_queue
 
 
 @click.group("issue")
@@ -42,10 +43,10 @@ def open_issue(call: Call, title: str, severity: str, priority: str | None, comm
     """
     severity, sections = severity.strip().lower(), sections_given(issues.SECTIONS, options)
     if not issues.is_tracked(call.project, severity):
-        path = issues.note_issue(call.project, call.actor, title, severity, sections)
-        committed = commit_if_asked(call, commit, f"docs(issues): note {title}", [path])
-        data = {"id": None, "title": title, "status": "noted", "severity": severity, "path": path}
-        return Reply(data=data, text=lines(f"Noted in the journal, with no task: {path}", committed))
+        note = issues.note_issue(call.project, call.actor, title, severity, sections)
+        committed = commit_if_asked(call, commit, f"docs(issues): note {note.title}", [note.path])
+        data = {**task_json(load_queue(call.project), note), "id": None, "status": "noted"}
+        return Reply(data=data, text=lines(f"Noted in the journal, with no task: {note.path}", committed))
     task = issues.open_issue(call.project, call.actor, title, {"severity": severity, "priority": priority}, sections)
     text = lines(
         f"Opened {task.id} ({severity}): {task.title}",

@@ -109,7 +109,6 @@ def close(call: Call, number: str | None) -> Reply:
     )
     data = {
         **_as_json(call, queue, phase),
-        "closed": read_page(call.project.layout, phase.path).fields["closed"],
         "commit": closed.commit and closed.commit.hash,
         "carried": [task_json(queue, task) for task in closed.carried],
     }
@@ -172,6 +171,7 @@ def _as_json(call: Call, queue: Queue, phase: Phase) -> dict[str, object]:
     return {
         **phase.as_dict(),
         **phases.read_text(call.project, phase).as_dict(),
+        "closed": read_page(call.project.layout, phase.path).closing if phase.closed else None,
         "status": _status(queue, phase),
         "tag": tag_name(call.project.config, phase) if phase.closed else None,
         "steps": [task_json(queue, step) for step in queue.steps_of(phase.number)],

@@ -10,9 +10,8 @@ from stepwell.cli.base import Call, Reply, command, commit_option, lines
 from stepwell.cli.records import commit_if_asked
 from stepwell.model.errors import Refused
 from stepwell.render.tasks import task_json
-from stepwell.store.layout import RECORDS, is_under
+from stepwell.store.layout import RECORDS, SPEC, is_under
 from stepwell.store.plan_file import parse_plan
-from stepwell.store.spec import SPEC
 from stepwell.system import files
 from stepwell.work.commits import changed_under
 from stepwell.work.content import is_work

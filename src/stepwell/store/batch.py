@@ -1,14 +1,33 @@
-"""Changing several records as one."""
+"""Reading and changing several records as one."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
+from stepwell.model.errors import BadFile, Problem
+from stepwell.store.frontmatter import Page
 from stepwell.store.layout import Layout
+from stepwell.store.task_files import read_page
 from stepwell.system import files
 
+_Record = TypeVar("_Record")
 Texts = Mapping[str, str | None]
 """Paths from the root, each with a file's text, or None for no file."""
+
+
+def parse_all(
+    layout: Layout, paths: Iterable[str], parse: Callable[[Page], _Record]
+) -> tuple[list[_Record], list[Problem]]:
+    records, problems = [], []
+    for path in paths:
+        try:
+            records.append(parse(read_page(layout, path)))
+        except BadFile as error:
+            problems.append(error.problem)
+        except FileNotFoundError:
+            problems.append(Problem(path=path, line=1, message="is a link to nothing"))
+    return records, problems
 
 
 def read_all(layout: Layout, paths: list[str]) -> dict[str, str | None]:

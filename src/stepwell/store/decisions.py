@@ -9,16 +9,21 @@ from hashlib import sha256
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.record import Record
 from stepwell.model.text import one_line, slug
-from stepwell.store import frontmatter
+from stepwell.store import batch, frontmatter
 from stepwell.store.frontmatter import Page
-from stepwell.store.layout import RECORDS, Layout
-from stepwell.store.task_files import read_page
+from stepwell.store.layout import DECISIONS, Layout
 from stepwell.system import files
 
-DECISIONS = f"{RECORDS}/decisions"
 STATUSES = ("proposed", "accepted", "superseded", "rejected", "deprecated")
 SECTIONS = ("Context", "Decision", "Alternatives considered", "Consequences")
 _NAME = re.compile(r"([0-9]{1,9})(?:-.*)?\.md", re.I)
+_NUMBERING = re.compile(r"^(?:adr[- ]?)?[0-9]+ ?[:.\u2014\u2013-]+ ", re.I)
+# As people write it without frontmatter: `**Status:** Accepted`, or a line under the heading `Status`.
+_STATUS_LINE = re.compile(
+    rf"^(?:#+ +status:?\s+|[-*_ ]*status[*_]*:)[*_ ]*({'|'.join(STATUSES)})\b"
+    r"(?:[*_]* by [^0-9\n]*([0-9]{1,9}))?.*",
+    re.I | re.M,
+)
 
 
 class Decision(Record):
@@ -39,19 +44,20 @@ class Decision(Record):
     def is_rewritten(self) -> bool:
         return self.seal not in (None, self.digest)
 
+    @property
+    def is_as_accepted(self) -> bool:
+        """Whether this version is the text that binds: sealed and intact, or accepted by hand."""
+        return self.seal == self.digest if self.seal else self.status == "accepted"
+
+    def keeps(self, accepted: Decision) -> bool:
+        """Whether this later version still holds that text, and has not been opened to edits again."""
+        return self.digest == accepted.digest and (self.seal == self.digest if self.seal else self.status != "proposed")
+
 
 def load_decisions(layout: Layout) -> tuple[list[Decision], list[Problem]]:
     """In order of number. Other files in the folder, such as a README, are not decisions."""
-    decisions, problems = [], []
-    for name in files.names_in(layout.at(DECISIONS)):
-        if number_of(name) is not None:
-            path = f"{DECISIONS}/{name}"
-            try:
-                decisions.append(decision_of(read_page(layout, path)))
-            except BadFile as error:
-                problems.append(error.problem)
-            except FileNotFoundError:
-                problems.append(Problem(path=path, line=1, message="is a link to nothing"))
+    names = (name for name in files.names_in(layout.at(DECISIONS)) if number_of(name) is not None)
+    decisions, problems = batch.parse_all(layout, (f"{DECISIONS}/{name}" for name in names), decision_of)
     return sorted(decisions, key=lambda decision: decision.number), problems
 
 
@@ -66,8 +72,10 @@ def next_number(layout: Layout) -> int:
 
 
 def decision_of(page: Page) -> Decision:
-    number, title = number_of(page.path), one_line(page.text_of("title") or "")
+    number, title = number_of(page.path), one_line(page.text_of("title") or _heading_of(page))
     status, successor = (page.text_of("status") or "").lower(), page.text_of("superseded_by")
+    if not status and (stated := _STATUS_LINE.search(page.body)):
+        status, successor = stated[1].lower(), successor or stated[2]
     if number is None:
         raise BadFile(page.path, 1, "a decision's file name must start with its number, as in 0003-use-sqlite.md")
     if not title:
@@ -90,6 +98,10 @@ def decision_of(page: Page) -> Decision:
     )
 
 
+def superseded_in(page: Page) -> list[int]:
+    return [number for each in page.texts_of("supersedes") or () if (number := parse_number(each))]
+
+
 def parse_number(text: str) -> int | None:
     """`3`, `0003` or `ADR-0003`."""
     match = re.fullmatch(r"(?:adr[- ]?)?([0-9]{1,9})", text.strip(), re.I)
@@ -97,7 +109,8 @@ def parse_number(text: str) -> int | None:
 
 
 def digest_of(title: str, body: str) -> str:
-    """White space does not count, so new line ends or wrapping are no rewrite."""
+    """White space and a line that states the status do not count: changing them is no rewrite."""
+    body = _STATUS_LINE.sub("", body, 1)
     return "sha256-" + sha256(f"{one_line(title)}\0{one_line(body)}".encode(errors="replace")).hexdigest()[:16]
 
 
@@ -110,3 +123,9 @@ def new_decision_text(number: int, fields: Mapping[str, object], body: str) -> t
     """The path and text of a decision's file. `fields` hold at least `title` and `status`."""
     name = "-".join(filter(None, (f"{number:04d}", slug(str(fields["title"])))))
     return f"{DECISIONS}/{name}.md", frontmatter.compose(fields, body)
+
+
+def _heading_of(page: Page) -> str:
+    from stepwell.store import outline
+
+    return _NUMBERING.sub("", outline.title_of(files.normalised(page.body)))

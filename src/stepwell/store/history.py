@@ -24,8 +24,7 @@ def page_at(git: Git, revision: str, path: str) -> Page | None:
 def closing_at(git: Git, revision: str, path: str) -> dict[str, Any]:
     """The `closed` of a task or phase; empty when it has none."""
     page = page_at(git, revision, path)
-    closed = page and page.fields.get("closed")
-    return closed if isinstance(closed, dict) else {}
+    return page.closing if page else {}
 
 
 def config_at(git: Git, revision: str) -> Config | None:

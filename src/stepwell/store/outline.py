@@ -14,6 +14,7 @@ from stepwell.model.text import one_line
 
 _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
+_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
@@ -56,6 +57,20 @@ def sections(text: str) -> list[Section]:
         found.append(Section(title=title, level=level, text=under, start=start, text_start=text_start, end=end))
         ends |= dict.fromkeys(range(level, 7), start)
     return found[::-1]
+
+
+def title_of(text: str) -> str:
+    """The first-level heading, or nothing."""
+    return next((one_line(section.title) for section in sections(text) if section.level == 1), "")
+
+
+def conflict_line(text: str) -> int | None:
+    """The line of the first merge conflict marker, from 1. One in a code block is quoted, as in a bug report."""
+    if not _CONFLICT.search(text):
+        return None
+    quoted = {line for token in _parse(text) if token.type == "fence" and token.map for line in range(*token.map)}
+    marked = (number for number, line in enumerate(text.split("\n")) if _CONFLICT.match(line))
+    return next((number + 1 for number in marked if number not in quoted), None)
 
 
 def find(text: str, name: str) -> Section | None:

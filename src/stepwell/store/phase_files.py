@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from stepwell.model.closing import result_of
 from stepwell.model.errors import BadFile
 from stepwell.model.phase import Criterion, Phase, PhaseText
-from stepwell.model.task import RESULTS, is_number
+from stepwell.model.task import is_number
 from stepwell.model.text import one_line, slug
 from stepwell.store import frontmatter
 from stepwell.store.frontmatter import Page
@@ -19,6 +20,7 @@ CRITERIA_HEADING = re.compile(r"(?:\w+ )?criteria\b|done when\b|definition of do
 DEFERRED_HEADING = re.compile(r"deferred\b")
 
 _LABEL = re.compile(r"^(?:\*\*)?(steps|tasks|deferred|(?:\w+ )?criteria|done when)(?::|:\*\*|\*\*:?) *$", re.I | re.M)
+_NUMBERING = re.compile(r"^phase \d+[a-z]?\b[ :.\u2014\u2013-]*", re.I)
 _SPAN = r"(?P<ticks>`++)(?P<code>(?:(?!(?P=ticks)).)++)(?P=ticks)"
 # Any other code span is a name, such as a file's, and must never be run.
 _COMMAND_LAST = re.compile(rf"(?:^|: ?){_SPAN}\.?$")
@@ -30,15 +32,13 @@ def phase_of(page: Page) -> Phase:
     number, _, name = page.path.rpartition("/")[2][: -len(".md")].lower().partition("-")
     if not is_number(number):
         raise BadFile(page.path, 1, "a phase's file name must start with its number, as in 2-storage.md")
-    closed = page.fields.get("closed")
-    closing = closed if isinstance(closed, dict) else {}
-    result, tag = str(closing.get("result")).lower(), closing.get("tag")
+    tag = page.closing.get("tag")
     return Phase(
         number=number,
-        title=one_line(page.text_of("title") or name),
+        title=one_line(page.text_of("title") or _heading_of(page) or name),
         path=page.path,
-        closed=bool(closed),
-        result=result if result in RESULTS else None,
+        closed=bool(page.fields.get("closed")),
+        result=result_of(page.closing),
         tag=tag if isinstance(tag, str) else None,
     )
 
@@ -99,6 +99,12 @@ def new_phase_text(number: str, title: str, text: PhaseText, fields: Mapping[str
 
 def bullets(lines: list[str]) -> str:
     return "\n".join(f"- {one_line(line)}" for line in lines)
+
+
+def _heading_of(page: Page) -> str:
+    from stepwell.store import outline
+
+    return _NUMBERING.sub("", outline.title_of(files.normalised(page.body)))
 
 
 def _is_nothing(line: str) -> bool:

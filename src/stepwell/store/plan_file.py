@@ -22,7 +22,6 @@ _STEPS = re.compile(r"(?:steps|tasks)\b")
 _STEP_NUMBER = re.compile(rf"\**(?:step )?(?P<number>\d+[a-z]?\.\d+[a-z]?)\**(?=[\s:.]|$)(?!\.\d)\s*{_DASH}?", re.I)
 _HALT = re.compile(r"\s*(?:\*\*\[HALT\](?P<bold>[^*]*)\*\*|\[HALT(?:[: ](?P<inside>[^\]]*))?\])\s*", re.I)
 _SETTING = re.compile(rf"[*_]*(?P<key>{'|'.join(STEP_KEYS)})[*_]*:[*_]*\s*(?P<value>.*)", re.I)
-_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 _SHAPE = "`stepwell plan apply --help` shows the format."
 
 
@@ -51,8 +50,8 @@ class Plan(Record):
 
 def parse_plan(text: str, path: str, halt_conditions: list[str]) -> Plan:
     text = files.normalised(text).replace("\r", "\n")
-    if conflict := _CONFLICT.search(text):
-        raise BadFile(path, text.count("\n", 0, conflict.start()) + 1, "has an unresolved merge conflict")
+    if line := outline.conflict_line(text):
+        raise BadFile(path, line, "has an unresolved merge conflict")
     lines = text.split("\n")
     phases: dict[str, PlannedPhase] = {}
     spec: list[str] = []

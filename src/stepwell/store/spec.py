@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from stepwell.model.errors import BadFile, Problem
+from stepwell.model.errors import Problem
 from stepwell.model.record import Record
 from stepwell.model.text import one_line, slug
-from stepwell.store import frontmatter
+from stepwell.store import batch, frontmatter, outline
 from stepwell.store.frontmatter import Page
-from stepwell.store.layout import RECORDS, Layout
-from stepwell.store.task_files import read_page
+from stepwell.store.layout import AMENDMENTS, Layout
+from stepwell.store.layout import SPEC as SPEC
 from stepwell.system import files
 
-SPEC = f"{RECORDS}/SPEC.md"
-AMENDMENTS = f"{RECORDS}/amendments"
 KINDS = ("addendum", "pivot", "deep-dive", "constraint", "other")
 SECTIONS = ("Summary", "Context", "Content", "Impact on the plan")
 
@@ -30,28 +28,24 @@ class Amendment(Record):
 
 def load_amendments(layout: Layout) -> tuple[list[Amendment], list[Problem]]:
     """Oldest first: the last one wins."""
-    amendments, problems = [], []
-    for name in files.names_in(layout.at(AMENDMENTS)):
-        if name.lower().endswith(".md") and name.lower() != "readme.md":
-            try:
-                amendments.append(amendment_of(read_page(layout, f"{AMENDMENTS}/{name}")))
-            except BadFile as error:
-                problems.append(error.problem)
+    names = (name for name in files.names_in(layout.at(AMENDMENTS)) if name.lower().endswith(".md"))
+    paths = (f"{AMENDMENTS}/{name}" for name in names if name.lower() != "readme.md")
+    amendments, problems = batch.parse_all(layout, paths, amendment_of)
     return sorted(amendments, key=lambda amendment: amendment.at), problems
 
 
 def amendment_of(page: Page) -> Amendment:
-    name = page.path.rpartition("/")[2]
+    name, body = page.path.rpartition("/")[2], files.normalised(page.body).strip()
     kind = (page.text_of("kind") or "other").lower()
     if kind not in KINDS:
         raise page.error("kind", f"`kind` must be one of {', '.join(KINDS)}")
     return Amendment(
-        title=one_line(page.text_of("title") or name),
+        title=one_line(page.text_of("title") or outline.title_of(body) or name),
         kind=kind,
         at=page.text_of("at") or name[:10],
         scope=page.text_of("scope"),
         path=page.path,
-        body=files.normalised(page.body).strip(),
+        body=body,
     )
 
 

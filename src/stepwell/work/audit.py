@@ -12,12 +12,11 @@ from stepwell.model.phase import ROLLBACK_TRAILER, tag_name
 from stepwell.model.record import Record
 from stepwell.model.text import clip, some_of
 from stepwell.store import decisions, past_commits
-from stepwell.store.layout import CONFIG, is_under
+from stepwell.store.layout import CONFIG, DECISIONS, is_under
 from stepwell.store.past_commits import PastCommit
 from stepwell.store.project import Project
-from stepwell.system.shell import quote
 from stepwell.work.audit_closings import judge_closings
-from stepwell.work.drift_records import DEEPEN
+from stepwell.work.drift_records import DEEPEN, rewritten
 from stepwell.work.past import Past
 
 
@@ -111,25 +110,20 @@ def _decisions(past: Past) -> Iterator[Finding]:
     first: dict[str, tuple[decisions.Decision, str, PastCommit]] = {}
     for commit in past.commits:
         for change in commit.changes:
-            for blob in change.before if is_under(change.path, decisions.DECISIONS) else ():
+            for blob in change.before if is_under(change.path, DECISIONS) else ():
                 old = past.decision(blob, change.path)
-                if old and old.seal == old.digest and not commit_kinds.reverted_by(commit.message):
+                if old and old.is_as_accepted and not commit_kinds.reverted_by(commit.message):
                     first[old.path] = (old, blob, commit)
     if not first:
         return
-    now = [each for path, blob in past.files(decisions.DECISIONS).items() if (each := past.decision(blob, path))]
-    intact = {each.digest for each in now if each.seal == each.digest}
+    now = [each for path, blob in past.files(DECISIONS).items() if (each := past.decision(blob, path))]
     for old, blob, commit in first.values():
-        if old.digest in intact:
+        if any(each.keeps(old) for each in now):
             continue
-        if any(each.path == old.path for each in now):
-            actual, fix = "its text was changed", f"stepwell adr restore {old.number}"
-        else:
+        holder = None
+        if not any(each.path == old.path for each in now):
             holder = next(parent for parent in commit.parents if past.blob_at(parent, old.path) == blob)
-            actual = "its file was deleted, or cannot be read"
-            fix = f"git restore --source={holder[:12]} -- {quote(f':/{old.path}')}"
-        finding = _about(commit, "adr-rewritten", ALARM, f"{old.ref} as it was accepted", actual, fix)
-        yield finding.replace(path=old.path)
+        yield rewritten(old, holder).replace(commit=commit.hash)
 
 
 def _is_written_by_stepwell(commit: PastCommit) -> bool:

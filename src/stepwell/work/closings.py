@@ -59,10 +59,10 @@ def was_red(project: Project, closing: dict[str, Any]) -> str | None:
 def judge_uncommitted(project: Project, record: Task | Phase) -> Finding | None:
     """Stepwell commits what it closes, so a closing that no commit has must have its evidence in this clone."""
     try:
-        closing = task_files.read_page(project.layout, record.path).fields.get("closed")
+        closing = task_files.read_page(project.layout, record.path).closing
     except (BadFile, FileNotFoundError):
         return None
-    if not isinstance(closing, dict) or closing == history.closing_at(project.git, "HEAD", record.path):
+    if closing == history.closing_at(project.git, "HEAD", record.path):
         return None
     if flaw := flaw_in(record, closing, project.config):
         return flaw

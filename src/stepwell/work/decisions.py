@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused, WrongUsage
@@ -48,8 +49,7 @@ def supersede(
             hint = f"Supersede the newer one: `stepwell adr supersede {old.superseded_by or 'N'}`."
             raise Refused("superseded", f"{old.ref} is superseded already.", hint)
         new = _successor(project, old, by) if by else _draft(project, title or old.title, sections)
-        earlier = [number for each in new.texts_of("supersedes") or () if (number := decisions.parse_number(each))]
-        new = Page(new.edited({"supersedes": sorted({*earlier, old.number})}), new.path)
+        new = Page(new.edited({"supersedes": sorted({*decisions.superseded_in(new), old.number})}), new.path)
         changes = {"status": "superseded", "superseded_by": decisions.number_of(new.path)}
         page = Page(read_page(project.layout, old.path).edited(changes), old.path)
         batch.write_all(project.layout, {new.path: new.text, page.path: page.text})
@@ -60,19 +60,20 @@ def restore(project: Project, actor: Actor, ref: str) -> tuple[Decision, str | N
     """Put back an accepted decision's text. The rewritten text is saved, and its path returned."""
     with project.writing():
         decision = find(project, ref)
-        accepted = as_accepted(project, decision)
-        if not _differs(decision, accepted):
+        if not is_rewritten(project, decision):
             return decision, None
+        accepted = as_accepted(project, decision.path)
         if accepted is None:
             message = f"The text with which {decision.ref} was accepted is in no commit of this branch."
             raise Refused("not-committed", message, "Undo the edit in your editor, or run `git fetch --unshallow`.")
         page = read_page(project.layout, decision.path)
         saved = project.layout.local(f"{decision.ref}-rewritten-{clock.name_stamp()}.md")
         files.write(saved, page.text)
-        changes = {key: accepted.fields[key] for key in ("title", "accepted")}
+        changes = {key: accepted.fields.get(key) for key in ("title", "accepted")}
         if decision.status == "proposed":
             changes["status"] = "accepted"
-        page = Page(Page(page.edited(changes), page.path).with_body(accepted.body), page.path)
+        text = Page(page.edited(changes), page.path).with_body(accepted.body) if page.fields else accepted.text
+        page = Page(text, page.path)
         files.write(project.layout.at(page.path), page.text)
     return _logged(project, actor, page), saved
 
@@ -84,7 +85,7 @@ def find(project: Project, ref: str) -> Decision:
     known, problems = decisions.load_decisions(project.layout)
     for problem in problems:
         if decisions.number_of(problem.path) == number:
-            raise BadFile(problem.path, problem.line, problem.message)
+            raise problem.refusal()
     found = [decision for decision in known if decision.number == number]
     if not found:
         raise Refused("no-such-decision", f"There is no decision {number}.", "`stepwell adr list` shows them.")
@@ -94,20 +95,22 @@ def find(project: Project, ref: str) -> Decision:
     return found[0]
 
 
-def as_accepted(project: Project, decision: Decision) -> Page | None:
-    """The first committed version that is sealed and intact. It stands even if the seal was removed since."""
-    for _, page in history.versions(project.git, decision.path):
-        try:
-            then = decisions.decision_of(page)
-        except BadFile:
-            continue
-        if then.seal == then.digest:
-            return page
+def as_accepted(project: Project, path: str) -> Page | None:
+    """The first committed version that binds. It stands even if the seal was removed since."""
+    for _, page in history.versions(project.git, path):
+        with suppress(BadFile):
+            if decisions.decision_of(page).is_as_accepted:
+                return page
     return None
 
 
+def is_rewritten(project: Project, decision: Decision) -> bool:
+    accepted = as_accepted(project, decision.path)
+    return not decision.keeps(decisions.decision_of(accepted)) if accepted else decision.is_rewritten
+
+
 def require_intact(project: Project, decision: Decision) -> None:
-    if _differs(decision, as_accepted(project, decision)):
+    if is_rewritten(project, decision):
         hint = (
             f"`stepwell adr restore {decision.number}` puts the text back; "
             f"`stepwell adr supersede {decision.number} TITLE` then records the change."
@@ -118,12 +121,6 @@ def require_intact(project: Project, decision: Decision) -> None:
 def empty_sections(project: Project, decision: Decision) -> list[str]:
     body = files.normalised(read_page(project.layout, decision.path).body)
     return [each.title for each in outline.sections(body) if each.title in SECTIONS and not each.text.strip()]
-
-
-def _differs(decision: Decision, accepted: Page | None) -> bool:
-    if accepted is None:
-        return decision.is_rewritten
-    return not decisions.decision_of(accepted).digest == decision.digest == decision.seal
 
 
 def _draft(project: Project, title: str, sections: Mapping[str, str]) -> Page:

@@ -6,7 +6,7 @@ from stepwell.model.finding import ALARM, NOTICE, Finding
 from stepwell.model.phase import tag_name
 from stepwell.model.text import counted, some_of
 from stepwell.store import live, memo
-from stepwell.store.layout import PHASES, RECORDS, TASKS
+from stepwell.store.layout import DECISIONS, PHASES, RECORDS, TASKS
 from stepwell.system import files
 from stepwell.system.git import operation_under_way
 from stepwell.system.shell import quote
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from stepwell.model.phase import Phase
     from stepwell.model.queue import Queue
     from stepwell.model.task import Task
+    from stepwell.store.decisions import Decision
     from stepwell.store.project import Project
     from stepwell.store.state import State
     from stepwell.system.git import Status
@@ -92,29 +93,37 @@ def phase_findings(project: Project, queue: Queue, head: str | None) -> Iterator
 
 
 def decision_findings(project: Project, status: Status) -> list[Finding]:
-    folder = f"{RECORDS}/decisions"
-    names = files.names_in(project.layout.at(folder))
-    changed = [path for path in status.changed if path.startswith(folder)] if names else []
+    """Git is asked only about uncommitted edits; committed ones are for the audit of new commits."""
+    names = files.names_in(project.layout.at(DECISIONS))
+    changed = [path for path in status.changed if path.startswith(f"{DECISIONS}/")]
 
     def judge() -> list[Finding]:
         from stepwell.store.decisions import decision_of, load_decisions
-        from stepwell.work.decisions import as_accepted
+        from stepwell.work.decisions import as_accepted, is_rewritten
 
         decisions, problems = load_decisions(project.layout)
         findings = list(map(unreadable, problems))
-        for decision in decisions:
-            # An edit may have taken the seal away too; once committed, that is for the audit of new commits.
-            accepted = as_accepted(project, decision) if decision.path in changed else None
-            if decision_of(accepted).digest != decision.digest if accepted else decision.is_rewritten:
-                expected, fix = f"{decision.ref} as it was accepted", f"stepwell adr restore {decision.number}"
-                found = Finding(
-                    type="adr-rewritten", level=ALARM, expected=expected, actual="its text was changed", fix=fix
-                )
-                findings.append(found.replace(path=decision.path))
+        for each in decisions:
+            if is_rewritten(project, each) if each.path in changed else each.is_rewritten:
+                findings.append(rewritten(each))
+        deleted = (as_accepted(project, path) for path in changed if path.rpartition("/")[2] not in names)
+        for old in map(decision_of, filter(None, deleted)):
+            if not any(each.keeps(old) for each in decisions):  # it may only have a new name
+                findings.append(rewritten(old, "HEAD"))
         return findings
 
-    key = [changed, *((name, memo.signature(project.layout.at(f"{folder}/{name}"))) for name in names)]
-    return _remembered(project, "decisions", key, judge) if names else []
+    key = [changed, *((name, memo.signature(project.layout.at(f"{DECISIONS}/{name}"))) for name in names)]
+    return _remembered(project, "decisions", key, judge) if names or changed else []
+
+
+def rewritten(decision: Decision, holder: str | None = None) -> Finding:
+    """`holder` is a commit that has the file, when that is gone."""
+    actual, fix = "its text was changed", f"stepwell adr restore {decision.number}"
+    if holder:
+        actual = "its file was deleted, or cannot be read"
+        fix = f"git restore --source={holder[:12]} -- {quote(f':/{decision.path}')}"
+    expected = f"{decision.ref} as it was accepted"
+    return Finding(type="adr-rewritten", level=ALARM, expected=expected, actual=actual, fix=fix, path=decision.path)
 
 
 def _ticked_by_hand(queue: Queue, limit: int | None) -> list[Finding]:

@@ -48,8 +48,8 @@ def open_issue(
     return task
 
 
-def note_issue(project: Project, actor: Actor, title: str, severity: str, sections: Mapping[str, str]) -> str:
-    """The path of the journal line. It has a file of its own, so that two branches never conflict."""
+def note_issue(project: Project, actor: Actor, title: str, severity: str, sections: Mapping[str, str]) -> Task:
+    """A journal line, as a task with no id. It has a file of its own, so that two branches never conflict."""
     details = "".join(f" {name}: {one_line(text)}" for name, text in sections.items() if text.strip())
     title = checked_title(title)
     path = f"{JOURNAL}/{journal.new_entry_name()}/ISSUE.md"
@@ -57,7 +57,7 @@ def note_issue(project: Project, actor: Actor, title: str, severity: str, sectio
         project.layout.at(path), f"- {clock.stamp()[:10]} {severity} issue: {title}{details and '.'}{details}\n"
     )
     events.record(project.layout, actor, "transition", f"noted a {severity} issue: {title}")
-    return path
+    return Task(id="", title=title, status="dropped", severity=severity, path=path)
 
 
 def close_issue(project: Project, actor: Actor, request: DoneRequest, progress: Progress = silent) -> Closed:

@@ -21,16 +21,15 @@ from stepwell.model.task import Task, number_key
 from stepwell.model.text import clip, some_of
 from stepwell.store import batch, events, history, issue_openings, phase_files, task_files
 from stepwell.store.frontmatter import Page
-from stepwell.store.layout import CONFIG, TASKS
+from stepwell.store.layout import TASKS
 from stepwell.store.project import Project
 from stepwell.system import clock, files, trees
-from stepwell.work import approvals, checks, commits, memory, phases, tasks
+from stepwell.work import approvals, checks, commits, memory, phase_tags, phases, tasks
 from stepwell.work.checks import Progress, silent
 from stepwell.work.commits import Commit
 from stepwell.work.content import Content, is_work, read_content, work_of
 from stepwell.work.queue import load_queue
 
-BACKUPS = "refs/stepwell/backup"
 _REASON = re.compile(r" (?:\u2014|\u2013|--?) ")
 
 
@@ -51,7 +50,7 @@ def close_phase(project: Project, actor: Actor, number: str | None = None, progr
             closed = ClosedPhase(phase=phase, tag=tag_name(project.config, phase))
         else:
             closed = _verify_and_commit(project, actor, phase, progress)
-        _put_tag(project, closed)
+        phase_tags.put(project, closed.phase, closed.tag, closed.commit.hash if closed.commit else None)
         with project.writing():
             approvals.forget(project, phase.ref)
         memory.record_position(project)
@@ -87,7 +86,7 @@ def _verify_and_commit(project: Project, actor: Actor, phase: Phase, progress: P
     phase = phase.replace(tag=None)
     tag, text = tag_name(project.config, phase), phases.read_text(project, phase)
     _require_finished(project, load_queue(project), phase, read_content(project))
-    _require_free_tag(project, phase, tag)
+    phase_tags.require_free(project, phase, tag)
     results, content = _run_checks(project, actor, phase, text, progress)
     approval = _require_person(project, actor, phase, text, content)
     closing = {
@@ -155,24 +154,13 @@ def _retry(phase: Phase) -> str:
     return f"`stepwell phase close {phase.number}`"
 
 
-def _require_free_tag(project: Project, phase: Phase, tag: str) -> None:
-    """The tag of an earlier closing, since taken back, may be moved. Nobody else's may."""
-    if tag.startswith("-") or project.git.ask("check-ref-format", f"refs/tags/{tag}") is None:
-        raise Refused("bad-tag", f"`{tag}` is not a name that git allows for a tag.", f"Mend `tag_format` in {CONFIG}.")
-    ref = f"refs/tags/{tag}"
-    if project.git.resolve(ref) and history.closing_at(project.git, ref, phase.path).get("tag") != tag:
-        hint = f"Remove it with `git tag -d {tag}`, or change `[phases] tag_format` in {CONFIG}."
-        raise Refused("tag-exists", f"The tag {tag} exists, and is not from a closing of phase {phase.number}.", hint)
-
-
 def _run_checks(
     project: Project, actor: Actor, phase: Phase, text: PhaseText, progress: Progress
 ) -> tuple[list[Evidence], Content]:
     results, content = checks.verify(project, actor, project.config.checks, progress=progress)
     checks.require_green(results, f"Mend the cause, commit, and run {_retry(phase)} again.")
-    timeout = max([Check.timeout, *(check.timeout for check in project.config.checks)])
     commands = [
-        Check(name=f"criterion {number}", command=criterion.command, timeout=timeout)
+        Check(name=f"criterion {number}", command=criterion.command, timeout=project.config.longest_timeout)
         for number, criterion in enumerate(text.criteria, 1)
         if criterion.command
     ]
@@ -265,30 +253,3 @@ def _commit(project: Project, phase: Phase, paths: list[str], content: Content, 
             files.remove(_marker(project))
         raise
     return commit
-
-
-def _put_tag(project: Project, closed: ClosedPhase) -> None:
-    git, phase, ref = project.git, closed.phase, f"refs/tags/{closed.tag}"
-    old, at = git.resolve(ref), history.closing_at(git, "HEAD", phase.path).get("at")
-    if old and not closed.commit and history.closing_at(git, ref, phase.path).get("at") in (at, None):
-        return
-    commit = closed.commit.hash if closed.commit else _closing_commit(project, phase)
-    if not closed.commit and commit == git.head():
-        trees.settle_index(git, commit)
-    if old:
-        git.run("update-ref", f"{BACKUPS}/{clock.name_stamp()}/tags/{closed.tag}", old)
-    git.run("update-ref", ref, commit)
-
-
-def _closing_commit(project: Project, phase: Phase) -> str:
-    """The commit of this branch that brought the phase's present closing."""
-    git = project.git
-    closing = history.closing_at(git, "HEAD", phase.path)
-    versions = history.versions(git, phase.path) if phase.result != "imported" else ()
-    commit = next((commit for commit, page in versions if page.fields.get("closed") == closing), None)
-    # The first commit of a shallow clone seems to bring every file.
-    if commit and (git.resolve(f"{commit}^") or work_of(project, commit) == closing.get("work")):
-        return commit
-    message = f"Phase {phase.number} is closed, but this clone has neither its tag nor the commit that closed it."
-    hint = f"Run `git fetch --tags`, or name the commit: `git tag {tag_name(project.config, phase)} COMMIT`."
-    raise Refused("no-tag", message, hint)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from stepwell.model.actor import Actor
-from stepwell.model.errors import BadFile, Refused, WrongUsage
+from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.phase import Phase, PhaseText
 from stepwell.model.queue import Queue
 from stepwell.model.task import is_number, number_key
@@ -92,7 +92,7 @@ def read_text(project: Project, phase: Phase) -> PhaseText:
 def require_readable_phases(queue: Queue) -> None:
     for problem in queue.problems:
         if is_under(problem.path, PHASES):
-            raise BadFile(problem.path, problem.line, problem.message)
+            raise problem.refusal()
 
 
 def checked_title(title: str) -> str:

@@ -18,9 +18,9 @@ from stepwell.model.task import Task, step_key
 from stepwell.model.text import one_line
 from stepwell.store import batch, events, outline, phase_files, task_files
 from stepwell.store.frontmatter import Page
+from stepwell.store.layout import SPEC
 from stepwell.store.plan_file import STEP_KEYS, Plan, PlannedPhase
 from stepwell.store.project import Project
-from stepwell.store.spec import SPEC
 from stepwell.store.workflow_files import load_workflow
 from stepwell.system import clock, files
 from stepwell.work import approvals, guard, phases, plan_steps, tasks
@@ -48,7 +48,7 @@ def apply_plan(project: Project, actor: Actor, plan: Plan, *, dry_run: bool = Fa
     with project.writing():
         queue = load_queue(project)
         for problem in queue.problems:
-            raise BadFile(problem.path, problem.line, problem.message, "Mend it first: it may be part of the plan.")
+            raise problem.refusal("Mend it first: it may be part of the plan.")
         draft = _Draft(project, actor, plan, queue, force)
         draft.add_spec()
         for phase in plan.phases:

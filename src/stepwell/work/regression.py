@@ -80,8 +80,7 @@ class Proof:
         self.is_due = CHECK_NAME not in request.waive
         if self.is_due:
             self._find_test(read_content(project))
-        timeout = max([Check.timeout, *(check.timeout for check in project.config.checks)])
-        self.checks = [Check(name=CHECK_NAME, command=self.command, tests=True, timeout=timeout)]
+        self.checks = [Check(name=CHECK_NAME, command=self.command, tests=True, timeout=project.config.longest_timeout)]
 
     def prove(self, content: Content, progress: Progress) -> dict[str, object]:
         """What the task's closing gains. Call it once the test is green on `content`."""

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from string import ascii_lowercase
 
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.phase import PhaseText, tag_name
 from stepwell.model.queue import Queue
-from stepwell.store import decisions, events, history, phase_files, snapshots, task_files
+from stepwell.store import batch, decisions, events, history, phase_files, snapshots, spec, task_files
 from stepwell.store.config_parser import parse_config
 from stepwell.store.decisions import Decision
 from stepwell.store.frontmatter import Page
-from stepwell.store.layout import CONFIG, JOURNAL, PHASES, TASKS, is_under
+from stepwell.store.layout import AMENDMENTS, CONFIG, DECISIONS, JOURNAL, PHASES, TASKS, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import typed_sections
 from stepwell.system import files
@@ -23,6 +23,13 @@ from stepwell.work.commits import changed_under
 from stepwell.work.phase_close import close_phase
 from stepwell.work.queue import load_queue
 from stepwell.work.validate import steps_by_age, twins, validate
+
+_READERS: dict[str, Callable[[Page], object]] = {
+    TASKS: task_files.task_of,
+    PHASES: phase_files.phase_of,
+    DECISIONS: decisions.decision_of,
+    AMENDMENTS: spec.amendment_of,
+}
 
 
 def fix(project: Project, actor: Actor) -> list[str]:
@@ -78,12 +85,8 @@ def _is_readable(text: str, path: str) -> bool:
         text.encode()
         if path == CONFIG:
             parse_config(text)
-        elif is_under(path, TASKS):
-            task_files.task_of(Page(text, path))
-        elif is_under(path, PHASES):
-            phase_files.phase_of(Page(text, path))
-        elif is_under(path, decisions.DECISIONS):
-            decisions.decision_of(Page(text, path))
+        elif read := _READERS.get(os.path.dirname(path)):
+            read(Page(text, path))
         elif is_under(path, JOURNAL):
             typed_sections(files.normalised(Page(text, path).body), path)
     except (BadFile, UnicodeError):
@@ -93,12 +96,8 @@ def _is_readable(text: str, path: str) -> bool:
 
 def _new_ids(project: Project, queue: Queue) -> Iterator[str]:
     """A copied task file is a new task. Of two with one id, the one that git has known longer keeps it."""
-    copies = []
-    for path in (problem.path for problem in queue.problems if is_under(problem.path, TASKS)):
-        try:
-            copies.append(task_files.task_of(task_files.read_page(project.layout, path)))
-        except (BadFile, FileNotFoundError):
-            continue
+    paths = (problem.path for problem in queue.problems if is_under(problem.path, TASKS))
+    copies, _ = batch.parse_all(project.layout, paths, task_files.task_of)
     copies.sort(key=lambda task: (_first_committed(project, task.path), task.created, task.path))
     for task, _ in twins(copies, lambda task: task.id):
         new_id = tasks.new_id(queue)
@@ -129,7 +128,7 @@ def _renumber_decisions(project: Project) -> Iterator[str]:
     for decision, _ in twins(shared, lambda each: each.number):
         number = decisions.next_number(layout)
         name = os.path.basename(decision.path).lstrip("0123456789")
-        path = f"{decisions.DECISIONS}/{number:04d}{name}"
+        path = f"{DECISIONS}/{number:04d}{name}"
         _follow_links(project, known, decision, number)
         os.rename(layout.at(decision.path), layout.at(path))
         known = [each.replace(number=number, path=path) if each is decision else each for each in known]
@@ -139,16 +138,15 @@ def _renumber_decisions(project: Project) -> Iterator[str]:
 def _follow_links(project: Project, known: list[Decision], moved: Decision, number: int) -> None:
     """A link to a shared number means the decision that links back."""
 
-    def replaced_by(decision: Decision) -> list[int | None]:
-        page = task_files.read_page(project.layout, decision.path)
-        return [decisions.parse_number(each) for each in page.texts_of("supersedes") or ()]
+    def replaced_by(decision: Decision) -> list[int]:
+        return decisions.superseded_in(task_files.read_page(project.layout, decision.path))
 
     for other in known:
         changes: dict[str, object] = {}
         if other.superseded_by == moved.number and other.number in replaced_by(moved):
             changes["superseded_by"] = number
         if other.number == moved.superseded_by:
-            changes["supersedes"] = [number if each == moved.number else each for each in replaced_by(other) if each]
+            changes["supersedes"] = [number if each == moved.number else each for each in replaced_by(other)]
         if changes:
             text = task_files.read_page(project.layout, other.path).edited(changes)
             files.write(project.layout.at(other.path), text)

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
-from stepwell.model.errors import BadFile, Refused
+from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
 from stepwell.model.phase import ROLLBACK_TRAILER, Phase, tag_name
 from stepwell.model.record import Record
@@ -24,7 +24,7 @@ from stepwell.system import clock, files, trees
 from stepwell.system.git import nul_list
 from stepwell.work import approvals, commits, memory, phases
 from stepwell.work.content import is_work, read_content
-from stepwell.work.phase_close import BACKUPS
+from stepwell.work.phase_tags import BACKUPS
 from stepwell.work.queue import load_queue
 
 # Where hosts keep hooks, skills and instructions. Files there that mention Stepwell are its wiring, not code.
@@ -56,7 +56,7 @@ def preview(project: Project, number: str) -> Rollback:
     queue, git = load_queue(project), project.git
     phase = phases.find_phase(queue, number)
     for problem in queue.problems:
-        raise BadFile(problem.path, problem.line, problem.message, "Mend it first: it may need reopening.")
+        raise problem.refusal("Mend it first: it may need reopening.")
     tag = tag_name(project.config, phase)
     head, target = git.head(), git.resolve(f"refs/tags/{tag}^{{commit}}")
     if not phase.closed:
@@ -165,7 +165,7 @@ def _is_later(project: Project, record: Task | Phase, phase: Phase, target: str)
     if history.closing_at(project.git, target, record.path):
         return False
     # Its file may have had another name then.
-    at = task_files.read_page(project.layout, record.path).fields["closed"].get("at")
+    at = task_files.read_page(project.layout, record.path).closing.get("at")
     return not at or project.git.ask("grep", "-q", "-F", "-e", str(at), target, "--", RECORDS) is None
 
 

@@ -14,10 +14,11 @@ from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import did_you_mean
-from stepwell.store import journal
+from stepwell.store import journal, outline
 from stepwell.store.decisions import Decision, load_decisions
-from stepwell.store.layout import PHASES, RECORDS, WORK
+from stepwell.store.layout import PHASES, RECORDS, SPEC, WORK
 from stepwell.store.project import Project
+from stepwell.store.spec import Amendment, load_amendments
 from stepwell.store.state import read_state
 from stepwell.store.task_files import read_page
 from stepwell.store.workflow_files import load_workflows
@@ -28,8 +29,6 @@ from stepwell.work.bearings import missing_phase
 from stepwell.work.queue import load_queue
 
 FIX = "stepwell validate --fix"
-_SPEC, _AMENDMENTS = f"{RECORDS}/SPEC.md", f"{RECORDS}/amendments"
-_CONFLICT = re.compile(r"^<{7} .*\n(?s:.*?)^={7}\r?\n(?s:.*?)^>{7} ", re.M)
 _CYCLES_REPORTED = 20
 _Record = TypeVar("_Record")
 
@@ -39,17 +38,20 @@ def validate(project: Project) -> list[Fault]:
     queue, status = load_queue(project), project.git.status()
     decisions, _ = load_decisions(project.layout)
     workflows, workflow_problems = load_workflows(project.layout)
-    problems = [*([project.config_error.problem] if project.config_error else []), *queue.problems, *workflow_problems]
+    amendments, amendment_problems = load_amendments(project.layout)
+    problems = [*queue.problems, *workflow_problems, *amendment_problems, *_unreadable_handoffs(project)]
+    problems += [project.config_error.problem] if project.config_error else []
     findings = [
-        *map(drift_records.unreadable, [*problems, *_unreadable_handoffs(project)]),
+        *map(drift_records.unreadable, problems),
         *_state_findings(project),
         *drift_records.decision_findings(project, status),
         *drift_records.phase_findings(project, queue, status.head),
         *_closings(project, queue),
     ]
+    records: list[Task | Phase | Decision | Amendment] = [*queue.tasks, *queue.phases, *decisions, *amendments]
     faults = [
         *(_as_fault(project, finding) for finding in findings),
-        *_conflicts(project, queue, decisions),
+        *_conflicts(project, [SPEC, *(each.path for each in records)]),
         *_references(project, queue, list(workflows)),
         *_cycles(project, queue),
         *_duplicates(project, queue, decisions),
@@ -93,7 +95,7 @@ def _closings(project: Project, queue: Queue) -> Iterator[Finding]:
     closed: list[Task | Phase] = [*done, *queue.phases]
     for record in closed:
         if record.result not in (None, "imported"):
-            closing = read_page(project.layout, record.path).fields.get("closed")
+            closing = read_page(project.layout, record.path).closing
             if flaw := closings.flaw_in(record, closing, None):
                 yield flaw
 
@@ -109,20 +111,16 @@ def _as_fault(project: Project, finding: Finding) -> Fault:
     return Fault(check=finding.type, severity=severity, path=path, line=line, message=message, fix=fix)
 
 
-def _conflicts(project: Project, queue: Queue, decisions: list[Decision]) -> Iterator[Fault]:
+def _conflicts(project: Project, paths: list[str]) -> Iterator[Fault]:
     """Those in a frontmatter make the record unreadable; those in a body would pass unseen."""
-    amendments = (f"{_AMENDMENTS}/{name}" for name in files.names_in(project.layout.at(_AMENDMENTS)))
-    records: list[Task | Phase | Decision] = [*queue.tasks, *queue.phases, *decisions]
-    for path in [_SPEC, *(each for each in amendments if each.endswith(".md")), *(each.path for each in records)]:
+    for path in paths:
         try:
             text = files.read_if_present(project.layout.at(path), path) or ""
         except BadFile as error:
             yield _as_fault(project, drift_records.unreadable(error.problem))
             continue
-        start = re.search(r"^<{7} ", text, re.M)
-        # Markers inside a code fence are quoted, as in a bug report.
-        if start and _CONFLICT.match(text, start.start()) and text.count("\n```", 0, start.start()) % 2 == 0:
-            line, message = text.count("\n", 0, start.start()) + 1, "has an unresolved merge conflict"
+        if line := outline.conflict_line(files.normalised(text)):
+            message = "has an unresolved merge conflict"
             yield Fault(
                 check="merge-conflict", severity=ERROR, path=path, line=line, message=message, fix=_edit(path, line)
             )
@@ -193,7 +191,7 @@ def _decisions(project: Project, decisions: list[Decision]) -> Iterator[Fault]:
     numbers = {decision.number for decision in decisions}
     for decision in decisions:
         if decision.status == "accepted" and decision.seal is None:
-            message = "it is accepted but has no seal, so a rewrite would pass unseen"
+            message = "it is accepted but has no seal, so only git's history can show a rewrite"
             yield _fault(
                 project, "adr-unsealed", WARNING, decision, "status", message, f"stepwell adr accept {decision.number}"
             )
@@ -212,9 +210,9 @@ def _leftovers(project: Project, queue: Queue) -> Iterator[Fault]:
         if name not in queue.by_id and not queue.unreadable(name) and name not in queue.claims:
             message, fix = "no task here has this folder's id", f"rm -r {quote(project.layout.at(path))}"
             yield Fault(check="work-folder-orphaned", severity=WARNING, path=path, message=message, fix=fix)
-    if os.path.exists(project.layout.at(_SPEC)) and not (queue.phases or queue.tasks or queue.problems):
+    if os.path.exists(project.layout.at(SPEC)) and not (queue.phases or queue.tasks or queue.problems):
         message, fix = "there is a spec, but no phase and no task", "stepwell phase add 'First phase'"
-        yield Fault(check="phase-plan-missing", severity=WARNING, path=_SPEC, message=message, fix=fix)
+        yield Fault(check="phase-plan-missing", severity=WARNING, path=SPEC, message=message, fix=fix)
 
 
 def _fault(
