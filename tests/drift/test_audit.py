@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import yaml12
-from support.drifting import alarms, close_phase, commit_unchecked, findings, forge, kinds, path_of
+from support.drifting import alarms, commit_unchecked, findings, forge, kinds, path_of
 from support.repo import BIN
 
 from stepwell.model.commit_kinds import is_squash
@@ -42,13 +42,12 @@ def test_the_records_trailer_hides_no_code(project, subject):
     assert (found["type"], found["actual"]) == ("code-in-records-commit", "it also changes src/app.py")
 
 
-def test_nor_does_the_rollback_trailer(project):
-    close_phase(project)
-    project.write("app.txt", "hidden\n")
-    commit_unchecked(project, "revert(phase-1): roll back\n\nStepwell-Rollback: phase-1-core-closed")
-    assert kinds(project, "audit") == [("rollback-unconfirmed", "notice")]
-    project.git("commit", "-q", "--amend", "-m", "revert(phase-1): roll back\n\nStepwell-Rollback: v1")
-    assert alarms(project, "audit") == ["code-in-records-commit"]
+def test_nor_does_the_rollback_trailer(closed):
+    closed.write("app.txt", "hidden\n")
+    commit_unchecked(closed, "revert(phase-1): roll back\n\nStepwell-Rollback: phase-1-core-closed")
+    assert kinds(closed, "audit") == [("rollback-unconfirmed", "notice")]
+    closed.git("commit", "-q", "--amend", "-m", "revert(phase-1): roll back\n\nStepwell-Rollback: v1")
+    assert alarms(closed, "audit") == ["code-in-records-commit"]
 
 
 def test_a_waiver_needs_its_approval_and_cannot_be_amended_away(project):

@@ -5,7 +5,6 @@ from support.drifting import (
     STATE,
     accept_decision,
     alarms,
-    close_phase,
     commit_unchecked,
     findings,
     forge,
@@ -94,10 +93,29 @@ def test_an_accepted_decision_rewritten(project, committed, unsealed):
     assert alarms(project) == alarms(project, "audit") == []
 
 
-def test_an_accepted_decision_deleted(project):
-    path = accept_decision(project)
-    project.git("rm", "-q", path)
-    project.commit_all()
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize("head", ["---\nstatus: accepted\n---\n# SQLite\n", "# SQLite\n\nStatus: accepted\n"])
+def test_a_decision_accepted_by_hand_binds_too(project, committed, head):
+    path, text = ".stepwell/decisions/0001-sqlite.md", f"{head}\nOne file.\n"
+    project.write(path, text)
+    project.ok("commit", "--records")
+    project.replace(path, "accepted", "deprecated")
+    assert findings(project) == []
+    project.write(path, text.replace("One file.", "A server."))
+    if committed:
+        project.commit_all()
+    repair(project, "adr-rewritten", "alarm")
+    assert project.read(path) == text
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_an_accepted_decision_deleted(project, committed):
+    path, renamed = accept_decision(project), ".stepwell/decisions/0001-renamed.md"
+    project.git("mv", path, renamed)
+    assert findings(project) == []
+    project.git("rm", "-qf", renamed)
+    if committed:
+        project.commit_all()
     repair(project, "adr-rewritten", "alarm")
     assert "One file." in project.read(path)
 
@@ -114,17 +132,16 @@ def test_a_phase_tagged_or_closed_with_open_steps(project):
     repair(project, "phase-closed-early", "alarm")
 
 
-def test_a_closed_phase_whose_tag_is_missing_or_whose_step_is_reopened(project):
-    close_phase(project)
-    tagged = project.git("rev-parse", "phase-1-core-closed")
-    project.git("tag", "-d", "phase-1-core-closed")
-    clone = project.clone()
+def test_a_closed_phase_whose_tag_is_missing_or_whose_step_is_reopened(closed):
+    tagged = closed.git("rev-parse", "phase-1-core-closed")
+    closed.git("tag", "-d", "phase-1-core-closed")
+    clone = closed.clone()
     assert clone.ok("drift", "--accept")["findings"] == findings(clone) == []
-    repair(project, "tag-mismatch", "notice")
-    assert project.git("rev-parse", "phase-1-core-closed") == tagged
-    project.ok("reopen", "1.2")
-    repair(project, "phase-has-open-steps", "notice")
-    assert findings(project) == []
+    repair(closed, "tag-mismatch", "notice")
+    assert closed.git("rev-parse", "phase-1-core-closed") == tagged
+    closed.ok("reopen", "1.2")
+    repair(closed, "phase-has-open-steps", "notice")
+    assert findings(closed) == []
 
 
 def test_a_reverted_step_still_ticked(project):

@@ -7,16 +7,17 @@ from support.drifting import (
     STATE,
     accept_decision,
     alarms,
-    close_phase,
     faults,
     findings,
     kinds,
     repair,
     shallow_clone,
 )
+from support.prepared import judge_messages
 
 
 def test_following_the_protocol_finds_nothing_at_any_checkpoint(project):
+    judge_messages(project)
     steps = [
         lambda: project.ok("start", "1.1"),
         lambda: project.write("parser.txt", "half\n"),
@@ -42,21 +43,19 @@ def test_following_the_protocol_finds_nothing_at_any_checkpoint(project):
     assert findings(clone) == findings(clone, "audit", "--strict") == []
 
 
-def test_a_release_tag_a_touch_and_uncommitted_records_are_nothing(project):
-    close_phase(project)
-    project.git("tag", "-a", "v1.0", "-m", "release")
-    for name in project.files():
-        os.utime(project.path / name)
-    project.add("Later")
-    assert findings(project) == []
-    assert "last-tag: phase-1-core-closed" in project.run("drift", "--verbose").out
+def test_a_release_tag_a_touch_and_uncommitted_records_are_nothing(closed):
+    closed.git("tag", "-a", "v1.0", "-m", "release")
+    for name in closed.files():
+        os.utime(closed.path / name)
+    closed.add("Later")
+    assert findings(closed) == []
+    assert "last-tag: phase-1-core-closed" in closed.run("drift", "--verbose").out
 
 
-def test_a_new_worktree_and_a_shallow_clone(project):
-    close_phase(project)
-    project.ok("handoff", "--commit")
-    assert kinds(project.worktree()) == [("branch-mismatch", "notice")]
-    shallow = shallow_clone(project)
+def test_a_new_worktree_and_a_shallow_clone(closed):
+    closed.ok("handoff", "--commit")
+    assert kinds(closed.worktree()) == [("branch-mismatch", "notice")]
+    shallow = shallow_clone(closed)
     assert kinds(shallow) == [("tag-mismatch", "notice")]
     assert kinds(shallow, "audit") == [("history-shallow", "notice")]
     assert "--unshallow" in shallow.refused("audit", "HEAD~3..HEAD")["hint"]
@@ -85,41 +84,41 @@ def test_notes_shortened_in_an_editor_that_adds_no_line_end(project):
     assert findings(project) == []
 
 
-def finish_on_a_branch_while_main_moves(project):
-    project.git("switch", "-qc", "feature")
-    close_phase(project)
-    project.ok("handoff", "--commit")
-    project.git("switch", "-q", "main")
-    project.write("other.txt", "a teammate's\n")
-    project.commit_all("Another change")
+@pytest.fixture
+def diverged(closed, planned_once):
+    """The phase was done on the branch `feature`, while `main` moved on."""
+    closed.git("branch", "-m", "feature")
+    closed.ok("handoff", "--commit")
+    closed.git("switch", "-qc", "main", planned_once.git("rev-parse", "HEAD"))
+    closed.write("other.txt", "a teammate's\n")
+    closed.commit_all("Another change")
+    return closed
 
 
-def test_a_rebase(project):
-    finish_on_a_branch_while_main_moves(project)
-    project.git("rebase", "-q", "main", "feature")
-    assert kinds(project) == [("commit-mismatch", "notice")]
-    assert kinds(project, "audit") == [("evidence-unconfirmed", "notice")] * 3
-    assert project.run("audit", "--strict").code == 1
+def test_a_rebase(diverged):
+    diverged.git("rebase", "-q", "main", "feature")
+    assert kinds(diverged) == [("commit-mismatch", "notice")]
+    assert kinds(diverged, "audit") == [("evidence-unconfirmed", "notice")] * 3
+    assert diverged.run("audit", "--strict").code == 1
 
 
-def test_a_merge_keeps_every_proof(project):
-    finish_on_a_branch_while_main_moves(project)
-    project.git("merge", "-q", "--no-edit", "feature")
-    assert alarms(project) == []
-    assert findings(project, "audit") == []
+def test_a_merge_keeps_every_proof(diverged):
+    diverged.git("merge", "-q", "--no-edit", "feature")
+    assert alarms(diverged) == []
+    assert findings(diverged, "audit") == []
 
 
 @pytest.mark.parametrize("message", ["git's", "a forge's", "retyped"])
-def test_a_squash_merge(project, message):
-    finish_on_a_branch_while_main_moves(project)
-    bodies = project.git("log", "--reverse", "--format=* %B", "main..feature")
-    project.git("merge", "-q", "--squash", "feature")
-    assert alarms(project) == []
+def test_a_squash_merge(diverged, message):
+    bodies = diverged.git("log", "--reverse", "--format=* %B", "main..feature")
+    diverged.git("merge", "-q", "--squash", "feature")
+    assert alarms(diverged) == []
     flags = {"git's": ["--no-edit"], "a forge's": ["-m", f"The core (#7)\n\n{bodies}"], "retyped": ["-m", "The core"]}
-    project.git("commit", "-q", *flags[message])
-    project.git("branch", "-qD", "feature")
-    clone = project.clone()
-    assert alarms(project) == alarms(clone) == alarms(clone, "audit") == []
+    judge_messages(diverged)
+    diverged.git("commit", "-q", *flags[message])
+    diverged.git("branch", "-qD", "feature")
+    clone = diverged.clone()
+    assert alarms(diverged) == alarms(clone) == alarms(clone, "audit") == []
 
 
 def test_undoing_a_closing_commit_with_reset_or_revert(project):

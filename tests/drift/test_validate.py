@@ -1,4 +1,4 @@
-from support.drifting import accept_decision, close_phase, faults, forge, path_of, run_fix
+from support.drifting import accept_decision, faults, forge, path_of, run_fix
 
 
 def task_file(repo, task_id, **fields):
@@ -89,15 +89,14 @@ def test_what_only_a_person_can_mend_is_reported_and_left_alone(project):
     assert "What it held is in" in project.run("validate", "--restore", "bad.md", cwd=".stepwell/tasks").out
 
 
-def test_a_missing_tag_and_a_stale_closing_are_only_warnings(project):
-    close_phase(project)
-    project.git("tag", "-d", "phase-1-core-closed")
-    loose = project.finish(project.add("Loose"))["path"]
-    project.replace(loose, "status: done", "status: pending")
-    assert project.run("validate").code == 0
-    assert checks(project) == ["closing-stale", "tag-mismatch"]
-    assert checks(project, "--fix") == []
-    assert "phase-1-core-closed" in project.git("tag")
+def test_a_missing_tag_and_a_stale_closing_are_only_warnings(closed):
+    closed.git("tag", "-d", "phase-1-core-closed")
+    loose = closed.finish(closed.add("Loose"))["path"]
+    closed.replace(loose, "status: done", "status: pending")
+    assert closed.run("validate").code == 0
+    assert checks(closed) == ["closing-stale", "tag-mismatch"]
+    assert checks(closed, "--fix") == []
+    assert "phase-1-core-closed" in closed.git("tag")
 
 
 def test_wiring(project):

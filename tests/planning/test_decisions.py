@@ -1,6 +1,9 @@
 import pytest
 from support.planning import fields, refused_unchanged
 
+from stepwell.store.decisions import decision_of
+from stepwell.store.frontmatter import Page
+
 
 @pytest.fixture
 def accepted(repo):
@@ -47,6 +50,27 @@ def test_a_number_that_two_branches_took_is_refused_and_never_reused(repo, accep
     assert "validate --fix" in refused_unchanged(repo, "adr", "accept", "1")["hint"]
     assert "0002-broken.md:1" in refused_unchanged(repo, "adr", "accept", "2")["message"]
     assert repo.ok("adr", "new", "Next")["number"] == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "successor"),
+    [
+        ("# 0001 \u2014 Use SQLite\n\n- **Status:** Accepted\n", "accepted", None),
+        ("# 1. Use SQLite\r\n\r\n## Status\r\n\r\nSuperseded by [ADR-0004](0004-x.md)\r\n", "superseded", 4),
+        ("---\nstatus: proposed\n---\n# ADR-0001: Use SQLite\n", "proposed", None),
+    ],
+)
+def test_a_decision_in_another_common_form(text, status, successor):
+    decision = decision_of(Page(text, ".stepwell/decisions/0001-a.md"))
+    assert (decision.title, decision.status, decision.superseded_by) == ("Use SQLite", status, successor)
+
+
+def test_an_amendment_needs_no_title_and_no_frontmatter(repo):
+    repo.write(".stepwell/amendments/2020-01-01-mine.md", "# By hand\n")
+    repo.ok("spec", "amend")
+    (repo.path / ".stepwell/amendments/lost.md").symlink_to("nowhere")
+    assert [each["title"] for each in repo.ok("spec", "show")["amendments"]] == ["By hand", "Amendment"]
+    assert ".stepwell/amendments/lost.md:1: error" in repo.run("validate").out
 
 
 def test_amendments_are_dated_files_in_order(repo):

@@ -27,6 +27,7 @@ def test_severity_decides_between_a_journal_line_and_a_task(repo):
     blocker = repo.ok("issue", "open", "Crash", "--severity", "blocker")
     assert repo.read(blocker["path"]).endswith("## Symptom\n\n## Repro\n\n## Hypothesis\n\n## Resolution\n")
     assert repo.ok("next")["action"] == "blocker"
+    assert noted.keys() == blocker.keys()
     repo.configure('[issues]\ntracked = ["P1"]\njournal_only = ["major"]')
     assert repo.ok("issue", "open", "B", "--severity", "major")["id"] is None
     assert repo.ok("issue", "open", "C", "--severity", "p1")["severity"] == "p1"

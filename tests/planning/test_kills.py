@@ -2,12 +2,11 @@
 
 import itertools
 import os
-import shutil
 import signal
 
 import pytest
 from support.planning import steps
-from support.repo import Repo
+from support.prepared import copied
 
 from stepwell.system import files
 from stepwell.system.git import Git
@@ -45,7 +44,7 @@ def killed_after(repo, changes, *args):
 
 def after_each_kill(repo, *args):
     for changes in itertools.count(1):
-        copy = Repo(shutil.copytree(repo.path, repo.path.parent / f"copy{changes}", symlinks=True), repo.env)
+        copy = copied(repo, repo.path.parent / f"copy{changes}")
         if not killed_after(copy, changes, *args):
             assert changes > 6
             return

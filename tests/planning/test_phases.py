@@ -1,5 +1,6 @@
 import pytest
 from support.planning import approve, fields, git_hook, refused_unchanged, steps
+from support.prepared import judge_messages
 from support.repo import agent
 
 from stepwell.model.phase import PhaseText
@@ -65,6 +66,18 @@ def test_criteria_under_a_label_are_found():
     assert [each.command for each in text_of(page).criteria] == ["make"]
 
 
+def test_a_phase_written_as_plain_markdown_is_read_and_closed(repo):
+    body = "# Phase 1 \u2014 Storage: files\r\n\r\n## Done criteria\r\n- [ ] It runs: `true`\r\n"
+    repo.write(FIRST, f"\ufeff{body}")
+    [phase] = repo.ok("phase", "list")["phases"]
+    assert (phase["title"], phase["criteria"][0]["command"], phase["closed"]) == ("Storage: files", "true", None)
+    repo.ok("phase", "defer", "Later")
+    assert repo.ok("phase", "close")["closed"] == repo.ok("phase", "list")["phases"][0]["closed"]
+    assert repo.read(FIRST).startswith("\ufeff---\r\nclosed:") and f"---\r\n\r\n{body}" in repo.read(FIRST)
+    repo.replace(FIRST, "\ufeff---", "--")
+    assert "no frontmatter" in repo.ok("phase", "list")["problems"][0]["message"]
+
+
 def test_a_refusal_names_everything_that_is_missing(repo):
     one_phase(repo)
     step = repo.add("Schema", "--phase", "1")
@@ -127,6 +140,7 @@ def test_nor_edit_a_blocker_away(repo):
 
 
 def test_deferred_items_become_steps_of_the_next_phase_or_loose_tasks(repo):
+    judge_messages(repo)
     repo.configure('[phases]\ntag_format = "milestone/{n}"\n[commit]\nstyle = "steps"')
     one_phase(repo)
     repo.ok("phase", "add", "Web")

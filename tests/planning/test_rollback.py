@@ -1,13 +1,15 @@
 import pytest
 from support.planning import approve, git_hook, refused_unchanged, steps
+from support.prepared import copied, judge_messages
 from support.repo import agent
 
 TAG = "phase-1-one-closed"
 
 
-@pytest.fixture
-def two(repo):
+@pytest.fixture(scope="module")
+def two_once(light, tmp_path_factory):
     """Two closed phases. The second changed, added and removed files, and made a folder of a file."""
+    repo = copied(light, tmp_path_factory.mktemp("two"))
     repo.write("gone.txt", "old\n")
     repo.write("shape", "a file\n")
     repo.commit_all()
@@ -23,6 +25,11 @@ def two(repo):
     return repo
 
 
+@pytest.fixture
+def two(two_once, tmp_path, env):
+    return copied(two_once, tmp_path, env)
+
+
 def test_a_rollback_restores_the_code_and_keeps_the_records(two):
     loose = two.add("Loose")
     two.finish(loose)
@@ -34,6 +41,7 @@ def test_a_rollback_restores_the_code_and_keeps_the_records(two):
     assert "remove: " in two.run("phase", "rollback", "1", "--dry-run").out
     assert two.files() == before
 
+    judge_messages(two)
     result = two.ok("phase", "rollback", "1")
     assert two.git("diff", "--name-only", TAG, "--", ".", ":!.stepwell").split() == ["CLAUDE.md", "cdocs/note.md"]
     assert two.git("rev-parse", "HEAD^", result["backup"]).split() == [head, head]

@@ -1,41 +1,10 @@
 """Reading `drift`, `validate` and `audit`, and running the repairs that they name."""
 
 import shlex
-import shutil
 
-import pytest
-
-from support.repo import QUICK_CHECK, Repo, scratch_environment
+from support.repo import QUICK_CHECK, Repo
 
 STATE = ".stepwell/local/STATE.md"
-
-
-@pytest.fixture(scope="session")
-def _planned(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("planned")
-    repo = Repo.create(folder / "project", scratch_environment(folder / "home"))
-    repo.write("app.txt", "one\n")
-    repo.commit_all("first")
-    repo.ok("init", "--check", f"test={QUICK_CHECK}")
-    repo.ok("phase", "add", "Core")
-    repo.add("Parse", "--phase", "1")
-    repo.add("Print", "--phase", "1")
-    repo.ok("commit", "--records")
-    # Few files make each copy, clone and status quick.
-    repo.git("rm", "-rq", "--", ".claude", ":!.claude/settings.json")
-    repo.git("commit", "-qm", "chore: go without the skills")
-    repo.git("gc", "-q", "--prune=now")
-    for sample in (repo.path / ".git/hooks").glob("*.sample"):
-        sample.unlink()
-    repo.ok("drift", "--accept")
-    return repo
-
-
-@pytest.fixture
-def project(_planned, tmp_path, env):
-    """A committed plan: phase 1, with steps 1.1 and 1.2."""
-    shutil.copytree(_planned.path, tmp_path / "my café", symlinks=True)
-    return Repo(tmp_path / "my café", env)
 
 
 def findings(repo, *command):
@@ -90,12 +59,6 @@ def forge(repo, ref, *, work="a" * 40, result="verified", check="green"):
 def commit_unchecked(repo, message):
     repo.git("add", "-A")
     repo.git("commit", "-q", "--no-verify", "-m", message)
-
-
-def close_phase(repo):
-    repo.finish("1.1")
-    repo.finish("1.2")
-    repo.ok("phase", "close")
 
 
 def accept_decision(repo, title="Use SQLite"):
