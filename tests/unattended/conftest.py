@@ -13,6 +13,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def night(repo):
+    (repo.path / ".git/hooks/commit-msg").unlink()  # two starts of Python for each task; one test puts it back
     return Night(repo)
 
 

@@ -2,6 +2,7 @@ from support.night import WORK, reasons
 
 
 def test_tasks_land_in_order_and_the_checkout_stays_as_it_was(night, repo):
+    repo.ok("init")
     night.task("a", f'{WORK}; stepwell done -m "add the first file"', body="Mind the tabs.")
     night.task("b", f"test -f a.txt && {WORK}", after=["a"])
     night.task("c", priority="high")

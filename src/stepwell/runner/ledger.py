@@ -162,6 +162,7 @@ class Ledger:
         return self._change(_JOBS.insert().values(run=self.number, **values))
 
     def take_over(self, job: Job) -> bool:
+        """False while the job's worker is alive."""
         free = (_JOBS.c.worker == self.worker) | _JOBS.c.worker.not_in(_ALIVE)
         return self._change(self._open(job.id).where(free).values(worker=self.worker, stage="resumed", reserved=0))
 

@@ -35,6 +35,7 @@ Watch = Callable[[list[Job]], None]
 _KEPT_LOGS = 500
 _POLL_SECONDS = 0.5
 _ON_THE_REMOTE = "remote"
+_NOT_YET = "not-yet"  # a ready task waits for a free slot, or for a fresh look at what other workers took
 
 
 def run(project: Project, options: Options, agent: Agent, watch: Watch) -> Report:
@@ -92,15 +93,14 @@ class _Loop:
     def _turn(self) -> str | None:
         """Why the run is over, once it is."""
         self._look()
-        unfinished = [job for job in self.jobs if job.state == "open"]
-        alive = self.ledger.alive() - {self.ledger.worker}
-        for job in unfinished:
-            if job.worker not in alive and job.id not in self.worker.held and self._has_room():
+        for job in self.jobs:
+            if job.state == "open" and job.id not in self.worker.held and self._has_room():
                 self._start(job, self.ledger.take_over(job), recover=True)
         limit = self._admit()
-        self.engine.wake()
+        if self.worker.held != self.worker.running:
+            self.engine.wake()  # DBOS may have counted a slot as taken, just before its workflow returned
         self.watch(self.jobs)
-        if any(job.state == "open" for job in self.jobs) or limit == "again":
+        if any(job.state == "open" for job in self.jobs) or limit == _NOT_YET:
             return None
         if not self.left:
             return "done"
@@ -108,20 +108,20 @@ class _Loop:
 
     def _admit(self) -> str | None:
         """Start what is ready and fits. Returns the limit that keeps a ready task out, if one does."""
-        taken, run = {job.id for job in self.jobs}, self.ledger.run()
+        taken = {job.id for job in self.jobs}
         for job, is_counted in self.ready:
             if job.id in taken:
                 continue
-            if run.finished:
-                return None  # another worker has ended it, and a new run may have this task by now
             if not self._has_room():
-                return "again"
+                return _NOT_YET
+            if (run := self.ledger.run()).finished:
+                return None  # another worker has ended it, and a new run may have this task by now
             tickets = sum(each.ticket is not None for each in self.jobs)
             if is_counted and (limit := self._limit_reached(run, tickets)):
                 return limit
             job = job.replace(ticket=tickets + 1 if is_counted else None)
             if not self._start(job, self.ledger.admit(job), recover=False):
-                return "again"
+                return _NOT_YET
             self.jobs.append(job.replace(started_at=time.time()))
         return None
 
