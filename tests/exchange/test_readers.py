@@ -190,3 +190,9 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         file.truncate(65 * 2**20)
     with pytest.raises(Refused, match="limit of 64 MiB"):
         read_path(str(tmp_path / "big.jsonl"))
+
+
+def test_a_named_format_reads_any_checklist_but_not_another_kind_of_file(read):
+    assert outline(read("- [ ] Buy milk\n", wanted="session-md")) == [("", "Buy milk", "pending", None)]
+    with pytest.raises(Refused, match="holds no task in the format session-md"):
+        read(sources.QUEUE, wanted="session-md")

@@ -120,6 +120,9 @@ def _only_by_name(source: Source) -> str:
 
 def _read(source: Source, name: str) -> Haul:
     haul: Haul = READERS[name].read(source)
+    if not (haul.tasks or haul.events or READERS[name].recognises(source)):
+        hint = "Check the path, or leave out --from."
+        raise Refused("unknown-format", f"{source.path} holds no task in the format {name}.", hint)
     haul.format, haul.path = name, source.path
     return haul
 
