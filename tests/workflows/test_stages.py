@@ -109,6 +109,25 @@ def test_changes_in_a_read_only_stage_are_caught_however_they_were_made(repo):
     assert repo.ok("flow", "advance", env=agent())["gate"] is None
 
 
+def test_the_advice_on_putting_files_back_keeps_the_work_of_earlier_stages(repo):
+    repo.ok("flow", "start", "apex", "--stage", "implement")
+    repo.write("app.txt", "built\n")
+    repo.ok("flow", "advance")
+    repo.ok("flow", "advance")
+    repo.write("app.txt", "changed in review\n")
+    advice = repo.refused("flow", "advance")["message"].split("`")[1]
+    repo.sh(*advice.replace("PATH", "app.txt").split())
+    assert repo.read("app.txt") == "built\n"
+    assert repo.ok("flow", "advance")["stage"] == "commit"
+
+
+def test_a_title_for_new_work_never_restarts_the_task_in_progress(repo):
+    repo.ok("start", repo.add("Export"))
+    assert "made no new one" in repo.run("flow", "start", "apex", "--stage", "plan", "--title", "Other").out
+    assert repo.refused("flow", "start", "apex", "--title", "Other")["code"] == "busy"
+    assert stage(repo) == "plan"
+
+
 def test_an_approved_plan_may_be_ticked_but_not_changed(repo):
     task = past_plan_gate(repo)
     repo.write(plan_path(task), PLAN.replace("[ ]", "[x]").replace("\n", "\r\n"))

@@ -6,7 +6,7 @@ from support.flows import type_approve, write_denial
 
 from stepwell.model.errors import BadFile
 from stepwell.model.workflow import Chart, missing_approvals
-from stepwell.render.flows import mermaid
+from stepwell.render.diagram import mermaid
 from stepwell.store.layout import Layout
 from stepwell.store.workflow_files import load_workflow, load_workflows
 

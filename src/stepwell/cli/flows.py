@@ -6,7 +6,8 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.model.flow import Flow
-from stepwell.render.flows import describe_staleness, flow_json, mermaid, render_stage
+from stepwell.render.diagram import mermaid
+from stepwell.render.flows import describe_staleness, flow_json, render_stage
 from stepwell.store import flow_runs
 from stepwell.store.workflow_files import load_workflow, load_workflows
 from stepwell.work import advancing, approvals, flow_control, flow_recovery, guard
@@ -40,7 +41,8 @@ def start(call: Call, name: str, ref: str | None, title: str | None, stage: str 
     task, flow = flow_control.start_flow(
         call.project, call.actor, name, ref, title=title, stage=stage, take_over=take_over
     )
-    return _reply(call, flow, f"Task {task.ref}: {task.title}")
+    unused = title and title.strip() != task.title and "That task was in progress, so `--title` made no new one."
+    return _reply(call, flow, lines(f"Task {task.ref}: {task.title}", unused or None))
 
 
 @command("status", group=flow_group, examples=("flow status", "flow status --json"))

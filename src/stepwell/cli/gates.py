@@ -6,12 +6,13 @@ import sys
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, emit
+from stepwell.cli.base import Call, Reply, command, emit, lines
 from stepwell.model.errors import Refused
 from stepwell.render.flows import render_answer
 from stepwell.store import live
 from stepwell.work import answers, approvals
 from stepwell.work.answers import Answered
+from stepwell.work.queue import load_queue
 
 
 @command("approve", examples=("approve", "approve k3x9qd"))
@@ -21,10 +22,13 @@ def approve(call: Call, ref: str | None) -> Reply:
 
     Inside Claude Code, type /approve instead.
     """
-    require_person(call)
+    _require_person(call)
     gate = answers.find_gate(call.project, call.actor, ref)
     answers.require_current(call.project, call.actor, gate)
-    confirm_as_person(call, gate.as_asked(), "Approve?")
+    task = load_queue(call.project).by_id.get(gate.target)
+    question = lines(f"Task {task.ref}: {task.title}" if task else None, gate.as_asked())
+    hint = f"The gate is still waiting. `stepwell reject {gate.target} --reason TEXT` says what should change."
+    _confirm(question, "Approve?", hint)
     return _reply(answers.approve(call.project, call.actor, gate, route="terminal"))
 
 
@@ -45,8 +49,8 @@ def pause(call: Call) -> Reply:
     Inside Claude Code, type /approve pause instead. `done` still runs the checks.
     """
     if live.read_pause(call.project.layout) is None:
-        require_person(call, "pause")
-        confirm_as_person(call, "While Stepwell is paused, its hooks block nothing.", "Pause?")
+        _require_person(call, "pause")
+        _confirm("While Stepwell is paused, its hooks block nothing.", "Pause?", "Stepwell is still on.")
         answers.pause(call.project, call.actor, route="terminal")
     return Reply(data={"paused": True}, text="Stepwell is paused. `stepwell unpause` switches it back on.")
 
@@ -58,19 +62,17 @@ def unpause(call: Call) -> Reply:
     return Reply(data={"paused": False}, text="Stepwell is on again." if was_paused else "Stepwell was not paused.")
 
 
-def require_person(call: Call, skill_argument: str = "") -> None:
+def _require_person(call: Call, skill_argument: str = "") -> None:
     if call.actor.in_agent or not sys.stdin.isatty():
         skill = f"{approvals.approve_skill(call.project.config)} {skill_argument}".strip()
         hint = f"The person types `{skill}` in Claude Code, or runs this command in a terminal outside any agent."
         raise Refused("human-only", "Only a person may do this.", hint)
 
 
-def confirm_as_person(call: Call, question: str, prompt: str = "Go ahead?") -> None:
-    """Returns only when someone at a terminal, outside any agent, says yes."""
-    require_person(call)
+def _confirm(question: str, prompt: str, hint_if_declined: str) -> None:
     emit(question, err=True)
     if not click.confirm(prompt, default=False, err=True):
-        raise Refused("declined", "Nothing was changed.")
+        raise Refused("declined", "Nothing was changed.", hint_if_declined)
 
 
 def _reply(answered: Answered) -> Reply:

@@ -68,6 +68,21 @@ class Flow(Record):
             moved_at=self.trail[-1].at,
         )
 
+    def subject_of(self, index: int) -> str:
+        """What the gate that led to a visit is bound to; empty if the workflow has no gate there."""
+        way = self.chart.declared(self.trail[index - 1].place, self.trail[index].place) if index else None
+        return way.subject if way and way.mode == "approval" else ""
+
+    @property
+    def rests_on_plan(self) -> bool:
+        return "plan" in map(self.subject_of, range(len(self.trail)))
+
+    @property
+    def approved_work(self) -> str:
+        """The work hash that a person let into the present stage, if any."""
+        approval = self.trail[-1].approval
+        return (approval["subject"] or "") if approval and self.subject_of(len(self.trail) - 1) == "work" else ""
+
     def as_record(self) -> dict[str, object]:
         """As it is kept in a closed task."""
         first = workflow_of(self.trail[0].place)

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.flow import Flow, Position
     from stepwell.model.gate import Gate
-    from stepwell.model.workflow import Transition, Workflow
+    from stepwell.model.workflow import Transition
     from stepwell.store.project import Project
     from stepwell.work.answers import Answered
     from stepwell.work.overview import Overview
@@ -90,27 +90,6 @@ def flow_json(flow: Flow | None, gate: Gate | None, history: list[Flow]) -> dict
         "active": flow and _state_json(flow),
         "history": [_state_json(each) for each in history],
     }
-
-
-def mermaid(workflow: Workflow) -> str:
-    """Thick arrows need approval, dotted ones are asked about, and rounded boxes are ends."""
-
-    def node(place: str) -> str:
-        return place.replace(".", "_").replace("-", "_")
-
-    lines, others = ["flowchart TD"], {}
-    for stage in workflow.stages:
-        label = f'"{stage.name}{"" if stage.writes is None else " (read-only)"}"'
-        lines.append(f"    {node(f'{workflow.name}.{stage.name}')}{f'([{label}])' if stage.end else f'[{label}]'}")
-    for stage in workflow.stages:
-        for way in stage.next:
-            arrow = {"automatic": "-->", "ask": "-.->", "approval": "==>"}[way.mode]
-            text = ": ".join(filter(None, ("approval" * (way.mode == "approval"), way.when))).replace('"', "#quot;")
-            label = f'|"{text}"|' if text else ""
-            lines.append(f"    {node(f'{workflow.name}.{stage.name}')} {arrow}{label} {node(way.to)}")
-            if workflow_of(way.to) != workflow.name:
-                others[way.to] = f'    {node(way.to)}[["{workflow_of(way.to)}: {stage_of(way.to)}"]]'
-    return "\n".join([*lines, *others.values()])
 
 
 def _describe_way(flow: Flow, way: Transition) -> str:

@@ -88,7 +88,11 @@ def require_settled(project: Project, actor: Actor, task: Task) -> None:
             subject=approvals.digest(flow.work, work),
             context=f"Stage {flow.stage.name} is read-only, yet these files changed during it: {some_of(changed)}.",
             question=f"Let task {task.ref} go on with the files changed during {flow.stage.name}?",
-            recommendation="Approve if you made those changes. Otherwise have them put back, which needs no approval.",
+            # A plain `git restore` would go back to HEAD, and lose the work of earlier stages.
+            recommendation=(
+                "Approve if you made those changes. Otherwise have them put back, which needs no approval: "
+                f"`git restore --source {flow.work[:12]} -- PATH` for a changed file, and `rm` for a new one."
+            ),
             covers="work",
             seen=work,
         )

@@ -100,13 +100,7 @@ def approve_plan(project: Project, actor: Actor, text: str, *, route: str) -> An
     if not (task and flow and text.strip()):
         return None
     places = _way_to_plan_gate(flow)
-    rests_on_plan = any(
-        way and way.mode == "approval" and way.subject == "plan"
-        for way in map(
-            flow.chart.declared, (each.place for each in flow.trail), (each.place for each in flow.trail[1:])
-        )
-    )
-    if not (places or rests_on_plan):
+    if not (places or flow.rests_on_plan):
         return None
     _save_plan(project, task.id, text)
     if places:

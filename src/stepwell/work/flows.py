@@ -98,8 +98,7 @@ def owed_gate(project: Project, flow: Flow, ref: str, *, with_work: bool = True)
     """A gate already passed whose approval has lapsed, or was given in another clone. Hashing the work is slow."""
     for _, index in _gated_visits(flow):
         origin, visit = flow.trail[index - 1].place, flow.trail[index]
-        way = flow.chart.declared(origin, visit.place)
-        covers = way.subject if way else ""
+        covers = flow.subject_of(index)
         # A plan binds for the rest of the way; the work, only in the stage that it was approved for.
         binds = covers == "plan" or (covers == "work" and with_work and visit is flow.trail[-1])
         if visit.approval is None:
