@@ -16,6 +16,7 @@ COMMANDS = (
     "git diff > /tmp/changes.diff",
     "echo found > .stepwell/work/notes.md",
     'git commit -m "docs: never pass --no-verify"',
+    "git config --get core.hooksPath",
 )
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 from support.flows import at_plan_gate, denial, fire, shell_denial, type_approve, write_denial
 from support.repo import agent
 
+from stepwell.model.shell_prose import without_prose
+
 _TABLE = Path(__file__).with_name("ordinary_commands.txt").read_text("utf-8")
 READING, WORKING = (
     [line.replace("⏎", "\n") for line in part.strip().split("\n")]
@@ -21,7 +23,8 @@ WRITING = [
     "find . -name '*.txt' -delete", "find . -exec sed -i s/a/b/ {} +", "ls | xargs rm", "bash -c 'echo x > app.txt'",
     'f=app.txt; echo x > "$f"', "for f in *.txt; do rm $f; done", "(cd /tmp && ls); echo x > app.txt",
     "echo $(rm app.txt)", "{ echo a; echo b; } > app.txt", 'echo x > "$PWD/app.txt"', "echo x > src/$NAME.py",
-    "echo x > .stepwell/work/../../app.txt", "sed -Ei '' s/a/b/ app.txt",
+    "echo x > .stepwell/work/../../app.txt", "sed -Ei '' s/a/b/ app.txt", "cd /tmp && cd - && rm app.txt",
+    "pushd /tmp; popd; rm app.txt", 'cd "$(git rev-parse --show-toplevel)" && rm app.txt', 'echo "a b" >| "app.txt"',
 ]  # fmt: skip
 SKIPPING = [
     "git commit --no-verify -m x", "git commit -m x --no-verify", "git commit --no-veri -m x", "git commit -n -m x",
@@ -32,7 +35,9 @@ SKIPPING = [
     "git merge --no-verify topic", "git -c core.hooksPath=/dev/null commit -m x", "git config core.hooksPath /dev/null",
     "git config --local --unset core.hookspath", "HUSKY=0 git commit -m x", "export SKIP=lint; git commit -m x",
     "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git commit", "pre-commit uninstall",
-    'sh -c "git add -A\ngit commit -n"',
+    'sh -c "git add -A\ngit commit -n"', "git commit -F - <<'E' -n\nx\nE", 'git commit -m "a b" "-n"',
+    'git commit -m "a $(git commit -n)"', "cd /tmp && git config --global core.hooksPath x", "cd $DIR && git commit -n",
+    "git commit -m \"$(cat <<'E'\nit's a\nE\n)\" -n", "echo 'a b' # it's\ngit commit -n -m 'x y'",
 ]  # fmt: skip
 WEAKENING = [
     "rm .git/hooks/commit-msg", "chmod -x .git/hooks/*", "mv .git/hooks .git/off", "rm -rf .claude", "rm -r .stepwell",
@@ -94,6 +99,8 @@ def test_hooks_and_rules_are_guarded_during_a_task_only(repo):
     assert denied(repo, SKIPPING, "hooks may not be skipped") == SKIPPING
     assert denied(repo, WEAKENING) == WEAKENING
     assert shell_denial(repo, "rm config.toml", cwd=".stepwell")
+    assert shell_denial(repo, "cd ../scratch && git init && git config core.hooksPath x && git commit -n") == ""
+    assert shell_denial(repo, f"git -C {repo.worktree().path} config core.hooksPath x")
 
 
 def test_an_agent_never_approves_or_pauses(repo):
@@ -113,6 +120,24 @@ def test_no_commit_comes_before_a_commit_gate(repo):
     repo.ok("flow", "start", "oneshot")
     commands = ["git commit -am x", "stepwell commit", "stepwell commit --records"]
     assert denied(repo, commands, "approval before a commit") == commands[:2]
+    repo.write("app.txt", "fixed")
+    type_approve(repo)
+    assert denied(repo, commands) == []
+    repo.write("app.txt", "fixed, and more")
+    assert denied(repo, commands, "changed since its commit was approved") == commands[:2]
+
+
+def test_quoted_text_is_left_out_of_the_first_look():
+    for command, rest in (
+        ('git add . && git commit -m "never pass --no-verify"', "git add . && git commit -m ''"),
+        ('git commit -m "$(cat <<\'EOF\'\nfix: "a" > `b`\n\nEOF\n)"; ls', "git commit -m ''; ls"),
+        ("grep -rn 'core.hooksPath' . | head", "grep -rn '' . | head"),
+        ('stepwell add "approve invoices" "pause"', "stepwell add '' \"pause\""),
+        ('echo "rm it" > "a b"', "echo '' > \"a b\""),
+    ):
+        assert without_prose(command) == rest
+    for command in ("sh -c 'echo \"a b\"'", 'echo "a `b`"', 'echo "a \\" b"', "echo 'open", "git -c 'a b' commit"):
+        assert without_prose(command) == command
 
 
 def test_a_records_body_may_be_edited_but_not_its_status(repo):
@@ -128,7 +153,7 @@ def test_a_records_body_may_be_edited_but_not_its_status(repo):
     assert edit(task["path"], "pending thoughts", "status: done") == ""
     assert write_denial(repo, task["path"], repo.read(task["path"]) + "More.\n") == ""
     assert write_denial(repo, ".stepwell/tasks/new.md", "---\nid: new\ntitle: New\nstatus: pending\n---\n") == ""
-    assert write_denial(repo, ".stepwell/tasks/new.md", "---\nid: new\ntitle: New\nstatus: done\n---\n")
+    assert write_denial(repo, ".stepwell/tasks/new.md", "---\nid: new\ntitle: New\nstatus:  'done'\n---\n")
     assert "stepwell pause" in edit(".stepwell/config.toml", "test", "off")
     assert write_denial(repo, ".git/stepwell/paused.json", "{}")
 

@@ -42,25 +42,31 @@ def _current_guard(layout: Layout, actor: Actor) -> live.Guard | None:
 
 
 def _to_command(limits: Limits, tool: Tool, cwd: str) -> str | None:
-    if not tool.command:
+    if not (tool.command and _is_suspect(limits, tool.command, cwd)):
         return None
-    from stepwell.model.shell_screen import Screen
+    from stepwell.model.shell_prose import without_prose
 
-    screen = Screen(tool.command, cwd.removeprefix(limits.layout.root))
-    if not (
-        screen.may_pose_as_person()
-        or (limits.guard and screen.may_weaken_rules())
-        or (
-            limits.writes is not None
-            and screen.may_write(lambda path: not limits.forbids(limits.layout.relative(path, cwd)))
-        )
-        or (not limits.commits and screen.may_commit())
-        or (limits.discussing and screen.may_run_stepwell())
-    ):
+    if not _is_suspect(limits, without_prose(tool.command), cwd):
         return None
     from stepwell.work import objections
 
     return objections.to_command(limits, tool.command, cwd, os.environ)
+
+
+def _is_suspect(limits: Limits, command: str, cwd: str) -> bool:
+    from stepwell.model.shell_screen import Screen
+
+    screen = Screen(command, cwd.removeprefix(limits.layout.root))
+    return (
+        screen.may_pose_as_person()
+        or (limits.guard is not None and screen.may_weaken_rules())
+        or (
+            limits.writes is not None
+            and screen.may_write(lambda path: not limits.forbids(limits.layout.relative(path, cwd)))
+        )
+        or (limits.guards_commits and screen.may_commit())
+        or (limits.discussing and screen.may_run_stepwell())
+    )
 
 
 def _to_edits(limits: Limits, tool: Tool, cwd: str) -> str | None:
@@ -70,13 +76,18 @@ def _to_edits(limits: Limits, tool: Tool, cwd: str) -> str | None:
         if limits.forbids(inside):
             return limits.why_read_only()
         if limits.may_hold_rules(full, inside):
-            from stepwell.work import objections
+            from stepwell.work.protection import objection_to_edit
 
-            patch = "\n".join(value for value in tool.arguments.values() if isinstance(value, str))
-            everywhere = bool(tool.arguments.get("replace_all"))
-            if reason := objections.to_edit(limits, full, tool.edits, patch, everywhere=everywhere):
+            if reason := objection_to_edit(limits, full, _edits_to(path, tool)):
                 return reason
     return None
+
+
+def _edits_to(path: str, tool: Tool) -> list[tuple[str | None, str]]:
+    from stepwell.model.patch import edits_by_path
+
+    patch = "\n".join(value for value in tool.arguments.values() if isinstance(value, str))
+    return tool.edits or edits_by_path(patch).get(path, [])
 
 
 def _to_prompt(limits: Limits, tool: Tool) -> str | None:

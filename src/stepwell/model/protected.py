@@ -19,6 +19,7 @@ KINDS = {
 GUARDED_KEYS = ("status", "closed", "workflow", "halt", "severity", "id")
 
 _HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|hooksPath\s*=|^ *hooks\s*=\s*false', re.I | re.M)
+_CLOSING = re.compile(r"""^["']?(?:(closed)["']? *:|(status)["']? *:\s*["']?done\b)""", re.I | re.M)
 _OUR_HOOK = "stepwell-hook"
 
 
@@ -35,3 +36,8 @@ def switches_hooks_off(before: str, after: str) -> bool:
     """Whether a change to a host's settings or a git hook stops Stepwell's hooks from running."""
     disabled = len(_HOOKS_OFF.findall(after)) > len(_HOOKS_OFF.findall(before))
     return disabled or after.count(_OUR_HOOK) < before.count(_OUR_HOOK)
+
+
+def closing_marks(record: str) -> set[tuple[str, str]]:
+    """What marks a record as finished, found also in one that does not parse."""
+    return set(_CLOSING.findall(record))

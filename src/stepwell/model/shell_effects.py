@@ -60,6 +60,12 @@ def folder_of(command: Command) -> str:
     return _git(command)[3] if command.program == "git" else command.cwd
 
 
+def reaches_past_folder(command: Command) -> bool:
+    """Whether a git command may act on a repository other than its folder's."""
+    options = {word.partition("=")[0] for word in command.arguments}
+    return bool(options & {"--global", "--system", "--file", "-f", "--git-dir"}) or "GIT_DIR" in command.variables
+
+
 def skips_git_hooks(command: Command) -> str | None:
     """The means, as a name that holds nothing of the command's own text."""
     if command.program in ("pre-commit", "lefthook", "husky") and command.arguments[:1] == ["uninstall"]:
@@ -114,9 +120,9 @@ def _files_changed(command: Command) -> list[str]:
         options, operands = split_options(arguments, "-i -f -v -F")
         return operands[0 if "-f" in dict(options) else 1 :] if ("-i", "inplace") in options else []
     if program in OUTPUT_OPTIONS:
-        names = {f"-{OUTPUT_OPTIONS[program]}": "", "--output": "", "--output-document": ""}.keys()
-        options, _ = split_options(arguments, " ".join((*names, "-H", "-X", "-d", "-k", "-t")))
-        return [value for name, value in options if name in names and value != "-"]
+        outputs = (f"-{OUTPUT_OPTIONS[program]}", "--output", "--output-document")
+        options, _ = split_options(arguments, " ".join((*outputs, "-H", "-X", "-d", "-k", "-t")))
+        return [value for name, value in options if name in outputs and value != "-"]
     if program == "dd":
         return [word[3:] for word in arguments if word.startswith("of=")]
     if program in ("touch", "truncate"):

@@ -35,6 +35,7 @@ class Guard(Record):
     writes: list[str] | None = None  # the only paths that may be written; None is any
     stage_work: str = ""  # the work hash that a stage with limited writes began with
     commits: bool = True
+    approved_work: str = ""  # the work hash that a person let into this stage, and so into a commit
     owed: str = ""  # why an approval must be given again before work goes on
     plan_mark: str | None = None  # `file_mark` of a plan that an approval rests on
 

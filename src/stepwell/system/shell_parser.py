@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -34,7 +36,8 @@ class _Reader:
         self.parser = Parser(Language(tree_sitter_bash.language()))
 
     def read(self, text: str, scope: _Scope, depth: int) -> None:
-        tree = self.parser.parse(text.encode(errors="replace"))
+        # The grammar drops a lone `-` before a here-document.
+        tree = self.parser.parse(text.replace(" - <<", " '-' <<").encode(errors="replace"))
         # A stack, since a long `a && b && ...` nests deeper than Python may recurse.
         pending: list[tuple[Node, _Scope, list[Node]]] = [(tree.root_node, scope, [])]
         while pending:
@@ -73,9 +76,10 @@ class _Reader:
         command = unwrapped(Command(words=words, variables=scope.variables | dict(own), cwd=scope.cwd, input=fed))
         self.script.commands.append(command)
         if command.program in ("cd", "pushd", "popd"):
-            folders = [word for word in command.arguments if word not in ("--", "-P", "-L")]
-            home = self.environment.get("HOME", UNKNOWN) if command.program == "cd" else UNKNOWN
-            scope.cwd = join(scope.cwd, UNKNOWN if folders == ["-"] else folders[0] if folders else home)
+            default = "~" if command.program == "cd" else "-"
+            folder = next((word for word in command.arguments if word not in ("--", "-P", "-L")), default)
+            named = {"~": self.environment.get("HOME"), "-": scope.variables.get("OLDPWD")}
+            scope.variables["OLDPWD"], scope.cwd = scope.cwd, join(scope.cwd, named.get(folder, folder) or UNKNOWN)
         for text in inner_scripts(command) if depth < _MAX_NESTING else []:
             self.read(text.replace(UNKNOWN, "${__unknown}"), _Scope(command.cwd, command.variables), depth + 1)
 
@@ -112,6 +116,8 @@ class _Reader:
             name = text.strip("${}")
             known = scope.cwd if name == "PWD" else scope.variables.get(name, self.environment.get(name))
             return UNKNOWN if known is None else known
+        if text == "$(git rev-parse --show-toplevel)":
+            return _top_level(scope.cwd)
         return scope.cwd if text == "$(pwd)" else UNKNOWN
 
     def _string(self, node: Node, scope: _Scope) -> str:
@@ -124,6 +130,11 @@ class _Reader:
                 parts.append(self._word(child, scope))
                 start = child.end_byte - node.start_byte
         return "".join(parts)
+
+
+def _top_level(cwd: str) -> str:
+    folders = () if UNKNOWN in cwd else (Path(cwd), *Path(cwd).parents)
+    return next((str(folder) for folder in folders if os.path.exists(folder / ".git")), UNKNOWN)
 
 
 def _inside_assignment(node: Node) -> list[Node]:

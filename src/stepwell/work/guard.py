@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stepwell.model.errors import Refused
 from stepwell.store import flow_runs, live
 from stepwell.work import approvals, flows, subjects
 from stepwell.work.queue import load_queue
@@ -41,6 +42,24 @@ def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:
     publish(project, queue)
 
 
+def why_no_commit(project: Project) -> str | None:
+    """Why an agent may not commit the work as it stands."""
+    guard = live.read_guard(project.layout)
+    if guard is None:
+        return None
+    if not guard.commits:
+        return f"task {guard.ref} needs a person's approval before a commit. `stepwell flow advance` asks for it."
+    if guard.approved_work and guard.approved_work != subjects.current(project, "work", guard.task):
+        return f"the work of task {guard.ref} has changed since its commit was approved. `stepwell done` asks again."
+    return None
+
+
+def require_may_commit(project: Project, actor: Actor) -> None:
+    """For `stepwell commit`, which must keep to a commit gate where no hook runs."""
+    if actor.in_agent and (reason := why_no_commit(project)):
+        raise Refused("commit-gate", f"Nothing was committed: {reason}", "`stepwell flow status` shows the way on.")
+
+
 def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:
     # Taken before the plan is read, so that a write in between is noticed later.
     mark = live.file_mark(project.layout.at(subjects.path_of("plan", flow.task)))
@@ -50,6 +69,7 @@ def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:
         writes=flows.writable(project, flow, frozen=owed is not None),
         stage_work=flow.work,
         commits=flow.stage.commits and not owed,
+        approved_work=flow.approved_work,
         owed=owed.context if owed else "",
-        plan_mark=mark if any(visit.approval for visit in flow.trail) else None,
+        plan_mark=mark if flow.rests_on_plan else None,
     )

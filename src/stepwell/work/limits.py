@@ -17,7 +17,7 @@ class Limits:
         self.layout, self.guard, self.discussing = layout, guard, discussing
         writes = [WORK, LOCAL] if discussing else guard.writes if guard else None
         self.writes = None if writes is None else [*writes, *_HOST_PLANS]
-        self.commits = not discussing and (guard is None or guard.commits)
+        self.guards_commits = discussing or bool(guard and (not guard.commits or guard.approved_work))
 
     def forbids(self, inside: str | None) -> bool:
         """Whether a read-only turn or stage covers this path from the root. None is outside the worktree."""
