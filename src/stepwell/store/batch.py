@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from stepwell.store.layout import Layout
 from stepwell.store.task_files import read_page
 from stepwell.system import files
 
+_MANY = 200  # past it, new files are flushed together: one at a time takes several times as long
 _Record = TypeVar("_Record")
 Texts = Mapping[str, str | None]
 """Paths from the root, each with a file's text, or None for no file."""
@@ -51,8 +53,12 @@ def put_back(layout: Layout, before: Texts) -> None:
 
 
 def _write(layout: Layout, texts: Texts) -> None:
+    together = len(texts) > _MANY
     for path, text in texts.items():
+        full = layout.at(path)
         if text is None:
-            files.remove(layout.at(path))
+            files.remove(full)
         else:
-            files.write(layout.at(path), text)
+            files.write(full, text, durable=not together or os.path.exists(full))
+    if together:
+        os.sync()
