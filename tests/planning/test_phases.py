@@ -66,6 +66,13 @@ def test_criteria_under_a_label_are_found():
     assert [each.command for each in text_of(page).criteria] == ["make"]
 
 
+def test_criteria_and_deferred_items_in_the_frontmatter_count():
+    items = '["Builds: `make`", {text: Runs, command: sh run.sh}, {command: "true"}, Looks: fine]'
+    text = text_of(Page(f"---\ndone_criteria: {items}\ndeferred: Later\n---\n## Done criteria\n- Last\n", "1-a.md"))
+    assert [each.command for each in text.criteria] == ["make", "sh run.sh", "true", None, None]
+    assert (text.criteria[3].text, text.deferred) == ("Looks: fine", ["Later"])
+
+
 def test_a_phase_written_as_plain_markdown_is_read_and_closed(repo):
     body = "# Phase 1 \u2014 Storage: files\r\n\r\n## Done criteria\r\n- [ ] It runs: `true`\r\n"
     repo.write(FIRST, f"\ufeff{body}")
@@ -135,6 +142,11 @@ def test_nor_edit_a_blocker_away(repo):
     issue = repo.ok("issue", "open", "Crash", "--severity", "blocker")
     repo.replace(issue["path"], "status: pending", "status: dropped")
     assert "the blocker" in refused_unchanged(repo, "phase", "close", env=agent())["message"]
+    repo.ok("commit", "--records")
+    (repo.path / issue["path"]).unlink()
+    repo.ok("commit", "--records")
+    assert "the blocker" in refused_unchanged(repo, "phase", "close", env=agent())["message"]
+    repo.git("revert", "--no-edit", "HEAD")
     repo.ok("drop", issue["id"])
     repo.ok("phase", "close", env=agent())
 

@@ -171,7 +171,7 @@ def _as_json(call: Call, queue: Queue, phase: Phase) -> dict[str, object]:
     return {
         **phase.as_dict(),
         **phases.read_text(call.project, phase).as_dict(),
-        "closed": read_page(call.project.layout, phase.path).closing if phase.closed else None,
+        "closed": read_page(call.project.layout, phase.path).fields.get("closed") or None,
         "status": _status(queue, phase),
         "tag": tag_name(call.project.config, phase) if phase.closed else None,
         "steps": [task_json(queue, step) for step in queue.steps_of(phase.number)],

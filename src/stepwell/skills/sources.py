@@ -73,7 +73,7 @@ def read_library() -> list[Source]:
     for pack in files.names_in(str(LIBRARY)):
         sources, problems = read_sources(LIBRARY / pack, pack=pack)
         if problems:
-            raise BadFile(problems[0].path, problems[0].line, problems[0].message, "Install Stepwell again.")
+            raise problems[0].refusal("Install Stepwell again.")
         library += sources
     return library
 

@@ -54,10 +54,17 @@ def text_of(page: Page) -> PhaseText:
         level = min((section.level for section in found), default=0)
         return [section.text for section in found if section.level == level]
 
+    def listed(heading: re.Pattern[str]) -> list[str]:
+        """What the frontmatter holds under a key of the same name."""
+        values = (value for key, value in page.fields.items() if heading.match(re.sub("[_-]", " ", str(key).lower())))
+        return [_as_line(item) for value in values for item in (value if isinstance(value, list) else [value]) if item]
+
+    criteria = [each for text in outermost(CRITERIA_HEADING) for each in criteria_in(text)]
+    deferred = [each for text in outermost(DEFERRED_HEADING) for each in deferred_in(text)]
     return PhaseText(
-        goal=outline.text_under(body, GOAL),
-        criteria=[each for text in outermost(CRITERIA_HEADING) for each in criteria_in(text)],
-        deferred=[each for text in outermost(DEFERRED_HEADING) for each in deferred_in(text)],
+        goal=outline.text_under(body, GOAL) or str(page.fields.get("goal") or ""),
+        criteria=[*map(criterion_of, listed(CRITERIA_HEADING)), *criteria],
+        deferred=[*listed(DEFERRED_HEADING), *deferred],
     )
 
 
@@ -99,6 +106,16 @@ def new_phase_text(number: str, title: str, text: PhaseText, fields: Mapping[str
 
 def bullets(lines: list[str]) -> str:
     return "\n".join(f"- {one_line(line)}" for line in lines)
+
+
+def _as_line(item: object) -> str:
+    """A frontmatter item as the body would have it. YAML reads an unquoted `Works: yes` as a mapping."""
+    if not isinstance(item, dict):
+        return one_line(str(item))
+    words = ", ".join(
+        str(each) if key == "text" else f"{key}: {each}" for key, each in item.items() if key != "command"
+    )
+    return one_line(f"{words}: `` {item['command']} ``" if "command" in item else words).removeprefix(": ")
 
 
 def _heading_of(page: Page) -> str:

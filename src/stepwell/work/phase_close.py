@@ -11,7 +11,7 @@ from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import RECORDS_TRAILER
 from stepwell.model.config import Check
-from stepwell.model.errors import Refused
+from stepwell.model.errors import BadFile, Refused
 from stepwell.model.evidence import Evidence
 from stepwell.model.gate import Gate
 from stepwell.model.phase import PHASE_TRAILER, Phase, PhaseText, tag_name
@@ -207,12 +207,24 @@ def _removed_conditions(project: Project, phase: Phase, text: PhaseText) -> list
     }
     committed = history.config_at(project.git, "HEAD") or project.config
     once |= {check.command: f"the check `{check.command}`" for check in committed.checks}
-    opened = issue_openings.with_severity(project, "blocker")
-    edited = (task for task in load_queue(project).tasks if task.id in opened and task.status != "done")
-    return [
-        *(wording for key, wording in once.items() if key not in kept),
-        *(f"the blocker {task.id} ({task.title})" for task in edited),
-    ]
+    lost = [wording for key, wording in once.items() if key not in kept]
+    queue = load_queue(project)
+    for task_id in sorted(issue_openings.with_severity(project, "blocker")):
+        task = queue.by_id.get(task_id) or _as_last_committed(project, task_id)
+        if task and task.status != "done":
+            lost.append(f"the blocker {task.id} ({task.title})")
+    return lost
+
+
+def _as_last_committed(project: Project, task_id: str) -> Task | None:
+    """None for a task that this branch never had."""
+    options = ("-1", "--no-show-signature", "--no-renames", "--diff-filter=AM", "--name-only", "--format=%H")
+    log = project.git.ask("log", *options, "--", f"{TASKS}/{task_id}-*", f"{TASKS}/{task_id}.md")
+    page = log and history.page_at(project.git, log.partition("\n")[0], log.rpartition("\n")[2])
+    try:
+        return task_files.task_of(page) if page else None
+    except BadFile:
+        return None
 
 
 def _carry_deferred(queue: Queue, phase: Phase, deferred: list[str]) -> tuple[list[Task], dict[str, str]]:
