@@ -37,7 +37,9 @@ class Result:
 
 def scratch_environment(home):
     home.mkdir(parents=True, exist_ok=True)
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n"
+    )
     return {
         "HOME": str(home),
         "PATH": f"{BIN}{os.pathsep}{SYSTEM_PATH}",

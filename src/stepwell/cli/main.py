@@ -42,7 +42,8 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "plan": ("plan",),
         "phases": ("phase",),
         "issues": ("issue",),
-        "decisions": ("adr", "spec"),
+        "decisions": ("adr",),
+        "spec": ("spec",),
     },
     "Workflows": {
         "route": ("route",),
