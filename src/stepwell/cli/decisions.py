@@ -1,4 +1,4 @@
-"""Commands for decisions (ADRs) and the spec."""
+"""Commands for decisions (ADRs)."""
 
 from __future__ import annotations
 
@@ -7,12 +7,8 @@ import click
 from stepwell.cli.base import Call, Reply, command, commit_option, lines
 from stepwell.cli.records import commit_if_asked, section_options, sections_given
 from stepwell.model.errors import WrongUsage
-from stepwell.store import outline, spec
 from stepwell.store.decisions import SECTIONS, Decision, load_decisions
-from stepwell.store.layout import SPEC
-from stepwell.system import files
 from stepwell.work import decisions
-from stepwell.work.spec import amend
 
 
 @click.group("adr")
@@ -93,45 +89,6 @@ def list_decisions(call: Call) -> Reply:
         text=lines(*shown, *(f"Unreadable: {each}" for each in problems))
         or "No decisions. `stepwell adr new TITLE` proposes one.",
     )
-
-
-@click.group("spec")
-def spec_group() -> None:
-    """Amend and read the spec."""
-
-
-@command(
-    "amend",
-    group=spec_group,
-    examples=('spec amend "Add a Redis cache" --kind pivot --scope "Tech choices" --summary "Reads are too slow."',),
-)
-@click.argument("title", default="Amendment", required=False)
-@click.option("--kind", type=click.Choice(spec.KINDS, case_sensitive=False), default="addendum", show_default=True)
-@click.option("--scope", default="", metavar="TEXT", help="The parts of the spec that it touches.")
-@section_options(spec.SECTIONS)
-@commit_option
-def amend_spec(call: Call, title: str, kind: str, scope: str, commit: bool, **sections: str) -> Reply:
-    """Add a dated amendment. It wins over the spec and over older amendments."""
-    made = amend(call.project, call.actor, title, kind, scope, sections_given(spec.SECTIONS, sections))
-    committed = commit_if_asked(call, commit, f"docs(spec): {made.title}", [made.path])
-    return Reply(data=made.as_dict(), text=lines(f"Amended the spec ({made.kind}): {made.path}", committed))
-
-
-@command("show", group=spec_group, examples=("spec show",))
-def show_spec(call: Call) -> Reply:
-    """Print the spec, then its amendments from the oldest to the newest."""
-    text = files.normalised(files.read_if_present(call.project.layout.at(SPEC), SPEC) or "").strip()
-    amendments, problems = spec.load_amendments(call.project.layout)
-    parts = [text or f"There is no {SPEC}. Write it, or run `stepwell plan apply FILE`."]
-    for each in amendments:
-        parts.append(f"## Amendment of {each.at[:10]} ({each.kind}): {each.title}")
-        parts += filter(None, (each.scope and f"Scope: {each.scope}", outline.nested(each.body)))
-    data = {
-        "spec": text or None,
-        "amendments": [each.as_dict() for each in amendments],
-        "problems": [each.as_dict() for each in problems],
-    }
-    return Reply(data=data, text="\n\n".join([*parts, *(f"Unreadable: {each}" for each in problems)]))
 
 
 def _proposed(decision: Decision) -> str:
