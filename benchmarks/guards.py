@@ -11,7 +11,7 @@ PAIRS = 31
 STATES = {"no task": None, "a task": ("start",), "a read-only stage": ("flow", "start", "apex")}
 COMMANDS = (
     "pytest -q 2>&1 | tail -20",
-    'git add -A && git commit -m "feat: export rows"',
+    'git add -A && git commit -m "feat: export rows" && git log -n 1',
     "cat .stepwell/config.toml",
     "git diff > /tmp/changes.diff",
     "echo found > .stepwell/work/notes.md",

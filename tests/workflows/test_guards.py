@@ -38,6 +38,7 @@ SKIPPING = [
     'sh -c "git add -A\ngit commit -n"', "git commit -F - <<'E' -n\nx\nE", 'git commit -m "a b" "-n"',
     'git commit -m "a $(git commit -n)"', "cd /tmp && git config --global core.hooksPath x", "cd $DIR && git commit -n",
     "git commit -m \"$(cat <<'E'\nit's a\nE\n)\" -n", "echo 'a b' # it's\ngit commit -n -m 'x y'",
+    "git commit -m 'a;b' -n", "git commit 2>&1 -n | tail", "git commit >|/tmp/log -n",
 ]  # fmt: skip
 WEAKENING = [
     "rm .git/hooks/commit-msg", "chmod -x .git/hooks/*", "mv .git/hooks .git/off", "rm -rf .claude", "rm -r .stepwell",

@@ -55,7 +55,7 @@ class Screen:
         if "git" in self.names:
             if any(f"{name}=" in self.text for name in HOOK_SWITCHES):
                 return True
-            if self.names & {"commit", "am"} and self._has_short_option("n"):
+            if self.names & {"commit", "am"} and self._may_commit_with("n"):
                 return True
         return any(folder in self.places for folder in _RULE_FOLDERS) and self.may_write()
 
@@ -76,9 +76,9 @@ class Screen:
             or self.names & WRITERS
             or self.names & {"-delete", "inplace"}
             or ("git" in self.names and self.names & {*GIT_EDITS, *GIT_REWINDS})
-            or (self.names & {*IN_PLACE_EDITORS} and (self._has_short_option("i") or "--in-place" in self.text))
+            or (self.names & {*IN_PLACE_EDITORS} and (_has_short_option(self.words, "i") or "--in-place" in self.text))
             or any(
-                name in self.names and (self._has_short_option(letter) or "--output" in self.text)
+                name in self.names and (_has_short_option(self.words, letter) or "--output" in self.text)
                 for name, letter in OUTPUT_OPTIONS.items()
             )
         )
@@ -87,5 +87,15 @@ class Screen:
         settled = word.startswith("/") or not self.names & {"cd", "pushd", "env"}
         return bool(word) and settled and all(letter.isalnum() or letter in "/._-" for letter in word)
 
-    def _has_short_option(self, letter: str) -> bool:
-        return any(word[0] == "-" and word[1:2] != "-" and letter in word for word in self.words)
+    def _may_commit_with(self, letter: str) -> bool:
+        """Where separators can be trusted, the `-n` of a later `git log` or `tail` is not the commit's."""
+        plain = self.raw.replace("''", "")
+        if any(mark in plain for mark in "'\"\\$`("):
+            return _has_short_option(self.words, letter)
+        parts = plain.replace("&&", ";").replace(">|", ">").replace("|", ";").replace("\n", ";").split(";")
+        commands = (part.translate(_SPLIT).split() for part in parts)
+        return any({"commit", "am"} & {*words} and _has_short_option(words, letter) for words in commands)
+
+
+def _has_short_option(words: list[str], letter: str) -> bool:
+    return any(word[0] == "-" and word[1:2] != "-" and letter in word for word in words)

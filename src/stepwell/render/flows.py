@@ -36,8 +36,10 @@ def describe_position(position: Position | None) -> str:
 
 def describe_gate_route(overview: Overview) -> str:
     """For the brief, whose reader cannot run the command that `next` names."""
+    if overview.next.action != "gate":
+        return ""
     skill = approve_skill(overview.config)
-    return f"Only the person opens that gate: ask them to type `{skill}`." if overview.next.action == "gate" else ""
+    return f"Only the person opens that gate: they type `{skill}` (Claude Code), or run that command in a terminal."
 
 
 def describe_staleness(position: Position) -> str:

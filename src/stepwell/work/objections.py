@@ -34,7 +34,7 @@ def to_self_approval(layout: Layout) -> str:
     skill = f"/{_skill_prefix(layout)}approve"
     return (
         "only a person may approve or pause, and an agent may not do it for them or pass as one. Stop, and ask them to "
-        f"type `{skill}` (`{skill} pause` to pause) or to run the command in their own terminal."
+        f"type `{skill}` (Claude Code; `{skill} pause` to pause) or to run the command in their own terminal."
     )
 
 
