@@ -21,7 +21,7 @@ def programs():
     found = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
     if found is None:
         say = pytest.fail if os.environ.get("CI") else pytest.skip
-        say("PostgreSQL is not installed, so runs on several machines are not tested")
+        say("runs on several machines are not tested: install PostgreSQL (`apt-get install postgresql`)")
     return Path(found).resolve().parent
 
 

@@ -27,7 +27,7 @@ def land(worker: Worker, attempt: Attempt) -> Attempt:
         while True:
             tip = worker.trunk.tip()
             with opened(worker.worktrees.landing(tip)) as project:
-                task = load_queue(project).by_id.get(attempt.task)
+                task = _task_in(project, attempt)
                 if task is None or task.status != "pending":
                     is_done = task and task.status == "done"
                     return attempt.ended("landed") if is_done else attempt.ended("parked", "it is no longer pending")
@@ -44,10 +44,19 @@ def land(worker: Worker, attempt: Attempt) -> Attempt:
                     return attempt.ended("landed")
 
 
+def _task_in(project: Project, attempt: Attempt) -> Task | None:
+    """Others wait for this landing, so the whole queue is read only if the task's file has moved."""
+    try:
+        return task_files.task_of(task_files.read_page(project.layout, attempt.path))
+    except FileNotFoundError:
+        return load_queue(project).by_id.get(attempt.task)
+
+
 def _rebuild(worker: Worker, project: Project, attempt: Attempt, task: Task, tip: str) -> str:
     """One commit on `tip`, whose closing describes the checks that ran here."""
     actor, progress, planned = actor_of(task.id), worker.progress(task.id), project.config.checks
-    before = Baseline(head=tip, branch=None, work=work_of(project, tip), dirty={}, checks=planned)
+    work = worker.work_hashes.get(tip) or work_of(project, tip)
+    before = Baseline(head=tip, branch=None, work=work, dirty={}, checks=planned)
     _count_tests(worker, project, attempt, before)
     own = _apply(worker, project, attempt, tip)
     worker.set_up(task.id, project.root)
@@ -66,6 +75,8 @@ def _rebuild(worker: Worker, project: Project, attempt: Attempt, task: Task, tip
     after = read_content(project)
     if after.work != content.work or any(is_work(project, path) and path in after.dirty for path in own):
         raise Refused("unsettled", "A git hook changed the files after the checks ran.")
+    if not left_out:
+        worker.work_hashes[commit.hash] = content.work
     return commit.hash
 
 

@@ -31,6 +31,7 @@ class Worker:
         self.deadline = time.time() + project.config.run.max_hours * 3600
         self.held: set[str] = set()  # jobs given to the engine
         self.running: set[str] = set()  # those that it has begun
+        self.work_hashes: dict[str, str] = {}  # of the commits that it has made
         self.changed = threading.Event()
         self.stopping = threading.Event()
         self.stopped_by: BaseException | None = None
