@@ -99,7 +99,7 @@ def report_closed(call: Call, closed: Closed) -> Reply:
         else None,
         describe_commit(commit) if commit else None,
     )
-    closing = read_page(call.project.layout, task.path).fields["closed"]
+    closing = read_page(call.project.layout, task.path).closing
     return call.task_reply(
         task, with_status(call, text), closed=closing, commit=commit and commit.hash, left_out=closed.left_out
     )

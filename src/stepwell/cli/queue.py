@@ -51,7 +51,7 @@ def show(call: Call, ref: str, timeline: bool, changes: bool) -> Reply:
         for key, value in data.items()
         if value and key not in ("id", "title")
     ]
-    closed = page.fields.get("closed") if task.result else None
+    closed = page.closing if task.result else None
     return Reply(
         data={**data, "closed": closed, "body": body},
         text=lines(f"{task.id}: {task.title}", *facts, body and f"\n{body}"),

@@ -9,6 +9,7 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, commit_option, lines, owner_option, take_over_option
 from stepwell.cli.records import commit_if_asked
+from stepwell.model.commit_message import shortened
 from stepwell.model.errors import WrongUsage
 from stepwell.model.task import PRIORITIES, Task
 from stepwell.work import tasks
@@ -43,7 +44,7 @@ def _fields(after: tuple[str, ...], no_after: bool, **options: Any) -> dict[str,
 
 
 def _reply(call: Call, task: Task, verb: str, past: str, commit: bool) -> Reply:
-    committed = commit_if_asked(call, commit, f"chore(tasks): {verb} {task.title}", [task.path])
+    committed = commit_if_asked(call, commit, f"chore(tasks): {verb} {shortened(task.title)}", [task.path])
     step = f" (step {task.step})" if task.step else ""
     return call.task_reply(task, lines(f"{past} {task.id}{step}: {task.title}", committed))
 

@@ -64,12 +64,11 @@ def run(message_file: str) -> int:
 
 
 def _lines_kept(git: Git, message: str) -> list[str]:
+    # Git sets GIT_EDITOR to `:` when it opens no editor, and then it keeps lines that look like comments.
+    if os.environ.get("GIT_EDITOR") == ":" and git.ask("config", "commit.cleanup") != "strip":
+        return kept_lines(message, "\0")
     comment = git.ask("config", "core.commentString") or git.ask("config", "core.commentChar") or "#"
     if comment == "auto":
         starts = (line[0] for line in message.splitlines()[1:] if line[1:2] in (" ", "\t"))
         comment = next((start for start in starts if start in _AUTO_COMMENT_CHARACTERS), "#")
-    lines = kept_lines(message, comment)
-    # Git sets GIT_EDITOR to `:` when it opens no editor, and then it keeps lines that look like comments.
-    if not lines and os.environ.get("GIT_EDITOR") == ":":
-        return kept_lines(message, "\0")
-    return lines
+    return kept_lines(message, comment)

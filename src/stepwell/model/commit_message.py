@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from stepwell.model.config import CommitConfig
 from stepwell.model.task import is_number, is_step
-from stepwell.model.text import one_line
+from stepwell.model.text import clip, one_line
 
 TASK_TRAILER = "Stepwell-Task"
 EVIDENCE_TRAILER = "Stepwell-Evidence"
@@ -69,6 +69,11 @@ def scoped_subject(text: str, *, kind: str | None, default_kind: str, scope: str
     if match and match["type"] in CommitConfig.types:
         return f"{kind or match['type']}({scope}){match['breaking'] or ''}: {match['subject']}{newline}{body}"
     return f"{kind or default_kind}({scope}): {first}{newline}{body}"
+
+
+def shortened(title: str) -> str:
+    """A title may be a paragraph. With a type and a scope, this much stays within commitlint's 100 characters."""
+    return clip(title, 72)
 
 
 def compose(text: str, trailers: list[tuple[str, str]]) -> str:

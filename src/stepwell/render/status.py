@@ -70,7 +70,8 @@ def describe_finding(finding: Finding) -> str:
 
 def _first_task(overview: Overview, task: Task) -> str:
     active = task is overview.queue.active
-    command = task.command or f"stepwell start {task.id}"
+    at_gate = overview.next.action == "gate" and overview.next.task is task
+    command = overview.next.command if at_gate else task.command or f"stepwell start {task.id}"
     lines = [
         f"Next: {task.title}{' (in progress)' if active else ''}",
         f"  `{command}`",

@@ -32,6 +32,8 @@ class Status(Record):
     branch: str | None  # None on a detached HEAD
     changed: list[str]  # staged, unstaged and untracked files
     staged: list[str]
+    as_staged: dict[str, str] = {}  # mode and blob of each staged file that has no further change; zeros if removed
+    conflicts: list[str] = []
     dirty_submodule: bool = False  # one has changes that no tree of this repository shows
 
 
@@ -102,13 +104,20 @@ class Git:
         """Untracked repositories inside this one are not its files, and are left out."""
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
         headers, changed, staged, dirty_submodule = {}, {}, [], False
+        as_staged, conflicts = {}, []
         for entry in self.fields("status", *options, "--", *pathspecs):
             if entry[0] == "#":
                 _, key, value = entry.split(" ", 2)
                 headers[key] = value
             elif not entry.endswith(("/", DRAFT_SUFFIX)):
-                path = entry.split(" ", {"?": 1, "1": 8, "u": 10}[entry[0]])[-1]
+                *facts, path = entry.split(" ", {"?": 1, "1": 8, "u": 10}[entry[0]])
                 changed[path] = True
+                if entry[0] == "?":
+                    as_staged.pop(path, None)
+                elif entry[0] == "u":
+                    conflicts.append(path)
+                elif entry[3] == ".":
+                    as_staged[path] = f"{facts[4]} {facts[7]}"
                 if entry[0] != "?" and entry[2] != ".":
                     staged.append(path)
                 if entry[0] != "?" and entry[5] == "S" and entry[7:9] != "..":
@@ -119,5 +128,7 @@ class Git:
             branch=None if branch == "(detached)" else branch,
             changed=list(changed),
             staged=staged,
+            as_staged=as_staged,
+            conflicts=conflicts,
             dirty_submodule=dirty_submodule,
         )

@@ -23,7 +23,12 @@ def scratch_index(git: Git, git_dir: str) -> Iterator[Git]:
         yield Git(git.root, **{**git.variables, "GIT_INDEX_FILE": f"{folder}/index"})
 
 
-def stage(git: Git, paths: list[str]) -> None:
+def stage(git: Git, paths: list[str], as_staged: dict[str, str] | None = None) -> None:
+    """Take these files from the worktree, or `as_staged`: only the index knows of `git rm --cached` or `--chmod`."""
+    ready = as_staged or {}
+    if entries := [f"{ready[path]}\t{path}" for path in paths if path in ready]:
+        git.run("update-index", "-z", "--index-info", feed=nul_list(entries))
+    paths = [path for path in paths if path not in ready]
     # A file that became a folder goes when the folder's files are added. Named itself, git may refuse it.
     folders = {path[:end] for path in paths for end, letter in enumerate(path) if letter == "/"}
     paths = [path for path in paths if path not in folders or not os.path.isdir(f"{git.root}/{path}")]
@@ -52,9 +57,10 @@ def differences(git: Git, old: str | None, new: str, *options: str) -> dict[str,
 
 def commit_paths(git: Git, git_dir: str, paths: list[str], message: str) -> str:
     """Commit these files as they are in the worktree, and nothing else. The user's git hooks run."""
+    status = git.status()
     with scratch_index(git, git_dir) as index:
-        index.run("read-tree", *(("--reset", "HEAD") if git.head() else ("--empty",)))
-        stage(index, paths)
+        index.run("read-tree", *(("--reset", "HEAD") if status.head else ("--empty",)))
+        stage(index, paths, status.as_staged)
         index.run("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-", feed=message)
     settle_index(git, "HEAD")
     return git.run("rev-parse", "HEAD")

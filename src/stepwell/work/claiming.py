@@ -115,7 +115,9 @@ def give_up(project: Project, actor: Actor, queue: Queue, task_id: str, *, take_
 
 def require_dependencies(queue: Queue, task: Task) -> None:
     if unmet := queue.unmet(task):
-        hint = f"Finish {unmet[0]} first, or change what it waits for: `stepwell edit {task.id} --no-after`."
+        first = queue.by_id.get(unmet[0])
+        way = "Restore" if first is None else "Finish" if first.status == "pending" else "Reopen and finish"
+        hint = f"{way} {unmet[0]} first, or change what it waits for: `stepwell edit {task.id} --no-after`."
         raise Refused("dependencies", f"Task {task.ref} {queue.waits_for(unmet)}.", hint)
 
 
@@ -147,7 +149,8 @@ def _first_ready(queue: Queue) -> Task:
         return task
     stuck = "; ".join(why_stuck(queue))
     if stuck:
-        raise Refused("nothing-ready", f"No task is ready: {stuck}.", "`stepwell next` says what would move things on.")
+        hint = "`stepwell list` says what each task waits for, and `stepwell add TITLE` adds another."
+        raise Refused("nothing-ready", f"No task is ready: {stuck}.", hint)
     raise Refused("nothing-ready", "No pending tasks.", "`stepwell add TITLE` adds one.")
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from pathlib import PurePath
 
 from stepwell.model import commit_message
@@ -9,13 +11,13 @@ from stepwell.model.actor import Actor
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
-from stepwell.model.text import counted
+from stepwell.model.text import counted, some_of
 from stepwell.store import claims, events
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.system import trees
-from stepwell.system.git import operation_under_way
-from stepwell.work import memory
+from stepwell.system.git import GitFailed, operation_under_way
+from stepwell.work import guard, memory
 from stepwell.work.content import read_content, split_changes
 from stepwell.work.queue import load_queue
 
@@ -30,14 +32,19 @@ class Commit(Record):
 
 def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commit | None:
     """During a task, its work so far. At other times what is staged or, with nothing staged, every change."""
+    guard.require_may_commit(project, actor)
     with project.committing():
         require_no_operation(project)
+        require_no_conflict(project.git.status().conflicts)
         task = load_queue(project).active
         baseline = claims.read_baseline(project, task.id) if task else None
         if task and baseline:
             paths, _ = split_changes(read_content(project), baseline, [])
             text = commit_message.scoped_subject(
-                subject or f"work on {task.title}", kind=None, default_kind="chore", scope=task.ref
+                (subject or "").strip() or f"work on {commit_message.shortened(task.title)}",
+                kind=None,
+                default_kind="chore",
+                scope=task.ref,
             )
             commit = (
                 make_commit(project, paths, commit_message.compose(text, [(TASK_TRAILER, task.id)])) if paths else None
@@ -78,7 +85,14 @@ def changed_under(project: Project, paths: list[str]) -> list[str]:
 
 
 def make_commit(project: Project, paths: list[str], message: str) -> Commit:
-    commit = trees.commit_paths(project.git, project.layout.git_dir, paths, message)
+    before = _record_times(project, paths)
+    try:
+        commit = trees.commit_paths(project.git, project.layout.git_dir, paths, message)
+    except GitFailed:
+        # A formatter's hook fails once it has rewritten a file. Running our command again would write a new record.
+        if _record_times(project, paths) == before:
+            raise
+        commit = trees.commit_paths(project.git, project.layout.git_dir, paths, message)
     return Commit(hash=commit, subject=message.partition("\n")[0], files=paths)
 
 
@@ -89,6 +103,18 @@ def require_no_operation(project: Project) -> None:
     if trees.index_is_locked(project.layout.git_dir):
         hint = f"Wait for it. If no git is running, delete {project.layout.git_dir}/index.lock."
         raise Refused("git-busy", "Another git command is using the index.", hint)
+
+
+def require_no_conflict(conflicts: list[str]) -> None:
+    """`git stash pop` and `git merge --squash` leave conflicts with no operation under way."""
+    if conflicts:
+        hint = "Resolve them, then mark each with `git add PATH`."
+        raise Refused("git-busy", f"Files have unresolved conflicts: {some_of(conflicts)}.", hint)
+
+
+def _record_times(project: Project, paths: list[str]) -> list[int]:
+    records = (project.layout.at(path) for path in paths if is_under(path, RECORDS))
+    return [os.stat(path).st_mtime_ns for path in records if os.path.exists(path)]
 
 
 def _commit_outside_task(project: Project, subject: str | None) -> Commit | None:

@@ -15,17 +15,23 @@ class Content(Record):
     work: str  # the work hash: a git tree of all tracked and unignored files, less records and documents
     dirty: dict[str, str]  # files that differ from HEAD, less records, as `trees.differences` gives them
     dirty_submodule: bool  # then the work hash does not cover all that checks see
+    conflicts: list[str] = []
 
 
 def read_content(project: Project) -> Content:
     status = project.git.status()
     with trees.scratch_index(project.git, project.layout.git_dir) as index:
-        trees.stage(index, [path for path in status.changed if not is_under(path, RECORDS)])
+        trees.stage(index, [path for path in status.changed if not is_under(path, RECORDS)], status.as_staged)
         dirty = trees.differences(project.git, status.head, index.run("write-tree")) if status.changed else {}
         work = trees.tree_without(index, _outside_work(project))
     dirty = {path: blob for path, blob in dirty.items() if not is_under(path, RECORDS)}
     return Content(
-        head=status.head, branch=status.branch, work=work, dirty=dirty, dirty_submodule=status.dirty_submodule
+        head=status.head,
+        branch=status.branch,
+        work=work,
+        dirty=dirty,
+        dirty_submodule=status.dirty_submodule,
+        conflicts=status.conflicts,
     )
 
 

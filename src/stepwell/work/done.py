@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
+
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
@@ -13,7 +16,7 @@ from stepwell.model.task import Task
 from stepwell.model.text import some_of
 from stepwell.store import claims, events, live, task_files
 from stepwell.store.frontmatter import Page
-from stepwell.store.layout import CONFIG, RECORDS, WORK, is_under
+from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
 from stepwell.system import clock, files, trees
 from stepwell.system.git import GitFailed
@@ -131,7 +134,7 @@ def _last_closing(project: Project) -> str:
 
 def _let_go(project: Project, task: Task) -> None:
     branch = project.git.ask("symbolic-ref", "--quiet", "--short", "HEAD")
-    closed_at = task_files.read_page(project.layout, task.path).fields["closed"].get("at")
+    closed_at = task_files.read_page(project.layout, task.path).closing.get("at")
     with project.writing():
         claims.delete_claim(project, task.id)
         claims.delete_baselines(project, task.id)
@@ -156,6 +159,7 @@ class _Closing:
     ) -> None:
         self.project, self.actor, self.request, self.task, self.progress = (project, actor, request, task, progress)
         content = read_content(project)
+        commits.require_no_conflict(content.conflicts)
         self.is_repair = baseline is None
         self.baseline = baseline or Baseline(
             head=content.head,
@@ -246,7 +250,8 @@ class _Closing:
         try:
             if project.git.show("HEAD", task.path) is None:
                 self._write({"status": "pending", "closed": None})
-                commits.commit_records_locked(project, f"chore(tasks): add {task.title}", [task.path])
+                subject = f"chore(tasks): add {commit_message.shortened(task.title)}"
+                commits.commit_records_locked(project, subject, [task.path, *self._former_paths()])
             live.write_json(_last_closing(project), closing)
             task = self._write({"status": "done", "closed": closing})
             self.proof.note_resolution(own)
@@ -281,6 +286,16 @@ class _Closing:
                     raise Refused("claim-lost", message, f"`stepwell start {self.task.id}` takes it again.")
             return task_files.update(self.project.layout, self.task, changes)
 
+    def _former_paths(self) -> list[str]:
+        """Where HEAD has this task, if its file was renamed. Left there, it would be in every clone twice."""
+        former = []
+        for path in commits.changed_under(self.project, [TASKS]):
+            if not os.path.lexists(self.project.layout.at(path)):
+                with suppress(BadFile):
+                    if Page(self.project.git.show("HEAD", path) or "", path).text_of("id") == self.task.id:
+                        former.append(path)
+        return former
+
     def _records(self) -> list[str]:
         included = [RECORDS if path == "." else path for path in self.request.include]
         config = [CONFIG] if self.baseline.checks != self.project.config.checks else []
@@ -296,7 +311,7 @@ class _Closing:
         usual = "fix" if task.severity else "chore" if request.no_changes or self.is_repair else "feat"
         types = self.project.config.commit.types
         text = commit_message.scoped_subject(
-            (request.subject or "").strip() or task.title,
+            (request.subject or "").strip() or commit_message.shortened(task.title),
             kind=request.kind,
             default_kind=usual if usual in types or not types else types[0],
             scope=task.ref,

@@ -30,6 +30,9 @@ def find_next(project: Project, actor: Actor, queue: Queue) -> Next:
         task = queue.by_id.get(gate.target)
         return Next(action="gate", task=task, reason=gate.question, command=f"stepwell approve {gate.target}")
     if held := queue.active_claim:
+        if queue.active is None:
+            reason = f"Task {held.task} is in progress, but its file is missing or unreadable. Restore it, or:"
+            return Next(action="resume", reason=reason, command=f"stepwell release {held.task}")
         if held.passes_to(actor, project.root):
             return Next(action="resume", task=queue.active, command="stepwell start")
         return Next(

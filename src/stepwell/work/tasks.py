@@ -78,6 +78,14 @@ def reopen(project: Project, actor: Actor, ref: str) -> Task:
     return task
 
 
+def checked_title(text: str) -> str:
+    title = one_line(text)
+    if not 0 < len(title) <= MAX_TITLE:
+        hint = "Put details in the body." if title else "Say in a few words what is to be done."
+        raise WrongUsage(f"A title must have 1 to {MAX_TITLE} characters.", hint)
+    return title
+
+
 def new_id(queue: Queue) -> str:
     while True:
         task_id = secrets.choice(_ID_LETTERS) + "".join(secrets.choice(_ID_LETTERS + string.digits) for _ in range(5))
@@ -128,9 +136,7 @@ def keep_obligations(actor: Actor, task: Task, fields: Mapping[str, Any]) -> Non
 def _checked(queue: Queue, fields: Mapping[str, Any], task: Task | None = None) -> dict[str, Any]:
     values = dict(fields)
     if "title" in values:
-        values["title"] = one_line(values["title"])
-        if not 0 < len(values["title"]) <= MAX_TITLE:
-            raise WrongUsage(f"A title must have 1 to {MAX_TITLE} characters.", "Put details in the task's body.")
+        values["title"] = checked_title(values["title"])
     if values.get("after"):
         values["after"] = list(dict.fromkeys(queue.find(ref).id for ref in values["after"]))
     if "phase" in values:
