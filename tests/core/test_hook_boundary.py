@@ -9,7 +9,7 @@ from support.repo import agent
 LIGHT = {"__future__", "_json", "fcntl", "zlib"}
 DATABASE = {
     "sqlite3", "_sqlite3", "datetime", "_datetime", "math", "operator", "_operator", "collections", "_collections",
-    "itertools", "keyword", "reprlib", "functools", "_functools", "types", "select",
+    "itertools", "keyword", "reprlib", "functools", "_functools", "types", "select", "gc",
 }  # fmt: skip
 TRACE = """
 import os, sys

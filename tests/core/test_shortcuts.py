@@ -101,3 +101,11 @@ def test_without_auto_commit_x_stops_at_green_checks(repo):
     assert stop(repo) == {}
     repo.prompt("xc")
     assert "stepwell done" in stop(repo)["reason"]
+
+
+def test_p_keeps_a_paragraph_that_is_too_long_for_a_title(repo):
+    paragraph = "Export " + "and more " * 80 + "at last"
+    repo.prompt(f"p: {paragraph}")
+    (task,) = repo.ok("list")["tasks"]
+    assert task["title"].startswith("Export and more")
+    assert repo.ok("show", task["id"])["body"] == paragraph

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.hosts.events import Answer
 from stepwell.model.actor import Actor
+from stepwell.model.commit_message import shortened
 from stepwell.model.errors import Refused
 from stepwell.model.taskline import parse_task_line
 from stepwell.model.text import inert
@@ -45,8 +46,10 @@ def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
 
 
 def _add(project: Project, actor: Actor, text: str) -> Answer:
-    first, _, more = text.partition("\n")
+    first, _, more = text.strip().partition("\n")
     line = parse_task_line(first)
+    if len(line.title) > tasks.MAX_TITLE:  # a refusal would lose the paragraph that was typed
+        line = line.replace(title=shortened(line.title), remarks=[line.title, *line.remarks])
     model = line.model or project.config.tasks.default_model
     fields = {"command": line.command, "model": model, "restart": line.restart or None}
     task = tasks.add(project, actor, line.title, fields, body="\n\n".join([*line.remarks, more]))

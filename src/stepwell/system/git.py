@@ -104,7 +104,8 @@ class Git:
         """Untracked repositories inside this one are not its files, and are left out."""
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
         headers, changed, staged, dirty_submodule = {}, {}, [], False
-        as_staged, conflicts = {}, []
+        as_staged: dict[str, str] = {}
+        conflicts = []
         for entry in self.fields("status", *options, "--", *pathspecs):
             if entry[0] == "#":
                 _, key, value = entry.split(" ", 2)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-
 from pathlib import PurePath
 
 from stepwell.model import commit_message

@@ -259,7 +259,7 @@ class _Closing:
             paths = list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
             if not paths and project.git.is_ignored(task.path):
                 return Closed(task=task)
-            commit = commits.make_commit(project, paths, self._message(f"{closing['result']} {content.work}"))
+            commit = commits.make_commit(project, paths, self._message(closing))
         except BaseException as error:
             if not _closing_commit(project, task):
                 files.write(path, original)
@@ -306,9 +306,11 @@ class _Closing:
             *(path for path in included if is_under(path, RECORDS)),
         ]
 
-    def _message(self, evidence: str) -> str:
+    def _message(self, closing: dict[str, object]) -> str:
         task, request = self.task, self.request
-        usual = "fix" if task.severity else "chore" if request.no_changes or self.is_repair else "feat"
+        evidence = f"{closing['result']} {closing['work']}"
+        is_fix = task.severity or closing.get("workflow") == "debug"
+        usual = "fix" if is_fix else "chore" if request.no_changes or self.is_repair else "feat"
         types = self.project.config.commit.types
         text = commit_message.scoped_subject(
             (request.subject or "").strip() or commit_message.shortened(task.title),
