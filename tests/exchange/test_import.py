@@ -1,8 +1,10 @@
 import json
+import re
 from unittest import mock
 
 import pytest
 from support import sources
+from support.faults import at_each_step, kill
 from support.sources import bring, tasks_of, write_all
 
 from stepwell.system import files
@@ -124,9 +126,16 @@ def test_a_source_that_has_changed_adds_only_what_is_new(repo):
     renumbered = "- [ ] 1.1 Write a design\n- [ ] 1.2 Check the field when it is blank\n- [x] 1.3 Add the field\n"
     report = bring(repo, "tasks.md", renumbered)
     assert [task["title"] for task in tasks_of(repo).values()] == [
-        "Renamed here", "Check the field when it is empty", "Write a design",
+        "Write a design", "Renamed here", "Check the field when it is empty",
     ]  # fmt: skip
     assert report["notes"][0].startswith("2 tasks already here with another title or status")
+
+
+def test_tasks_that_a_list_gains_take_their_place_in_it(repo):
+    for numbers in ([9, 1], [9, 8, 2, 1], [7, 9, 8, 5, 2, 3, 1, 4]):
+        bring(repo, "tasks.md", "".join(f"- [ ] T{number} Part {number}\n" for number in numbers))
+        assert [task["id"] for task in repo.ok("list")["tasks"]] == [f"T{number}" for number in numbers]
+    assert repo.ok("next")["task"]["id"] == "T7"
 
 
 def test_ids_that_cannot_be_used_and_names_that_would_share_a_file(repo):
@@ -164,6 +173,24 @@ def test_it_is_all_or_nothing(repo):
         assert repo.run("import", "queue.yaml").code == 1
     assert repo.files() == before
     assert repo.ok("import", "queue.yaml")["added"]["events"] == 2
+
+
+def test_after_a_kill_a_second_import_finishes_the_first(repo):
+    def outcome():
+        repo.ok("import", ".")
+        exported = repo.ok("export", "json")
+        records = [{**each, "created": None, "closed": "closed" in each} for each in exported["tasks"]]
+        names = [name for name in repo.files() if not name.endswith(files.DRAFT_SUFFIX) and "/local/" not in name]
+        assert "Ask for the key." in repo.run("status", "--verbose").out
+        return records, sorted(re.sub("journal/[^-]*", "", name) for name in names)
+
+    write_all(repo, sources.CONTROL)
+    write_all(repo, {f"specs/{name}/tasks.md": sources.SPECKIT.replace("form", name) for name in ("login", "cart")})
+    outcomes = {where: outcome() for where in at_each_step(repo, ["import", "."], kill, every=5)}
+    repo.git("clean", "-fdxq", ".stepwell")
+    whole = outcome()
+    for where, got in outcomes.items():
+        assert got == whole, where
 
 
 def test_init_offers_what_it_recognises(plain):

@@ -42,9 +42,8 @@ def bring_in(project: Project, actor: Actor, hauls: list[Haul], *, dry_run: bool
             return report
         past_events.insert(project, unlogged)
         batch.write_all(project.layout, draft.texts)
+        guard.publish(project)  # even with nothing new: the import before may have been killed just here
     if draft.texts:
-        with project.writing():
-            guard.publish(project)
         summary = f"imported {counted(len(report.tasks), 'task')} from {some_of([haul.path for haul in hauls], 3)}"
         events.record(project.layout, actor, "transition", summary)
     if report.added["handoff"]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any
 
-from stepwell.importers import identity
+from stepwell.importers import identity, order
 from stepwell.importers.draft import Draft
 from stepwell.importers.entries import has_unknown_priority, has_unknown_status
 from stepwell.importers.haul import Haul, IncomingTask
@@ -33,16 +32,17 @@ class TaskPlacer:
         self.steps = {task.step for task in queue.tasks if task.step}
         self.paths = {f"{TASKS}/{name}".lower() for name in files.names_in(layout.at(TASKS))}
         self.spare_steps: dict[str, Iterator[int]] = {}
-        # Tasks of one priority are taken oldest first, so the source's order is kept as a microsecond each.
-        now = datetime.now(UTC)
-        self.stamps = (f"{now + timedelta(microseconds=tick):%Y-%m-%dT%H:%M:%S.%f}Z" for tick in count())
+        self.moments = order.fresh_moments()
 
     def place(self, haul: Haul, source: str) -> dict[str, str]:
         """Returns the id here for each id of the source, in lower case."""
         matched = identity.already_here(haul, source, self.known, self.draft.project.root)
         new = identity.new_ids(haul, matched, self.ids, self.steps)
         names = self._names(haul, new | {index: task.id for index, task in matched.items()})
+        stamps = order.creation_stamps(haul, matched, self.moments)
         for index, task_id in new.items():
+            if not haul.tasks[index].exported:
+                haul.tasks[index].fields["created"] = stamps[index]
             self._add(haul, source, haul.tasks[index], task_id, names)
         for task in matched.values():
             self.draft.found("task", task.path)
@@ -88,8 +88,6 @@ class TaskPlacer:
         fields["after"] = after or ([] if incoming.after is not None and fields.get("step") else None)
         if step := fields.get("step"):
             fields["step"] = self._free_step(str(step))
-        if not incoming.exported:
-            fields["created"] = next(self.stamps)
         if incoming.status not in ("blocked", "dropped"):
             fields.pop("reason", None)
         closed, unknown = fields.pop("closed", None), incoming.unknown
