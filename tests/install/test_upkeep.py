@@ -44,6 +44,18 @@ def test_doctor_runs_the_hooks_and_leaves_no_trace(plain):
     assert f"{SETTINGS}:" in findings(plain, "problem")
 
 
+def test_a_damaged_database_is_reported_and_a_damaged_ledger_stops_nothing(plain):
+    before = plain.files()
+    lean_init(plain)
+    plain.write(".git/stepwell/stepwell.db", "not what it was" * 500)
+    assert "then delete .git/stepwell/stepwell.db.damaged-" in findings(plain, "warning")
+    for damage in ([], {SETTINGS: 1}, {SETTINGS: {}}):
+        plain.write(".git/stepwell/install.json", json.dumps({"files": damage}))
+        assert plain.ok("upgrade", "--commit")["files"] == []
+    plain.ok("uninstall", "--purge", "--force")
+    assert plain.files() == before
+
+
 def test_doctor_reads_trust_gates_and_opens_none(plain):
     lean_init(plain, "--host=gemini")
     assert "cannot tell" in findings(plain, "warning")

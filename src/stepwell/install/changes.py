@@ -18,6 +18,8 @@ from stepwell.store.layout import Layout, is_under
 from stepwell.system import files
 from stepwell.system.git import Git
 
+_ENTRY_KEYS = {"before", "after", "to_commit"}
+
 
 class Change(Record):
     path: str  # from the root, or absolute
@@ -99,7 +101,11 @@ def write(plan: Plan) -> None:
 
 
 def read_ledger(layout: Layout) -> dict[str, Any]:
-    return {"files": {}, **(live.read_json(ledger_path(layout)) or {})}
+    """What is damaged counts as absent: without it, Stepwell still knows its own parts by their marks."""
+    ledger = live.read_json(ledger_path(layout)) or {}
+    entries = ledger["files"].items() if isinstance(ledger.get("files"), dict) else ()
+    whole = {path: entry for path, entry in entries if isinstance(entry, dict) and entry.keys() >= _ENTRY_KEYS}
+    return {**ledger, "files": whole}
 
 
 def untouched_entry(layout: Layout, ledger: dict[str, Any], path: str) -> dict[str, Any] | None:

@@ -22,7 +22,7 @@ from stepwell.install.wiring import Wiring, hazards, unread_instructions, wired_
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
-from stepwell.store import live
+from stepwell.store import database, live
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
 from stepwell.system.process import read_tail, run_logged
@@ -58,6 +58,10 @@ def _project(project: Project, plan: Plan) -> Iterator[Diagnosis]:
         )
     project.require_config()
     project.database.value("PRAGMA user_version")
+    if copies := project.database.damaged_copies():
+        message = f"A damaged database was set aside. {database.LOSS}"
+        fix = f"Start any task that was in progress again, then delete {some_of([plan.name(each) for each in copies])}."
+        yield Diagnosis(subject="database", level="warning", message=message, fix=fix)
     if names := [check.name for check in project.config.checks]:
         yield Diagnosis(subject="checks", level="ok", message=f"`stepwell done` runs {some_of(names, 5)}.")
     else:

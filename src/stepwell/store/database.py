@@ -19,12 +19,14 @@ VERSION = 1
 _SCHEMA = os.path.join(os.path.dirname(__file__), "schema")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _WAIT_SECONDS = 120
+LOSS = "Claims, stages, approvals, evidence and the log were lost, but no committed work."
 
 
 class Database:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.path = f"{folder}/stepwell.db"
+        self.was_damaged = False  # found so by this process
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
 
@@ -50,6 +52,10 @@ class Database:
     @property
     def in_transaction(self) -> bool:
         return bool(self._connection and self._connection.in_transaction)
+
+    def damaged_copies(self) -> list[str]:
+        paths = (f"{self.folder}/{name}" for name in files.names_in(self.folder))
+        return [path for path in paths if path.startswith(f"{self.path}.damaged-")]
 
     def close(self) -> None:
         if self._connection:
@@ -111,6 +117,7 @@ class Database:
 
     def _set_aside(self) -> None:
         self.close()
+        self.was_damaged = True
         with files.Lock(f"{self.folder}/schema.lock"):
             # Another process may have met the damage first, and made a new file already.
             if os.path.exists(self.path) and os.stat(self.path).st_ino == self._inode:
