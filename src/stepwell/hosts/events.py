@@ -104,6 +104,6 @@ def context_with_notice(answer: Answer) -> str:
 
 def patched_paths(patch: str) -> list[str]:
     """The files that a patch in OpenAI's `apply_patch` format touches."""
-    headers = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-    lines = (line.strip() for line in patch.split("\n"))
-    return [line.partition(": ")[2].strip() for line in lines if line.startswith(headers)]
+    from stepwell.model.patch import edits_by_path
+
+    return list(edits_by_path(patch))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from zlib import crc32
 
-from stepwell.store import live
+from stepwell.store import memo
 from stepwell.store.layout import TASKS
 from stepwell.system import fastjson
 
@@ -23,16 +23,8 @@ def unmerged_closings(project: Project, task_ids: list[str]) -> dict[str, str]:
     )
     branches = sorted({f"refs/heads/{closing['branch']}" for closing in closings})
     tips = project.git.run("cat-file", "--batch-check", feed="\n".join(["HEAD", *branches, ""]))
-    key, cache = f"{tips} {crc32(fastjson.dumps(closings).encode())}", f"{project.layout.private}/unmerged.json"
-    cached = live.read_json(cache)
-    if cached and cached.get("key") == key:
-        return dict(cached["branches"])
-    found = _ask_git(project, closings)
-    try:
-        live.write_json(cache, {"key": key, "branches": found})
-    except OSError:
-        pass  # a full or read-only disk must not stop reading
-    return found
+    key = [tips, crc32(fastjson.dumps(closings).encode())]
+    return dict(memo.remembered(project.layout, "unmerged", key, lambda: _ask_git(project, closings)))
 
 
 def _ask_git(project: Project, closings: list[dict[str, str]]) -> dict[str, str]:
