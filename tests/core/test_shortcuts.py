@@ -109,3 +109,10 @@ def test_p_keeps_a_paragraph_that_is_too_long_for_a_title(repo):
     (task,) = repo.ok("list")["tasks"]
     assert task["title"].startswith("Export and more")
     assert repo.ok("show", task["id"])["body"] == paragraph
+
+
+def test_p_does_not_cut_a_sentence_at_a_bar_or_after_bold_words(repo):
+    titles = ["support a | b in filters", "**CSV** export is slow"]
+    for title in titles:
+        repo.prompt(f"p: {title}")
+    assert [task["title"] for task in repo.ok("list")["tasks"]] == titles

@@ -6,7 +6,7 @@ from stepwell.hosts.events import Answer
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import shortened
 from stepwell.model.errors import Refused
-from stepwell.model.taskline import parse_task_line
+from stepwell.model.taskline import TaskLine, parse_task_line
 from stepwell.model.text import inert
 from stepwell.render.brief import render_task
 from stepwell.render.flows import stage_of_task
@@ -48,6 +48,8 @@ def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
 def _add(project: Project, actor: Actor, text: str) -> Answer:
     first, _, more = text.strip().partition("\n")
     line = parse_task_line(first)
+    if line.remarks and not (line.command or line.model or line.restart or "\u2014" in first):
+        line = TaskLine(title=first)  # a sentence that happens to hold `|` or bold words
     if len(line.title) > tasks.MAX_TITLE:  # a refusal would lose the paragraph that was typed
         line = line.replace(title=shortened(line.title), remarks=[line.title, *line.remarks])
     model = line.model or project.config.tasks.default_model
