@@ -111,3 +111,16 @@ def test_the_shell_completes_commands_and_task_ids(repo):
     task = repo.add()
     assert complete("stepwell hand") == ["handoff"]
     assert complete(f"stepwell start {task[0]}") == [task]
+
+
+def test_a_closed_pipe_changes_neither_the_work_nor_the_exit_code(repo):
+    repo.ok("start", repo.add())
+    script = "{ stepwell done --no-changes none 2>&1; echo $? > .git/code; } | true"
+    repo.sh("sh", "-c", script)
+    assert repo.read(".git/code") == "0\n"
+
+
+def test_a_failed_commit_does_not_invite_a_second_record(repo):
+    repo.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    for command in (("add", "Export"), ("handoff",)):
+        assert "`stepwell commit --records`" in repo.refused(*command, "--commit")["hint"]

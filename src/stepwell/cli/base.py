@@ -126,7 +126,11 @@ def _complete_task(context: click.Context, typed: str) -> list[object]:
 
 def emit(output: str | Mapping[str, object], *, err: bool = False) -> None:
     if text := inert(output) if isinstance(output, str) else fastjson.dumps(output):
-        print(text, file=sys.stderr if err else sys.stdout, flush=True)
+        stream = sys.stderr if err else sys.stdout
+        try:
+            print(text, file=stream, flush=True)
+        except BrokenPipeError:  # `| head` has seen enough: the work goes on, and the exit code stays true
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def lines(*parts: str | None) -> str:

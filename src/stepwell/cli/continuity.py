@@ -5,10 +5,9 @@ from __future__ import annotations
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option
-from stepwell.cli.records import describe_commit
+from stepwell.cli.records import commit_written, describe_commit
 from stepwell.render.status import render_status, render_verbose
 from stepwell.render.tasks import status_json
-from stepwell.work.commits import commit_records
 from stepwell.work.handoff import hand_off
 from stepwell.work.memory import last_phase_tag
 from stepwell.work.overview import read_overview
@@ -37,7 +36,7 @@ def status(call: Call, verbose: bool) -> Reply:
 def handoff(call: Call, summary: str | None, next_action: str | None, notes: str | None, commit: bool) -> Reply:
     """Leave a record for the next session, in this clone or another."""
     made = hand_off(call.project, call.actor, summary=summary, next_action=next_action, notes=notes)
-    committed = commit_records(call.project, "docs(state): hand off") if commit else None
+    committed = commit_written(call, "docs(state): hand off", None) if commit else None
     text = lines(f"Handed off: {made.path}", describe_commit(committed) if commit else None)
     return Reply(
         data={"handoff": made.as_dict(), "path": made.path, "commit": committed and committed.hash},

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from stepwell.cli.base import Call
+from stepwell.model.errors import Refused
 from stepwell.work.commits import Commit, commit_records
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,7 +32,15 @@ def sections_given(titles: tuple[str, ...], options: dict[str, str]) -> dict[str
 
 def commit_if_asked(call: Call, asked: bool, subject: str, paths: list[str] | None) -> str | None:
     """The line to show, if any."""
-    return describe_commit(commit_records(call.project, subject, paths)) if asked else None
+    return describe_commit(commit_written(call, subject, paths)) if asked else None
+
+
+def commit_written(call: Call, subject: str, paths: list[str] | None) -> Commit | None:
+    try:
+        return commit_records(call.project, subject, paths)
+    except Refused as refusal:  # the same command again would write a second record
+        refusal.hint = "The record is written. Mend the cause, then run `stepwell commit --records`."
+        raise
 
 
 def describe_commit(commit: Commit | None) -> str:
