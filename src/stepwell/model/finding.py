@@ -4,6 +4,8 @@ from stepwell.model.record import Record
 
 NOTICE, ALARM = "notice", "alarm"
 WARNING, ERROR = "warning", "error"
+ACCEPT = "stepwell drift --accept"
+DEEPEN = "git fetch --unshallow --tags"
 
 
 class Finding(Record):

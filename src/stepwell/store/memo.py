@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from stepwell.model.finding import Finding
 from stepwell.store import live
 from stepwell.system import fastjson
 
@@ -31,6 +32,11 @@ def remembered(layout: Layout, name: str, key: object, compute: Callable[[], Any
     except OSError:
         pass  # a full or read-only disk must not stop reading
     return value
+
+
+def findings(layout: Layout, name: str, key: object, judge: Callable[[], list[Finding]]) -> list[Finding]:
+    found = remembered(layout, name, key, lambda: [finding.as_dict() for finding in judge()])
+    return [Finding(**fields) for fields in found]
 
 
 def signature(path: str) -> str:

@@ -6,14 +6,14 @@ from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.commit_message import TASK_TRAILER
 from stepwell.model.errors import BadFile
-from stepwell.model.finding import Finding
+from stepwell.model.finding import ACCEPT, NOTICE, Finding
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
-from stepwell.store import claims, events
+from stepwell.store import claims, drift_marks, events
 from stepwell.store.project import Project
 from stepwell.store.state import State, write_state
 from stepwell.system.git import Status
-from stepwell.work import claiming, commits, drift_records, guard, memory
+from stepwell.work import claiming, commits, guard, memory
 from stepwell.work.content import read_content, work_of
 from stepwell.work.drift import find_drift
 from stepwell.work.queue import load_queue
@@ -37,7 +37,7 @@ def accept(project: Project, actor: Actor, *, take_over: bool = False) -> Accept
         _move_task(project, actor, queue, status, take_over)
         state = _state(project, queue) or memory.with_cursor(memory.rebuilt_state(project), queue)
         copy = write_state(project.layout, memory.with_git_facts(project, state.replace(lost=""), status))
-    drift_records.set_aside(project, list(filter(drift_records.can_be_accepted, present_drift(project))))
+    drift_marks.set_aside(project, list(filter(_can_be_accepted, present_drift(project))))
     left = present_drift(project)
     accepted = [finding for finding in before if finding not in left]
     if accepted:
@@ -78,3 +78,8 @@ def _started_here(project: Project, baseline: Baseline, task_id: str, head: str 
     own = [words[0] for words in map(str.split, log.split("\n")) if task_id in words[1:]]
     start = (git.resolve(f"{own[-1]}^") if own else None) or head
     return baseline.replace(head=start, work=work_of(project, start), has_commits=False)
+
+
+def _can_be_accepted(finding: Finding) -> bool:
+    """Notices, and alarms about what a commit did. An alarm about a closing stays until the record is repaired."""
+    return finding.level == NOTICE or finding.fix == ACCEPT or finding.type == "reverted-but-done"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from stepwell.model import commit_kinds
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER, objection
 from stepwell.model.errors import Refused
-from stepwell.model.finding import ALARM, NOTICE, Finding
+from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import ROLLBACK_TRAILER, tag_name
 from stepwell.model.record import Record
 from stepwell.model.text import clip, some_of
@@ -16,7 +16,7 @@ from stepwell.store.layout import CONFIG, DECISIONS, is_under
 from stepwell.store.past_commits import PastCommit
 from stepwell.store.project import Project
 from stepwell.work.audit_closings import judge_closings
-from stepwell.work.drift_records import DEEPEN, rewritten
+from stepwell.work.drift_records import rewritten
 from stepwell.work.past import Past
 
 

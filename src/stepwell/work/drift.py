@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.errors import BadFile
-from stepwell.model.finding import ALARM, NOTICE, Finding
+from stepwell.model.finding import ACCEPT, ALARM, NOTICE, Finding
 from stepwell.model.text import clip, counted
 from stepwell.store import claims, memo
 from stepwell.store.layout import STATE
@@ -11,7 +11,6 @@ from stepwell.store.state import read_state
 from stepwell.system.git import operation_under_way
 from stepwell.system.shell import quote
 from stepwell.work import drift_records, memory
-from stepwell.work.drift_records import ACCEPT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from stepwell.model.finding import ALARM, NOTICE, Finding
+from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import tag_name
 from stepwell.model.text import counted, some_of
-from stepwell.store import live, memo
-from stepwell.store.layout import DECISIONS, PHASES, RECORDS, TASKS
+from stepwell.store import drift_marks, memo
+from stepwell.store.layout import DECISIONS, PHASES, TASKS
 from stepwell.system import files
 from stepwell.system.git import operation_under_way
 from stepwell.system.shell import quote
 from stepwell.work import memory
+from stepwell.work.drift_commits import in_new_commits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any
+    from collections.abc import Iterator
 
     from stepwell.model.errors import Problem
     from stepwell.model.phase import Phase
@@ -25,12 +25,6 @@ if TYPE_CHECKING:
     from stepwell.store.project import Project
     from stepwell.store.state import State
     from stepwell.system.git import Status
-
-ACCEPT = "stepwell drift --accept"
-DEEPEN = "git fetch --unshallow --tags"
-_COMMITS_AUDITED = 200
-_COMMITS_GLANCED, _RECORDS_GLANCED = 20, 100
-_WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(state)")
 
 
 def find(project: Project, queue: Queue, state: State | None, status: Status, limit: int | None) -> list[Finding]:
@@ -47,25 +41,13 @@ def find(project: Project, queue: Queue, state: State | None, status: Status, li
         *decision_findings(project, status),
     ]
     known = {(finding.type, finding.path) for finding in findings}
-    in_commits = _in_new_commits(project, status.head, thorough=limit is None)
+    in_commits = in_new_commits(project, status.head, thorough=limit is None)
     committed = [each for each in in_commits if (each.type, each.path) not in known]
     # A record that has been edited since is judged above, as it is now.
     paths = [f":(literal){each.path}" for each in committed[:limit] if each.path]
     changed = set(status.changed if limit is None or not paths else project.git.status(*paths).changed)
     findings += [each for each in committed if each.path not in changed][:limit]
-    accepted = _read_marks(project).get("accepted", []) if findings else []
-    return [finding for finding in findings if _mark_of(finding) not in accepted]
-
-
-def set_aside(project: Project, findings: list[Finding]) -> None:
-    """Stop showing these in this worktree."""
-    marks = _read_marks(project)
-    _write_marks(project, {**marks, "accepted": [*marks.get("accepted", []), *map(_mark_of, findings)]})
-
-
-def can_be_accepted(finding: Finding) -> bool:
-    """Notices, and alarms about what a commit did. An alarm about a closing stays until the record is repaired."""
-    return finding.level == NOTICE or finding.fix == ACCEPT or finding.type == "reverted-but-done"
+    return drift_marks.not_accepted(project, findings)
 
 
 def unreadable(problem: Problem) -> Finding:
@@ -113,7 +95,7 @@ def decision_findings(project: Project, status: Status) -> list[Finding]:
         return findings
 
     key = [changed, *((name, memo.signature(project.layout.at(f"{DECISIONS}/{name}"))) for name in names)]
-    return _remembered(project, "decisions", key, judge) if names or changed else []
+    return memo.findings(project.layout, "decisions", key, judge) if names or changed else []
 
 
 def rewritten(decision: Decision, holder: str | None = None) -> Finding:
@@ -166,7 +148,7 @@ def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> lis
         return [finding for record in records if (finding := judge_uncommitted(project, record))]
 
     key = [status.head, *(memo.signature(project.layout.at(record.path)) for record in records)]
-    return _remembered(project, "uncommitted-closings", key, judge)
+    return memo.findings(project.layout, "uncommitted-closings", key, judge)
 
 
 def _closed_phase(project: Project, queue: Queue, phase: Phase, tag: str, is_tagged: bool) -> Finding | None:
@@ -203,62 +185,4 @@ def _tagged_by_hand(project: Project, phase: Phase, tag: str, head: str | None) 
         return [Finding(type="tag-mismatch", level=ALARM, expected=expected, actual=actual, fix=fix)]
 
     key = [head, tag, phase.path, memory.tags_signature(project)]
-    return next(iter(_remembered(project, f"tag-{phase.number}", key, judge)), None)
-
-
-def _in_new_commits(project: Project, head: str | None, *, thorough: bool) -> list[Finding]:
-    """The alarms of `audit` for the commits since the last one that raised none here. Each depth has its own mark."""
-    marks, depth = _read_marks(project), "audited" if thorough else "glanced"
-    clean = marks.get(depth)
-    if head is None or head == clean or operation_under_way(project.layout.git_dir):
-        return []
-    revisions = ("--ignore-missing", head, *([f"^{clean}"] if clean else []))
-
-    def judge() -> list[Finding]:
-        count = _COMMITS_AUDITED if thorough else _worth_a_glance(project, revisions)
-        if not count:
-            return []
-        from stepwell.work.audit import alarms_in
-
-        # Drift never asks for history to be rewritten: the commit may be shared already.
-        found = alarms_in(project, head, f"-{count}", *revisions)
-        return [each if each.path else each.replace(fix=ACCEPT) for each in found]
-
-    findings = _remembered(project, depth, revisions, judge)
-    if all(_mark_of(finding) in marks.get("accepted", []) for finding in findings):
-        _write_marks(project, {**marks, "glanced": head, depth: head})
-    return findings
-
-
-def _worth_a_glance(project: Project, revisions: tuple[str, ...]) -> int:
-    """How many of the newest commits a hook has time to audit; none when they have nothing to do with Stepwell."""
-    options = (f"-{_COMMITS_GLANCED}", "--topo-order", "--no-show-signature", "--format=%x00%B", "--name-only", "-c")
-    commits = (project.git.ask("log", *options, *revisions, "--") or "").split("\0")[1:]
-    count = records = 0
-    for number, commit in enumerate(commits, 1):
-        records += commit.count(f"{RECORDS}/")
-        if records > _RECORDS_GLANCED:
-            break
-        if any(sign in commit for sign in _WORTH_AN_AUDIT):
-            count = number
-    return count
-
-
-def _remembered(project: Project, name: str, key: object, judge: Callable[[], list[Finding]]) -> list[Finding]:
-    found = memo.remembered(project.layout, name, key, lambda: [finding.as_dict() for finding in judge()])
-    return [Finding(**fields) for fields in found]
-
-
-def _mark_of(finding: Finding) -> str:
-    return f"{finding.type} {finding.level} {finding.expected} {finding.actual} {finding.commit}"
-
-
-def _read_marks(project: Project) -> dict[str, Any]:
-    return live.read_json(f"{project.layout.private}/drift.json") or {}
-
-
-def _write_marks(project: Project, marks: dict[str, Any]) -> None:
-    try:
-        live.write_json(f"{project.layout.private}/drift.json", marks)
-    except OSError:
-        pass  # a full or read-only disk must not stop reading
+    return next(iter(memo.findings(project.layout, f"tag-{phase.number}", key, judge)), None)
