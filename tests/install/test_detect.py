@@ -16,6 +16,8 @@ SCRIPTS = '{"scripts": {"test": "vitest run", "lint": "eslint ."}}'
         ({"package.json": "\ufeff" + SCRIPTS}, {"test": "npm test", "lint": "npm run lint"}),
         ({"package.json": SCRIPTS, "pnpm-lock.yaml": ""}, {"test": "pnpm test", "lint": "pnpm run lint"}),
         ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'}, {}),
+        ({"package.json": '{"scripts": {"test": "vitest --coverage"}}'}, {"test": "CI=true npm test"}),
+        ({"package.json": '{"scripts": {"test": "react-scripts test"}}'}, {"test": "CI=true npm test"}),
         ({"package.json": "{broken"}, {}),
         ({"Cargo.toml": ""}, {"test": "cargo test"}),
         ({"go.mod": ""}, {"test": "go test -v ./...", "lint": "go vet ./..."}),

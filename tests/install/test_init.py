@@ -164,3 +164,13 @@ def test_hooks_let_work_go_on_when_stepwell_is_damaged_moved_or_gone(plain):
     assert plain.prompt("s", env=BARE) == {}
     shutil.rmtree(plain.path / ".stepwell")
     assert start() == start(**BARE) == ""
+
+
+def test_files_that_a_sparse_checkout_leaves_out_are_not_written_anew(plain):
+    lean_init(plain)
+    head = plain.git("rev-parse", "HEAD")
+    for kept, lacking in (("src", ".claude .stepwell"), (".stepwell", ".claude")):
+        plain.git("sparse-checkout", "set", kept)
+        assert f"`git sparse-checkout add {lacking}`" in plain.refused("init")["hint"]
+    plain.git("sparse-checkout", "add", ".claude")
+    assert plain.ok("init")["files"] == [] and plain.git("rev-parse", "HEAD") == head

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from stepwell.model.config import Check
 
+# These wait for changes for ever, even with no terminal, unless CI is set.
+_WATCHER = re.compile(r"\bvitest\b(?! run)|\b(?:react-scripts|react-app-rewired|craco) test")
+
 
 def detect_checks(root: str) -> list[Check]:
     """A Makefile's targets speak for the whole project. Otherwise each language adds its own."""
@@ -64,7 +67,8 @@ def _javascript(root: Path) -> dict[str, str]:
     except (ValueError, AttributeError, TypeError):
         return {}
     tool = "pnpm" if (root / "pnpm-lock.yaml").exists() else "yarn" if (root / "yarn.lock").exists() else "npm"
-    commands = {"test": f"{tool} test", "lint": f"{tool} run lint"}
+    once = "CI=true " if _WATCHER.search(str(scripts.get("test"))) else ""
+    commands = {"test": f"{once}{tool} test", "lint": f"{tool} run lint"}
     return {
         name: command
         for name, command in commands.items()

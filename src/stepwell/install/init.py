@@ -22,6 +22,7 @@ from stepwell.install.wiring import (
     plan_excludes,
     plan_hosts,
     plan_records_ignore,
+    refuse_if_sparse,
     refuse_if_tracked,
     unread_instructions,
     wired_hosts,
@@ -86,6 +87,8 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
         plan_records_ignore(plan)
     plan_launcher(plan)
     plan_git_hook(plan, local=only_local)
+    if not is_new:
+        refuse_if_sparse(plan)
     for each in everyone.values():
         plan.warnings += [*hazards(plan, each.host), *unread_instructions(plan, each.host)]
     report = InitReport(

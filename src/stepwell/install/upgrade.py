@@ -8,7 +8,7 @@ from stepwell.install.git_hook import plan_git_hook
 from stepwell.install.launcher import plan_launcher
 from stepwell.install.own_commit import commit_own_files
 from stepwell.install.trust import HOW_TO_TRUST
-from stepwell.install.wiring import hazards, plan_hosts, plan_records_ignore, wired_hosts
+from stepwell.install.wiring import hazards, plan_hosts, plan_records_ignore, refuse_if_sparse, wired_hosts
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.store.project import Project
@@ -38,6 +38,7 @@ def plan_upgrade(project: Project) -> Plan:
         plan_records_ignore(plan)
     plan_launcher(plan)
     plan_git_hook(plan, local=only_local)
+    refuse_if_sparse(plan)
     for each in wired:
         plan.warnings += hazards(plan, each.host)
         if each.host.name == "codex" and any(change.path == plan.name(each.settings) for change in plan.changes):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from shlex import quote
 
 from stepwell.install import claude, skills
 from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, block_in, with_block
@@ -14,6 +15,7 @@ from stepwell.install.settings import parse_settings, registered, with_hooks, wi
 from stepwell.model.config import Config
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
+from stepwell.model.text import some_of
 from stepwell.store.layout import RECORDS, Layout
 from stepwell.system.files import DRAFT_SUFFIX
 
@@ -125,6 +127,20 @@ def refuse_if_tracked(plan: Plan, change: Change) -> None:
     if change.text != plan.read(change.path) and plan.is_tracked(change.path):
         message = f"{change.path} is tracked, and --local changes no tracked file."
         raise Refused("tracked", message, "Leave out --local, or what needs that file. Nothing was written.")
+
+
+def refuse_if_sparse(plan: Plan) -> None:
+    """A tracked file that a sparse checkout leaves out looks new, and would be replaced in the next commit."""
+    new = [
+        each.path
+        for each in plan.changes
+        if not (os.path.isabs(each.path) or os.path.lexists(plan.layout.at(each.path)))
+    ]
+    listed = plan.git.fields("ls-files", "-tz", "--", *(f":(literal){path}" for path in new)) if new else []
+    if hidden := [entry[2:] for entry in listed if entry.startswith("S ")]:
+        folders = " ".join(dict.fromkeys(quote(path.partition("/")[0]) for path in hidden))
+        message = f"This sparse checkout leaves out {some_of(hidden, 3)}."
+        raise Refused("sparse", message, f"Run `git sparse-checkout add {folders}` first. Nothing was written.")
 
 
 def _plan_skills(plan: Plan, wiring: Wiring, config: Config) -> list[str]:
