@@ -72,8 +72,9 @@ def record_refusal(layout: Layout, actor: Actor, refusal: Refused, *, command: s
     from stepwell.store.live import read_guard
 
     guard = read_guard(layout)
+    task = str(refusal.details["task"]) if "task" in refusal.details else guard.task if guard else None
     summary = refusal.message.partition("\n")[0]
-    record(layout, actor, "refusal", summary, task=guard.task if guard else None, command=command, code=refusal.code)
+    record(layout, actor, "refusal", summary, task=task, command=command, code=refusal.code)
 
 
 def fold(project: Project) -> None:
