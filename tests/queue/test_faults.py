@@ -7,16 +7,6 @@ from support.repo import agent
 faults = pytest.mark.parametrize("fault, every", [(kill, 1), (fill_disk, 3)], ids=["kill", "full disk"])
 
 
-@pytest.fixture
-def repo(repo):
-    repo.git("rm", "-rq", "--ignore-unmatch", ".claude/skills", ".claude/agents")  # it is copied for every step
-    repo.commit_all()
-    (repo.path / ".git/hooks/commit-msg").unlink()  # it has its own tests, and would double the cost of these
-    for sample in (repo.path / ".git/hooks").glob("*.sample"):
-        sample.unlink()
-    return repo
-
-
 def assert_sound(repo, where):
     assert not [path for path in (repo.path / ".git").rglob("*.lock") if "stepwell" not in path.parts[-2]], where
     assert repo.git("status", "--porcelain") == "", where

@@ -123,7 +123,4 @@ class Tasks(RuleBasedStateMachine):
 
 
 def test_task_operations_agree_with_the_model(repo):
-    repo.git("rm", "-rq", ".claude")
-    repo.commit_all()
-    (repo.path / ".git/hooks/commit-msg").unlink()
     run_state_machine_as_test(lambda: Tasks(repo), settings=settings(max_examples=10, stateful_step_count=30))

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import resource
 import shutil
 import signal
@@ -12,7 +13,7 @@ import traceback
 from stepwell.store.database import Database
 
 _GIT_WRITES = {"commit", "reset", "update-ref", "tag"}
-_CACHES = (".index", ".memo", "next.md")
+_CACHES = re.compile(r"\.index$|/(next\.md|drift\.json)$|/stepwell/(memo|seen)/")
 
 
 def forked(work):
@@ -69,7 +70,7 @@ def run_with_fault(repo, arguments, *, step=None, fault=None, env=None):
                 reach(f"git {values[1][3]}")
             elif event in ("os.rename", "os.remove"):
                 path = str(values[1 if event == "os.rename" else 0])
-                if path.startswith(str(repo.path)) and not path.endswith(_CACHES) and os.path.exists(values[0]):
+                if path.startswith(str(repo.path)) and not _CACHES.search(path) and os.path.exists(values[0]):
                     reach(f"{event} {os.path.relpath(path, repo.path)}")
 
         def run_statement(database, sql, *values, run=Database.run):
