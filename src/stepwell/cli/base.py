@@ -19,6 +19,7 @@ from stepwell.model.task import Task
 from stepwell.model.text import inert
 from stepwell.render.tasks import task_json
 from stepwell.store import events, live
+from stepwell.store.database import LOSS
 from stepwell.store.project import Project, open_project
 from stepwell.system import fastjson
 from stepwell.work.queue import load_queue
@@ -92,6 +93,9 @@ def command(
                     verb = f"{group.name} {name}" if group else name
                     events.record_refusal(call.project.layout, call.actor, refusal, command=verb)
                 raise
+            finally:
+                if "project" in vars(call) and call.project.database.was_damaged:
+                    emit(f"Warning: the database was damaged, and has been set aside. {LOSS}", err=True)
             if reply is None:
                 return 0
             emit(reply.data if as_json else reply.text)
