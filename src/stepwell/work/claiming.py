@@ -118,7 +118,7 @@ def require_dependencies(queue: Queue, task: Task) -> None:
         first = queue.by_id.get(unmet[0])
         way = "Restore" if first is None else "Finish" if first.status == "pending" else "Reopen and finish"
         hint = f"{way} {unmet[0]} first, or change what it waits for: `stepwell edit {task.id} --no-after`."
-        raise Refused("dependencies", f"Task {task.ref} {queue.waits_for(unmet)}.", hint)
+        raise Refused("dependencies", f"Task {task.ref} {queue.waits_for(unmet)}.", hint, task=task.id)
 
 
 def _require_right(project: Project, actor: Actor, held: Claim | None, take_over: bool) -> None:
@@ -127,20 +127,19 @@ def _require_right(project: Project, actor: Actor, held: Claim | None, take_over
     place = "" if held.worktree == project.root else f" in {held.worktree}"
     if held.taken_from == actor.owner:
         message = f"You lost your claim on task {held.task}: {held.owner} holds it now{place}."
-        raise Refused("claim-lost", message, "Leave it to them. `stepwell next` shows other work.")
+        raise Refused("claim-lost", message, "Leave it to them. `stepwell next` shows other work.", task=held.task)
     hint = "If they have stopped working on it, run the same command with `--take-over`."
-    raise Refused("claimed", f"Task {held.task} is held by {held.owner}{place}.", hint)
+    raise Refused("claimed", f"Task {held.task} is held by {held.owner}{place}.", hint, task=held.task)
 
 
 def _require_startable(queue: Queue, task: Task) -> None:
     reopen = f"`stepwell reopen {task.id}` makes it pending again."
     if task.status != "pending":
         reason = f": {task.reason}" if task.reason else "."
-        raise Refused("not-pending", f"Task {task.ref} is {task.status}{reason}", reopen)
+        raise Refused("not-pending", f"Task {task.ref} is {task.status}{reason}", reopen, task=task.id)
     if branch := queue.done_elsewhere.get(task.id):
-        raise Refused(
-            "done-elsewhere", f"Task {task.ref} is done on branch {branch}.", f"Merge that branch. Or {reopen}"
-        )
+        message = f"Task {task.ref} is done on branch {branch}."
+        raise Refused("done-elsewhere", message, f"Merge that branch. Or {reopen}", task=task.id)
     require_dependencies(queue, task)
 
 
