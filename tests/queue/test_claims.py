@@ -73,6 +73,14 @@ def test_a_cleared_conversation_inherits_only_its_own_claims(repo, task):
     assert {each["id"]: each["owner"] for each in repo.ok("list")["tasks"]} == {task: "a2", theirs: "b"}
 
 
+def test_a_conversation_that_moved_to_a_worktree_and_is_cleared_there_keeps_its_claim(repo, task):
+    other, process = repo.worktree(), {"CLAUDE_PID": "1001"}
+    repo.brief("a", env=process)
+    other.ok("start", **A)
+    other.brief("a2", source="clear", env=process)
+    assert repo.ok("show", task)["owner"] == "a2"
+
+
 def test_a_removed_worktree_holds_nothing(repo, task):
     other = repo.worktree()
     other.ok("start", **A)

@@ -38,12 +38,15 @@ def close_session(project: Project, actor: Actor, reason: str) -> None:
 
 
 def _inherit(project: Project, actor: Actor, process: str | None) -> None:
-    """A cleared conversation gets a new id, and keeps the claims of the one that it replaces."""
+    """A cleared conversation gets a new id, and keeps the claims of the one that it replaces.
+
+    That one began in this worktree, or has moved here and taken a task.
+    """
     cleared = project.database.value(
-        "SELECT id FROM sessions WHERE worktree = ? AND id != ?"
-        " AND (process = ? OR (? IS NULL AND end_reason = 'clear'))"
+        "SELECT id FROM sessions WHERE (worktree = ? OR id IN (SELECT owner FROM claims WHERE worktree = ?))"
+        " AND id != ? AND (process = ? OR (? IS NULL AND end_reason = 'clear'))"
         " ORDER BY coalesce(ended_at, started_at) DESC LIMIT 1",
-        *(project.root, actor.session, process, process),
+        *(project.root, project.root, actor.session, process, process),
     )
     for claim in claims.all_claims(project).values():
         if claim.kind == "session" and claim.owner == cleared:
