@@ -110,6 +110,13 @@ def test_a_queue_keeps_its_order_and_its_events(repo):
     assert said.endswith("Imported nothing. Already here: 4 tasks, 1 text. Left out: 2.\n")
 
 
+def test_no_field_of_an_imported_event_is_taken_for_one_of_stepwells(repo):
+    fields = "paths: [1, {}], hook: theirs, failed: true"
+    bring(repo, "events.yaml", f"- {{timestamp: '2026-02-01T10:00:00Z', type: tool, {fields}}}\n")
+    shown = repo.run("log")
+    assert shown.code == 0 and "hook:" not in shown.out and "failed" not in shown.out
+
+
 def test_two_features_with_the_same_ids_stay_apart(repo):
     bring(repo, "specs/001-login/tasks.md", sources.SPECKIT)
     bring(repo, "specs/002-cart/tasks.md", sources.SPECKIT.replace("the form", "the basket"))

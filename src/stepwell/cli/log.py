@@ -9,7 +9,7 @@ from stepwell.model.errors import Refused
 from stepwell.model.task import Task
 from stepwell.model.text import did_you_mean, one_line, some_of
 from stepwell.store import events
-from stepwell.store.events import LoggedEvent
+from stepwell.store.events import IMPORTED_EVENT, LoggedEvent
 from stepwell.store.project import Project
 from stepwell.system import clock
 from stepwell.work import history
@@ -93,7 +93,7 @@ def _as_json(event: LoggedEvent) -> dict[str, object]:
 
 
 def _row(event: LoggedEvent) -> str:
-    details = event.details
+    details = {} if event.kind == IMPORTED_EVENT else event.details  # another tool's fields can hold anything
     source = f"{details['hook']} hook: " if details.get("hook") else ""
     if event.kind == "refusal" and details.get("command"):
         source = f"{details['command']}: "

@@ -5,14 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from stepwell.model.queue import Queue
-from stepwell.store.events import LoggedEvent
+from stepwell.store.events import IMPORTED_EVENT, LoggedEvent
 from stepwell.store.frontmatter import format_yaml
 from stepwell.system import clock
 from stepwell.work.export import Export, WholeTask
 
 QUEUE_FILE, EVENTS_FILE = "queue.yaml", "events.yaml"
 CARRIED = "stepwell"  # the key for what RALF has no field for
-IMPORTED_EVENT = "imported"
 _STATUSES = {"done": "completed", "dropped": "cancelled", "parked": "pending"}
 _TYPES = {"started": "started", "resumed": "started", "done": "completed"}
 

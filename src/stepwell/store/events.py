@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from stepwell.store.layout import Layout
     from stepwell.store.project import Project
 
+IMPORTED_EVENT = "imported"  # the kind of another tool's events
 SPOOL = "events.spool"
 SPOOL_BYTES = 512 * 1024  # past it, the next tool action folds the spool
 KEPT_PER_KIND = 100_000  # so that tool actions never crowd out claims and approvals
