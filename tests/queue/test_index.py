@@ -75,6 +75,12 @@ def test_a_deleted_or_damaged_index_or_database_is_rebuilt(repo, name):
         assert repo.ok("claim")["id"] == repo.ok("release")["id"] == "a"
 
 
+def test_the_command_that_finds_the_database_damaged_says_so(repo):
+    repo.write(".git/stepwell/stepwell.db", "not what it was" * 500)
+    assert "Claims, stages" in repo.run("list").err
+    assert repo.run("list").err == ""
+
+
 def test_another_version_of_stepwell_parses_again(repo, tmp_path, monkeypatch):
     write_task(repo, "a")
     warm(repo)

@@ -36,6 +36,14 @@ def test_the_log_is_filtered_by_task_session_and_kind(repo):
     assert misspelt.code == 2 and "Did you mean `refusal`?" in misspelt.err
 
 
+def test_a_refusal_is_logged_under_the_task_that_it_is_about(repo):
+    theirs, mine = repo.add("Theirs"), repo.add("Mine")
+    repo.ok("claim", theirs, "--as", "ann")
+    repo.ok("start", mine)
+    repo.refused("claim", theirs)
+    assert [event["task"] for event in repo.ok("log", "--kind", "refusal")["events"]] == [theirs]
+
+
 def test_it_says_which_hook_blocked_and_why(repo):
     repo.prompt("d: just talk")
     repo.hook("PreToolUse", tool_name="Write", tool_input={"file_path": str(repo.path / "app.txt"), "content": ""})
