@@ -1,8 +1,8 @@
-import json
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.prepared import copied, lightened
 from support.repo import QUICK_CHECK, Repo, scratch_environment
 
 settings.register_profile(
@@ -41,11 +41,12 @@ def initialised(tmp_path_factory):
     return repo
 
 
+@pytest.fixture(scope="session")
+def light(initialised, tmp_path_factory):
+    return lightened(copied(initialised, tmp_path_factory.mktemp("light")))
+
+
 @pytest.fixture
 def repo(initialised, tmp_path, env):
     """The same after `stepwell init`, with a check that is red while a file named `broken` exists."""
-    repo = Repo(shutil.copytree(initialised.path, tmp_path / initialised.path.name), env)
-    ledger = json.loads(repo.read(".git/stepwell/install.json"))
-    repo.write(".git/stepwell/install.json", json.dumps({**ledger, "git_hook": f"{repo.path}/.git/hooks/commit-msg"}))
-    repo.git("update-index", "--refresh")
-    return repo
+    return copied(initialised, tmp_path, env)

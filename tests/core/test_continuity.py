@@ -98,3 +98,4 @@ def test_a_subagent_is_briefed_too(repo):
     reply = repo.hook("SubagentStart", agent_id="a1")["hookSpecificOutput"]
     assert reply["hookEventName"] == "SubagentStart"
     assert "Write the parser" in reply["additionalContext"]
+    assert "stepwell done" not in reply["additionalContext"]

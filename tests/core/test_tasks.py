@@ -1,3 +1,5 @@
+import io
+
 from support.repo import Repo, agent
 
 
@@ -124,3 +126,14 @@ def test_a_failed_commit_does_not_invite_a_second_record(repo):
     repo.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
     for command in (("add", "Export"), ("handoff",)):
         assert "`stepwell commit --records`" in repo.refused(*command, "--commit")["hint"]
+
+
+def test_rows_break_between_words_on_a_narrow_terminal(repo, monkeypatch):
+    title = "Export every ledger row, with its category and its currency, to a spreadsheet"
+    repo.add(title)
+    assert title in repo.run("list", env={"COLUMNS": "40"}).out
+    monkeypatch.setattr("support.repo.io.StringIO", type("Terminal", (io.StringIO,), {"isatty": lambda _: True}))
+    for verb in ("list", "status"):
+        rows = repo.run(verb, env={"COLUMNS": "40"}).out.split("\n")
+        assert all(len(row) <= 40 for row in rows if "`" not in row)
+        assert title in " ".join(" ".join(rows).split())

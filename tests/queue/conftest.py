@@ -1,10 +1,5 @@
 import pytest
-from support.prepared import copied, lightened
-
-
-@pytest.fixture(scope="session")
-def light(initialised, tmp_path_factory):
-    return lightened(copied(initialised, tmp_path_factory.mktemp("light")))
+from support.prepared import copied
 
 
 @pytest.fixture

@@ -137,5 +137,18 @@ def emit(output: str | Mapping[str, object], *, err: bool = False) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def fitted(text: str) -> str:
+    """On a terminal, long rows break between words and hang. A command in backticks stays whole, to be copied."""
+    if not sys.stdout.isatty():
+        return text
+    import textwrap
+    from shutil import get_terminal_size
+
+    wrapper = textwrap.TextWrapper(
+        get_terminal_size().columns, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(row if "`" in row else wrapper.fill(row) for row in text.split("\n"))
+
+
 def lines(*parts: str | None) -> str:
     return "\n".join(filter(None, parts))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, lines, owner_option
+from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
 from stepwell.cli.records import commit_written, describe_commit
 from stepwell.render.status import render_status, render_verbose
 from stepwell.render.tasks import status_json
@@ -24,7 +24,7 @@ def status(call: Call, verbose: bool) -> Reply:
         text = render_verbose(overview, last_commit=last_commit, tag=last_phase_tag(call.project) or "none")
     else:
         text = render_status(overview)
-    return Reply(data=status_json(overview), text=text)
+    return Reply(data=status_json(overview), text=fitted(text))
 
 
 @command("handoff", examples=('handoff --summary "CSV export works" --notes "Dates are UTC" --commit',))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, lines, owner_option
+from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.render.status import describe_next
@@ -27,7 +27,7 @@ def list_tasks(call: Call, everything: bool) -> Reply:
         return Reply(data=data, text="")
     width = max((len(task.id) for task in tasks), default=0)
     rows = [_row(queue, task, width) for task in tasks] or ["No pending tasks." if not queue.problems else ""]
-    return Reply(data={}, text=lines(*rows, *(f"Unreadable: {problem}" for problem in queue.problems)))
+    return Reply(data={}, text=fitted(lines(*rows, *(f"Unreadable: {problem}" for problem in queue.problems))))
 
 
 @command("show", examples=("show k3x9qd", "show 2.3 --json", "show 2.3 --timeline --changes"))

@@ -38,7 +38,8 @@ def answer(
         except (Refused, OSError) as error:
             trouble = f"Stepwell could not record this session's start. {error}"
     queue = queue or load_queue(project, None if trouble else scanned)
-    brief = render_brief(read_overview(project, actor, queue, git_status()))
+    overview = read_overview(project, actor, queue, git_status())
+    brief = render_brief(overview, for_subagent=event.kind == "subagent-start")
     is_quiet = event.kind == "subagent-start" or event.source == "compact"
     return Answer(context=brief, notice="" if is_quiet else _notice(project) or trouble)
 

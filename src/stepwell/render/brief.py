@@ -17,17 +17,18 @@ if TYPE_CHECKING:
 
 LIMIT = 2000
 _LEFT_OUT = "More did not fit here: see `stepwell status --verbose`."
+_SUBAGENT = "This is background. Do only what you were sent to do, and leave tasks to the agent that sent you."
 
 
-def render_brief(overview: Overview) -> str:
+def render_brief(overview: Overview, *, for_subagent: bool = False) -> str:
     """At most LIMIT characters. Parts come in order of importance, and one that does not fit is left out."""
     is_planner = overview.actor.role == "planner"
     parts = [
         f"[stepwell] Next: {clip(describe_next(overview.next), 420)}",
         "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
-        describe_gate_route(overview),
+        _SUBAGENT if for_subagent else describe_gate_route(overview),
         describe_position(overview.position),
-        planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview),
+        planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview, for_subagent),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
         *_memory(overview),
         *(clip(report, 400) for report in overview.bearings.last_sessions[:2]),
@@ -64,7 +65,7 @@ def render_task(task: Task, body: str, *, resumed: bool, notes: Notes | None = N
     return "\n".join(lines)
 
 
-def _task_line(overview: Overview) -> str:
+def _task_line(overview: Overview, for_subagent: bool) -> str:
     task = overview.next.task or next(overview.queue.ready(), None)
     if task is None:
         return ""
@@ -73,7 +74,7 @@ def _task_line(overview: Overview) -> str:
         f"File: {task.path}.",
         f"Command: `{clip(task.command, 120)}`." if task.command else "",
         f"[HALT] {clip(task.halt, 80)}: ask the person first." if task.halt else "",
-        "Begin when asked; close it with `stepwell done`.",
+        "" if for_subagent else "Begin when asked; close it with `stepwell done`.",
     ]
     return " ".join(filter(None, facts))
 
