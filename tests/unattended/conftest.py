@@ -1,6 +1,7 @@
 import pytest
 from support import postgres
 from support.night import Night
+from support.prepared import copied, lightened
 
 
 def pytest_configure(config):
@@ -11,9 +12,19 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("long") is None)
 
 
+@pytest.fixture(scope="session")
+def light(initialised, tmp_path_factory):
+    """Every attempt checks all files out, and commits twice."""
+    return lightened(copied(initialised, tmp_path_factory.mktemp("light")))
+
+
+@pytest.fixture
+def repo(light, tmp_path, env):
+    return copied(light, tmp_path, env)
+
+
 @pytest.fixture
 def night(repo):
-    (repo.path / ".git/hooks/commit-msg").unlink()  # two starts of Python for each task; one test puts it back
     return Night(repo)
 
 

@@ -1,12 +1,23 @@
 from support.night import WORK, reasons
+from support.prepared import judge_messages
+
+SIGNER = r"""#!/bin/sh
+cat > /dev/null
+printf 'gpg: Good signature\n[GNUPG:] SIG_CREATED \n' >&2
+printf -- '-----BEGIN PGP SIGNATURE-----\n\n-----END PGP SIGNATURE-----\n'
+"""
 
 
 def test_tasks_land_in_order_and_the_checkout_stays_as_it_was(night, repo):
-    repo.ok("init")
-    night.task("a", f'{WORK}; stepwell done -m "add the first file"', body="Mind the tabs.")
+    judge_messages(repo)
+    night.task("a", f'test -f c.txt && {WORK} && stepwell done -m "add the first file"', body="Mind the tabs.")
     night.task("b", f"test -f a.txt && {WORK}", after=["a"])
     night.task("c", priority="high")
     night.save()
+    signer = repo.write(".git/signer", SIGNER)
+    signer.chmod(0o755)
+    for key, value in {"gpg.program": signer, "commit.gpgSign": "true", "log.showSignature": "true"}.items():
+        repo.git("config", key, value)
     repo.write("app.txt", "staged\n")
     repo.git("add", "app.txt")
     repo.write("app.txt", "edited\n")
@@ -14,6 +25,7 @@ def test_tasks_land_in_order_and_the_checkout_stays_as_it_was(night, repo):
 
     result = night.run("--json")
 
+    repo.git("config", "log.showSignature", "false")
     assert (result.code, result.json["reason"], result.json["parked"]) == (0, "done", [])
     assert result.json["done"] == night.landed() == ["c", "a", "b"]
     assert (repo.files(), repo.git("status", "--porcelain=v2", "--branch")) == before
@@ -63,6 +75,16 @@ def test_work_that_is_green_alone_and_red_together_gets_a_second_try(night, repo
     assert "Check `apart` is red" in night.note("b.brief2")
     assert "other.txt" in night.files()
     assert repo.git("branch", "--list", "stepwell/task/*") == ""
+
+
+def test_a_task_that_waits_to_land_keeps_no_agent_idle(night, repo):
+    until_c = f'until [ -e "{night.notes}/c.tries" ]; do sleep 0.1; done'
+    repo.replace(".stepwell/config.toml", "[checks]", f"[checks]\nslow = '{until_c}'")
+    for name in "abc":
+        night.task(name)
+    night.save()
+    assert sorted(night.report("-j", "2")["done"]) == ["a", "b", "c"]
+    assert [len(night.tries(name)) for name in "abc"] == [1, 1, 1]
 
 
 def test_a_phase_is_closed_when_its_criteria_are_commands(night, repo):

@@ -5,7 +5,7 @@ import signal
 from contextlib import ExitStack
 
 import pytest
-from support.night import WORK, result_of, wait_for
+from support.night import WORK, is_running, result_of, wait_for
 from support.postgres import PASSWORD
 from support.repo import Repo
 
@@ -59,6 +59,35 @@ def test_each_task_lands_once_while_one_worker_is_killed_and_one_is_frozen(night
     assert workers[2].ok("next")["action"] != "start"
     logs = [*night.notes.glob("*.err"), *(each.path / ".git/stepwell/run/engine.log" for each in workers)]
     assert not any(PASSWORD in log.read_text() for log in logs)
+
+
+def test_a_worker_that_freezes_in_the_middle_of_its_push_cannot_land(night, repo, database):
+    night.task("a", '[ $TRY = 1 ] || until [ -e "$NOTES/go" ]; do sleep 0.1; done; echo $TRY > a.txt')
+    night.save("worker_seconds = 3")
+    remote, (first, second) = clones(repo, "first", "second")
+    # Git has compared its leases with the remote's refs before it runs this hook.
+    hook = f"""#!/bin/sh
+        cd "{night.notes}"; [ -e a.tries ] || exit 0
+        echo $PPID > pushing; until [ -e push ]; do sleep 0.1; done
+    """
+    first.write(".git/hooks/pre-push", hook).chmod(0o755)
+    flags = ("--push", "--database", database)
+
+    with night.started(*flags, repo=first) as frozen:
+        push = wait_for(lambda: night.note("pushing"))
+        os.killpg(frozen.pid, signal.SIGSTOP)
+        with night.started(*flags, repo=second) as steady:
+            # With the work's commit in its own clone only, the first worker's landing is lost to the second.
+            wait_for(lambda: len(night.tries("a")) == 2)
+            (night.notes / "push").touch()
+            wait_for(lambda: not is_running(push))
+            assert night.landed(repo=remote) == []
+            (night.notes / "go").touch()
+            assert result_of(steady)["done"] == ["a"]
+        os.killpg(frozen.pid, signal.SIGCONT)
+        assert result_of(frozen)["reason"] == "done"
+
+    assert (night.landed(repo=remote), remote.git("show", "stepwell/run:a.txt")) == (["a"], "2")
 
 
 def test_the_budget_is_shared_and_the_password_is_not(night, repo, database):

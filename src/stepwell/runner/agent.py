@@ -34,7 +34,7 @@ def run_agent(worker: Worker, attempt: Attempt) -> Attempt:
     if not worker.worktrees.exists(attempt.name):
         return attempt.ended("lost")
     first_wait = wait = worker.config.run.rate_limit_seconds
-    with opened(worker.worktrees.path(attempt.name)) as project:
+    with worker.turn_for_an_agent(attempt.task), opened(worker.worktrees.path(attempt.name)) as project:
         try:
             while (ended := _one_session(worker, project, attempt)) is None:
                 worker.enter(attempt.task, "rate-limited")

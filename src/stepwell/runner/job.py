@@ -29,6 +29,10 @@ def carry(worker: Worker, job: str) -> None:
             attempt = _durably(close_phase, worker, attempt)
         while not attempt.outcome:
             for step in (prepare, run_agent, verify, land):
+                if step is prepare:
+                    worker.finishing.discard(job)
+                elif step is verify and not attempt.outcome:
+                    worker.finishing.add(job)
                 attempt = attempt if attempt.outcome else _durably(step, worker, attempt)
             attempt = _durably(tidy, worker, attempt)
             if attempt.outcome == "lost" or (attempt.outcome == "failed" and not attempt.earlier_failure):
@@ -44,6 +48,7 @@ def carry(worker: Worker, job: str) -> None:
     finally:
         worker.running.discard(job)
         worker.held.discard(job)
+        worker.finishing.discard(job)
         worker.changed.set()
 
 

@@ -37,8 +37,7 @@ def land(worker: Worker, attempt: Attempt) -> Attempt:
                     return attempt.refused(refusal)
                 finally:
                     approvals.forget(project, task.id)
-                worker.require(task.id)
-                if worker.trunk.advance(tip, commit, worktree=project.root, tags=[]):
+                if worker.advance(task.id, tip, commit, worktree=project.root, tags=[]):
                     summary = f"landed on {worker.trunk.branch}"
                     events.record(project.layout, actor_of(task.id), "commit", summary, task=task.id, commit=commit)
                     return attempt.ended("landed")
@@ -58,7 +57,7 @@ def _rebuild(worker: Worker, project: Project, attempt: Attempt, task: Task, tip
     work = worker.work_hashes.get(tip) or work_of(project, tip)
     before = Baseline(head=tip, branch=None, work=work, dirty={}, checks=planned)
     _count_tests(worker, project, attempt, before)
-    own = _apply(worker, project, attempt, tip)
+    own = _apply(worker, project, attempt)
     worker.set_up(task.id, project.root)
     results, content = checks.verify(project, actor, planned, fresh=True, progress=progress)
     checks.require_green(results, "")
@@ -89,11 +88,11 @@ def _count_tests(worker: Worker, project: Project, attempt: Attempt, before: Bas
         worker.worktrees.landing(str(before.head))
 
 
-def _apply(worker: Worker, project: Project, attempt: Attempt, tip: str) -> list[str]:
-    """The paths that the attempt's commit changes on `tip`."""
+def _apply(worker: Worker, project: Project, attempt: Attempt) -> list[str]:
+    """The paths that the attempt's commit changes on the tip."""
     git = project.git
     code, _, error = git.call("cherry-pick", "--no-commit", str(attempt.commit))
     if code:
         paths = git.fields("diff", "-z", "--name-only", "--diff-filter=U")
         raise Refused("conflict", f"conflict with {worker.trunk.branch}: {some_of(paths) or error.strip()}")
-    return list(trees.differences(git, tip, git.run("write-tree")))
+    return git.fields("diff-index", "--cached", "-z", "--name-only", "--ignore-submodules=none", "HEAD", "--")

@@ -71,7 +71,7 @@ class _Loop:
     def work(self) -> Report:
         worker, reason = self.worker, None
         workflow, log = partial(carry, worker), f"{worker.layout.shared}/run/engine.log"
-        with _heartbeat(worker), self.engine.running(self.ledger.worker, worker.options.jobs, workflow, log):
+        with _heartbeat(worker), self.engine.running(self.ledger.worker, worker.most_held, workflow, log):
             try:
                 while not (worker.stopping.is_set() or (reason := self._turn())):
                     worker.changed.wait(_POLL_SECONDS)
@@ -94,7 +94,7 @@ class _Loop:
         """Why the run is over, once it is."""
         self._look()
         for job in self.jobs:
-            if job.state == "open" and job.id not in self.worker.held and self._has_room():
+            if job.state == "open" and job.id not in self.worker.held and self.worker.has_room():
                 self._start(job, self.ledger.take_over(job), recover=True)
         limit = self._admit()
         if self.worker.held != self.worker.running:
@@ -112,7 +112,7 @@ class _Loop:
         for job, is_counted in self.ready:
             if job.id in taken:
                 continue
-            if not self._has_room():
+            if not self.worker.has_room():
                 return _NOT_YET
             if (run := self.ledger.run()).finished:
                 return None  # another worker has ended it, and a new run may have this task by now
@@ -132,11 +132,10 @@ class _Loop:
             return "max-cost"
         return "max-time" if time.time() >= self.worker.deadline else None
 
-    def _has_room(self) -> bool:
-        return len(self.worker.held) < self.worker.options.jobs
-
     def _start(self, job: Job, is_ours: bool, *, recover: bool) -> bool:
         if is_ours:
+            if recover and self.worker.options.database:
+                self.worker.trunk.move_fence()
             self.worker.held.add(job.id)
             self.engine.start(f"{self.token}-{job.id}", job.id, recover=recover)
         return is_ours

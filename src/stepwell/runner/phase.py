@@ -25,8 +25,7 @@ def close_phase(worker: Worker, attempt: Attempt) -> Attempt:
                     return attempt.ended("landed")
                 has_landed = False
                 try:
-                    worker.require(job)
-                    has_landed = worker.trunk.advance(tip, closed.commit.hash, worktree=project.root, tags=[closed.tag])
+                    has_landed = worker.advance(job, tip, closed.commit.hash, worktree=project.root, tags=[closed.tag])
                 finally:
                     if not has_landed:
                         project.git.call("tag", "--delete", "--", closed.tag)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import secrets
 import threading
 import time
+from hashlib import sha256
 
 from stepwell.model.errors import Refused
 from stepwell.runner.worktrees import Worktrees
@@ -23,6 +26,7 @@ class Trunk:
     def __init__(self, worktrees: Worktrees, branch: str, remote: str | None, log: str) -> None:
         self.worktrees, self.git = worktrees, worktrees.git
         self.branch, self.ref = branch, f"refs/heads/{branch}"
+        self.fence_ref = f"refs/stepwell/fence-{sha256(os.fsencode(branch)).hexdigest()[:12]}"
         self.remote, self.log = remote, log
         self.known: str | None = None  # the local branch, when last seen
         self.lock = threading.RLock()
@@ -61,19 +65,38 @@ class Trunk:
             assert tip, "the run has made the branch"
             return tip
 
-    def advance(self, old: str | None, new: str, *, worktree: str, tags: list[str]) -> bool:
-        """False when the branch is no longer at `old`."""
+    def fence(self) -> str | None:
+        """Where the remote's fence stands: empty before its first move, and None with no remote."""
+        if not self.remote:
+            return None
+        with self.lock:
+            listed = self._talk(self.git.root, "ls-remote", self.remote, self.fence_ref)
+        return next((line.split()[0] for line in listed.splitlines() if line.endswith(f"\t{self.fence_ref}")), "")
+
+    def move_fence(self) -> None:
+        """Make the remote refuse every landing that is under way. The commit is empty, so hooks have nothing to see."""
+        if self.remote:
+            mark = self.git.run("commit-tree", self.git.run("mktree"), "-m", f"Take-over {secrets.token_hex(8)}")
+            with self.lock:
+                options = ("--no-verify", "--no-follow-tags")
+                self._talk(self.git.root, "push", *options, self.remote, f"+{mark}:{self.fence_ref}")
+
+    def advance(self, old: str | None, new: str, *, worktree: str, tags: list[str], fence: str | None = None) -> bool:
+        """False when the branch is no longer at `old`, or the fence no longer at `fence`."""
         with self.lock:
             if not self.remote:
                 return self.local() == old and self._move(old, new)
             self.require_free()
-            refs = (f"{new}:{self.ref}", *(f"refs/tags/{tag}" for tag in tags))
-            options = (f"--force-with-lease={self.ref}:{old or ''}", "--no-follow-tags", *["--atomic"] * bool(tags))
+            # The remote compares only the refs that a push changes, so a landing moves the fence too.
+            leases = {self.ref: old or "", **({} if fence is None else {self.fence_ref: fence})}
+            refs = [*(f"{new}:{ref}" for ref in leases), *(f"refs/tags/{tag}" for tag in tags)]
+            options = [f"--force-with-lease={ref}:{expected}" for ref, expected in leases.items()]
+            options += ["--no-follow-tags", *["--atomic"] * (len(refs) > 1)]
             try:
                 self._talk(worktree, "push", *options, self.remote, *refs, tries=1)
             except TrunkUnusable:
-                # The branch moved, or the push went through and only its answer was lost.
-                if (theirs := self.fetched()) == old:
+                # A ref moved, or the push went through and only its answer was lost.
+                if (theirs := self.fetched()) == old and (fence is None or fence == self.fence()):
                     self._talk(worktree, "push", *options, self.remote, *refs)
                 elif theirs != new:
                     return False

@@ -90,7 +90,8 @@ def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> No
 
 def _message(project: Project, attempt: Attempt, task: Task) -> str:
     """The message that `done` wrote, without Stepwell's trailers."""
-    written = project.git.run("log", "-1", "--format=%B", f"--grep=^{EVIDENCE_TRAILER}: ", f"{attempt.base}..HEAD")
+    options = ("-1", "--no-show-signature", "--format=%B", f"--grep=^{EVIDENCE_TRAILER}: ")
+    written = project.git.run("log", *options, f"{attempt.base}..HEAD", "--")
     kept = [line for line in written.splitlines() if not line.startswith((f"{TASK_TRAILER}:", f"{EVIDENCE_TRAILER}:"))]
     usual = commit_message.scoped_subject(task.title, kind=None, default_kind="feat", scope=task.ref)
     return "\n".join(kept).strip() or usual

@@ -31,11 +31,18 @@ class Worker:
         self.deadline = time.time() + project.config.run.max_hours * 3600
         self.held: set[str] = set()  # jobs given to the engine
         self.running: set[str] = set()  # those that it has begun
+        self.finishing: set[str] = set()  # those whose agent has ended
+        # A job that waits to land must not keep an agent idle. With one agent, each task still sees the one before.
+        self.most_held = 2 * options.jobs - 1
         self.work_hashes: dict[str, str] = {}  # of the commits that it has made
         self.changed = threading.Event()
         self.stopping = threading.Event()
         self.stopped_by: BaseException | None = None
         self._landing = threading.Lock()
+        self._agents = threading.Semaphore(options.jobs)
+
+    def has_room(self) -> bool:
+        return len(self.held) < self.most_held and len(self.held - self.finishing) < self.options.jobs
 
     def stop(self, cause: BaseException) -> Interrupted:
         """Tell every thread to put its job down."""
@@ -84,6 +91,22 @@ class Worker:
             verdict = "timed out" if code is None else f"ended with exit code {code}"
             message = f"The `[run] setup` command {verdict}.\n{process.read_tail(log, 2000).strip()}\nWhole log: {log}"
             raise Refused("setup-failed", message, "Mend it. The same command then carries on.")
+
+    def advance(self, job: str, old: str, new: str, *, worktree: str, tags: list[str]) -> bool:
+        """Move the branch for a job that is still this worker's. A take-over after the check moves the fence."""
+        fence = self.trunk.fence() if self.options.database else None
+        self.require(job)
+        return self.trunk.advance(old, new, worktree=worktree, tags=tags, fence=fence)
+
+    @contextmanager
+    def turn_for_an_agent(self, job: str) -> Iterator[None]:
+        """A second try may find that another job has taken its place."""
+        while not self._agents.acquire(timeout=1):
+            self.enter(job, "waiting for an agent")
+        try:
+            yield
+        finally:
+            self._agents.release()
 
     @contextmanager
     def turn_to_land(self, job: str) -> Iterator[None]:
