@@ -106,6 +106,14 @@ def _reuse(project: Project, check: Check, work: str, fresh: bool) -> Evidence |
 
 
 def _run(project: Project, actor: Actor, check: Check, work: str, progress: Progress) -> Evidence:
+    return run_in(project.root, project, actor, check, work, progress, _variables(project))[1]
+
+
+def run_in(
+    folder: str, project: Project, actor: Actor, check: Check, work: str, progress: Progress, variables: dict[str, str]
+) -> tuple[int | None, Evidence]:
+    """The exit code (None after a time-out) and the evidence of one run in `folder`, which holds `work`."""
+
     def tick(elapsed: float) -> None:
         live.renew(project.layout, actor.owner)
         progress(check, elapsed)
@@ -115,14 +123,14 @@ def _run(project: Project, actor: Actor, check: Check, work: str, progress: Prog
     tick(0)
     started = time.monotonic()
     exit_code = process.run_logged(
-        check.command, cwd=project.root, log=log, timeout=check.timeout, variables=_variables(project), tick=tick
+        check.command, cwd=folder, log=log, timeout=check.timeout, variables=variables, tick=tick
     )
     seconds = round(time.monotonic() - started, 2)
     tests = report.count(keep_as=f"{log}.xml")
     if tests is None:
         tests = testcount.count_in_output(process.read_tail(log, _COUNTED_BYTES))
     failure = verdict(exit_code=exit_code, timeout=check.timeout, tests=tests, needs_tests=check.needs_tests)
-    return Evidence(
+    return exit_code, Evidence(
         name=check.name,
         command=check.command,
         work=work,

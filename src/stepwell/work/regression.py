@@ -8,23 +8,22 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from stepwell.model import regression, testcount
+from stepwell.model import regression
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused, WrongUsage
-from stepwell.model.evidence import Evidence, verdict
+from stepwell.model.evidence import Evidence
 from stepwell.model.regression import CHECK_NAME
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.store import history, issue_openings, live, outline, task_files
+from stepwell.store import history, issue_openings, outline, task_files
 from stepwell.store.layout import is_under
 from stepwell.store.project import Project
-from stepwell.system import clock, files, process, trees
+from stepwell.system import files, process, trees
 from stepwell.system.git import nul_list
 from stepwell.system.scratch_worktree import scratch_worktree
 from stepwell.work import checks
@@ -203,31 +202,10 @@ class Proof:
         return f" If the fix is in {some_of(left_out)}, changed earlier, add `--include PATH`." if left_out else ""
 
     def _run(self, check: Check, tree: str, progress: Progress) -> tuple[int | None, Evidence]:
-        def tick(elapsed: float) -> None:
-            live.renew(self.project.layout, self.actor.owner)
-            progress(check, elapsed)
-
-        log = checks.new_log(self.project, check.name)
-        tick(0)
         with scratch_worktree(self.project.git, tree) as (folder, variables):
             command = re.sub(rf"{re.escape(self.project.root)}(?![\w.-])", lambda _: folder, check.command)
-            started = time.monotonic()
-            code = process.run_logged(
-                command, cwd=folder, log=log, timeout=check.timeout, variables=variables, tick=tick
-            )
-            seconds = time.monotonic() - started
-        tests = testcount.count_in_output(process.read_tail(log, _READ_BYTES))
-        failure = verdict(exit_code=code, timeout=check.timeout, tests=tests, needs_tests=True)
-        return code, Evidence(
-            name=check.name,
-            command=check.command,
-            work=tree,
-            failure=failure,
-            tests=tests,
-            seconds=seconds,
-            at=clock.stamp(),
-            log=log,
-        )
+            moved = check.replace(command=command, tests=True)
+            return checks.run_in(folder, self.project, self.actor, moved, tree, progress, variables)
 
 
 def changed_tests(project: Project, tests: list[str]) -> list[str]:
