@@ -1,3 +1,6 @@
+import secrets
+
+import psycopg
 import pytest
 from support import postgres
 from support.night import Night
@@ -28,7 +31,15 @@ def night(repo):
     return Night(repo)
 
 
-@pytest.fixture
-def database():
+@pytest.fixture(scope="session")
+def server():
     with postgres.server() as url:
         yield url
+
+
+@pytest.fixture
+def database(server):
+    name = f"test_{secrets.token_hex(4)}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server.rpartition('/')[0]}/{name}"

@@ -63,7 +63,7 @@ def test_each_task_lands_once_while_one_worker_is_killed_and_one_is_frozen(night
 
 def test_a_worker_that_freezes_in_the_middle_of_its_push_cannot_land(night, repo, database):
     night.task("a", '[ $TRY = 1 ] || until [ -e "$NOTES/go" ]; do sleep 0.1; done; echo $TRY > a.txt')
-    night.save("worker_seconds = 3")
+    night.save("worker_seconds = 6")
     remote, (first, second) = clones(repo, "first", "second")
     # Git has compared its leases with the remote's refs before it runs this hook.
     hook = f"""#!/bin/sh
