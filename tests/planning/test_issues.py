@@ -3,7 +3,7 @@ from support.planning import approve, fields, refused_unchanged
 from support.repo import agent
 
 from stepwell.store.project import open_project
-from stepwell.work.issues import halt_of
+from stepwell.work.planning.issues import halt_of
 from stepwell.work.queue import load_queue
 
 SHOWS_THE_BUG = "grep -q fixed app.txt\n"

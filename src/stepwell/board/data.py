@@ -18,9 +18,10 @@ from stepwell.store.events import LoggedEvent
 from stepwell.store.project import Project
 from stepwell.store.task_files import read_page
 from stepwell.system import clock
-from stepwell.work import approvals, flows, history
+from stepwell.work import history
+from stepwell.work.continuity.overview import read_overview
+from stepwell.work.gates import approvals, flows
 from stepwell.work.history import Moment
-from stepwell.work.overview import read_overview
 from stepwell.work.queue import load_queue
 
 _BODY_LIMIT = 4000

@@ -8,9 +8,9 @@ from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
 from stepwell.cli.records import commit_written, describe_commit
 from stepwell.render.status import render_status, render_verbose
 from stepwell.render.tasks import status_json
-from stepwell.work.handoff import hand_off
-from stepwell.work.memory import last_phase_tag
-from stepwell.work.overview import read_overview
+from stepwell.work.continuity.handoff import hand_off
+from stepwell.work.continuity.memory import last_phase_tag
+from stepwell.work.continuity.overview import read_overview
 
 
 @command("status", examples=("status", "status --verbose"))

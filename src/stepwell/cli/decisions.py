@@ -8,7 +8,7 @@ from stepwell.cli.base import Call, Reply, command, commit_option, lines
 from stepwell.cli.records import commit_if_asked, section_options, sections_given
 from stepwell.model.errors import WrongUsage
 from stepwell.store.decisions import SECTIONS, Decision, load_decisions
-from stepwell.work import decisions
+from stepwell.work.planning import decisions
 
 
 @click.group("adr")

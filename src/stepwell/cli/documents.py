@@ -12,8 +12,8 @@ from stepwell.model.errors import WrongUsage
 from stepwell.model.text import some_of
 from stepwell.render.documents import render_report, report_json
 from stepwell.store.document_index import load_documents
-from stepwell.work import documents
-from stepwell.work.triage import changed_documents, documents_at, triage
+from stepwell.work.authoring import documents
+from stepwell.work.authoring.triage import changed_documents, documents_at, triage
 
 _by_option = click.option("--by", metavar="NAME", help="A model or a person. The default is the git user, or @agent.")
 

@@ -12,12 +12,12 @@ from stepwell.install.wiring_faults import wiring_faults
 from stepwell.model.finding import ALARM, ERROR, Finding
 from stepwell.model.text import counted, one_line
 from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
-from stepwell.work import repairs
-from stepwell.work.accept import accept, present_drift
-from stepwell.work.audit import audit
-from stepwell.work.bearings import take_bearings
-from stepwell.work.overview import read_overview
-from stepwell.work.validate import validate
+from stepwell.work.continuity.bearings import take_bearings
+from stepwell.work.continuity.overview import read_overview
+from stepwell.work.integrity import repairs
+from stepwell.work.integrity.accept import accept, present_drift
+from stepwell.work.integrity.audit import audit
+from stepwell.work.integrity.validate import validate
 
 _WIDTH, _SHOWN = 1000, 30
 

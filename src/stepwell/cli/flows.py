@@ -10,7 +10,7 @@ from stepwell.render.diagram import mermaid
 from stepwell.render.flows import describe_staleness, flow_json, render_stage
 from stepwell.store import flow_runs
 from stepwell.store.workflow_files import load_workflow, load_workflows
-from stepwell.work import advancing, approvals, flow_control, flow_recovery, guard
+from stepwell.work.gates import advancing, approvals, flow_control, flow_recovery, guard
 from stepwell.work.next import find_next
 from stepwell.work.queue import load_queue
 

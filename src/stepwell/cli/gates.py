@@ -10,8 +10,8 @@ from stepwell.cli.base import Call, Reply, command, emit, lines
 from stepwell.model.errors import Refused
 from stepwell.render.flows import render_answer
 from stepwell.store import live
-from stepwell.work import answers, approvals
-from stepwell.work.answers import Answered
+from stepwell.work.gates import answers, approvals
+from stepwell.work.gates.answers import Answered
 from stepwell.work.queue import load_queue
 
 

@@ -12,8 +12,8 @@ from stepwell.cli.records import commit_if_asked, section_options, sections_give
 from stepwell.cli.regression import regression_options, tests_given
 from stepwell.model.task import PRIORITIES
 from stepwell.render.tasks import task_json
-from stepwell.work import issues
 from stepwell.work.done import DoneRequest
+from stepwell.work.planning import issues
 from stepwell.work.queue import load_queue
 
 

@@ -15,7 +15,7 @@ from stepwell.store.plan_file import parse_plan
 from stepwell.system import files
 from stepwell.work.commits import changed_under
 from stepwell.work.content import is_work
-from stepwell.work.plan import apply_plan
+from stepwell.work.planning.plan import apply_plan
 from stepwell.work.queue import load_queue
 
 

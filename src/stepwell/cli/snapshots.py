@@ -8,7 +8,7 @@ from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.model.text import some_of
 from stepwell.store.layout import STATE
 from stepwell.store.snapshots import all_snapshots, dirty_files
-from stepwell.work import snapshots
+from stepwell.work.continuity import snapshots
 
 
 @click.group("snapshot")

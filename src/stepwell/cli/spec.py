@@ -9,7 +9,7 @@ from stepwell.cli.records import commit_if_asked, section_options, sections_give
 from stepwell.store import outline, spec
 from stepwell.store.layout import SPEC
 from stepwell.system import files
-from stepwell.work.spec import amend
+from stepwell.work.planning.spec import amend
 
 
 @click.group("spec")

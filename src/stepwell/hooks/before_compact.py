@@ -7,7 +7,7 @@ from stepwell.model.actor import Actor
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.store.snapshots import PRECOMPACT
-from stepwell.work import snapshots
+from stepwell.work.continuity import snapshots
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:

@@ -1,6 +1,6 @@
 """Before a tool: deny, or say nothing. An explicit allow would skip the person's own permission prompts.
 
-Each call gets a cheap first look here. Only a suspect one pays for `work.objections` and the shell parser.
+Each call gets a cheap first look here. Only a suspect one pays for `work.gates.objections` and the shell parser.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import os
 from stepwell.hosts.events import Answer
 from stepwell.store import live
 from stepwell.store.layout import WORK
-from stepwell.work.limits import Limits
+from stepwell.work.gates.limits import Limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def _current_guard(layout: Layout, actor: Actor) -> live.Guard | None:
     if not (guard and guard.plan_mark) or guard.plan_mark == live.file_mark(layout.at(f"{WORK}/{guard.task}/PLAN.md")):
         return guard
     from stepwell.store.project import Project
-    from stepwell.work.guard import refresh
+    from stepwell.work.gates.guard import refresh
 
     refresh(Project(layout), actor, with_work=False)
     return live.read_guard(layout)
@@ -48,7 +48,7 @@ def _to_command(limits: Limits, tool: Tool, cwd: str) -> str | None:
 
     if not _is_suspect(limits, without_prose(tool.command), cwd):
         return None
-    from stepwell.work import objections
+    from stepwell.work.gates import objections
 
     return objections.to_command(limits, tool.command, cwd, os.environ)
 
@@ -76,7 +76,7 @@ def _to_edits(limits: Limits, tool: Tool, cwd: str) -> str | None:
         if limits.forbids(inside):
             return limits.why_read_only()
         if limits.may_hold_rules(full, inside):
-            from stepwell.work.protection import objection_to_edit
+            from stepwell.work.gates.protection import objection_to_edit
 
             if reason := objection_to_edit(limits, full, _edits_to(path, tool)):
                 return reason
@@ -94,7 +94,7 @@ def _to_prompt(limits: Limits, tool: Tool) -> str | None:
     """A scheduled prompt opens no gate in any case. Denying it tells the agent so."""
     if not (limits.guard and "approve" in tool.scheduled.lower()):
         return None
-    from stepwell.work import objections
+    from stepwell.work.gates import objections
 
     is_approval = objections.names_approve_skill(limits.layout, tool.scheduled)
     if is_approval and (limits.guard.at_gate or tool.scheduled.lstrip().startswith("/")):

@@ -36,7 +36,7 @@ def after_edit(event: Event, layout: Layout, actor: Actor, edited: list[str]) ->
     if not paths or live.read_pause(layout):
         return None
     from stepwell.store.project import Project
-    from stepwell.work.triage import find_faults, still_there
+    from stepwell.work.authoring.triage import find_faults, still_there
 
     project, touched = Project(layout), Touched(layout, actor.session or actor.owner)
     touched.note("changed", paths)
@@ -68,7 +68,7 @@ def at_stop(layout: Layout, actor: Actor, touched: Touched, answer: Answer | Non
 def _report(layout: Layout, actor: Actor, paths: list[str]) -> str:
     from stepwell.render.documents import render_report
     from stepwell.store.project import Project
-    from stepwell.work.triage import still_there, triage
+    from stepwell.work.authoring.triage import still_there, triage
 
     project = Project(layout)
     if project.config_error:

@@ -14,8 +14,8 @@ from stepwell.store.frontmatter import Page
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.system import files
-from stepwell.work import answers, approvals
-from stepwell.work.answers import Answered
+from stepwell.work.gates import answers, approvals
+from stepwell.work.gates.answers import Answered
 from stepwell.work.queue import load_queue
 
 _PLUGIN = "stepwell:"

@@ -11,8 +11,9 @@ from stepwell.render.brief import render_brief
 from stepwell.store import live, run_folders
 from stepwell.store.project import Project
 from stepwell.system.shell import quote
-from stepwell.work import guard, last_session, run_notes, sessions
-from stepwell.work.overview import read_overview
+from stepwell.work.continuity import last_session, run_notes, sessions
+from stepwell.work.continuity.overview import read_overview
+from stepwell.work.gates import guard
 from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False

@@ -7,7 +7,7 @@ from stepwell.model.actor import Actor
 from stepwell.store import live
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
-from stepwell.work import sessions, snapshots
+from stepwell.work.continuity import sessions, snapshots
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:

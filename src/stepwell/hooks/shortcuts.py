@@ -15,7 +15,7 @@ from stepwell.store import live, task_files, task_folders
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.work import claiming, tasks
-from stepwell.work.overview import read_overview
+from stepwell.work.continuity.overview import read_overview
 from stepwell.work.queue import load_queue
 
 _HANDOFF = (

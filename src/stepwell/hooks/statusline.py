@@ -11,7 +11,7 @@ from stepwell.render.statusline import render_statusline
 from stepwell.store.layout import find_repository
 from stepwell.store.project import Project
 from stepwell.system import fastjson
-from stepwell.work.glance import Glance, read_glance
+from stepwell.work.continuity.glance import Glance, read_glance
 
 _MAX_INPUT_BYTES = 1024 * 1024
 

@@ -18,7 +18,8 @@ from stepwell.store.events import LoggedEvent
 from stepwell.store.project import Project
 from stepwell.store.state import read_state
 from stepwell.store.workflow_files import load_workflows
-from stepwell.work import guard, memory
+from stepwell.work.continuity import memory
+from stepwell.work.gates import guard
 from stepwell.work.queue import load_queue
 
 MAX_TASKS = 50_000

@@ -13,8 +13,8 @@ from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.store.project import Project
 from stepwell.system import files
-from stepwell.work import guard
 from stepwell.work.commits import Commit
+from stepwell.work.gates import guard
 
 
 class UpgradeReport(Record):

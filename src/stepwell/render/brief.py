@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.task import Task
     from stepwell.store.task_folders import Notes
-    from stepwell.work.overview import Overview
+    from stepwell.work.continuity.overview import Overview
 
 LIMIT = 2000
 _LEFT_OUT = "More did not fit here: see `stepwell status --verbose`."

@@ -6,8 +6,8 @@ from stepwell.model.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.work.triage import Report, Triaged
-    from stepwell.work.waiting_documents import Waiting
+    from stepwell.work.authoring.triage import Report, Triaged
+    from stepwell.work.authoring.waiting_documents import Waiting
 
 _WAITING_LISTED = 3
 _NEXT_MOVE = {

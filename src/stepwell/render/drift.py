@@ -7,7 +7,7 @@ from stepwell.model.text import clip, one_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.finding import Fault, Finding
-    from stepwell.work.bearings import Bearings
+    from stepwell.work.continuity.bearings import Bearings
 
 _BRIEF_WIDTH = 160
 

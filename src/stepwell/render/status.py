@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from stepwell.model.evidence import Evidence
     from stepwell.model.finding import Finding
     from stepwell.model.task import Task
+    from stepwell.work.continuity.overview import Overview
     from stepwell.work.next import Next
-    from stepwell.work.overview import Overview
 
 _LISTED = 10
 

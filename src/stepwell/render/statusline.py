@@ -6,7 +6,7 @@ from stepwell.model.text import clip, inert, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.work.glance import Glance
+    from stepwell.work.continuity.glance import Glance
 
 
 def render_statusline(glance: Glance) -> str:

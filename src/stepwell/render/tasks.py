@@ -6,8 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.queue import Queue
     from stepwell.model.task import Task
+    from stepwell.work.continuity.overview import Overview
     from stepwell.work.next import Next
-    from stepwell.work.overview import Overview
 
 
 def task_json(queue: Queue, task: Task) -> dict[str, object]:

@@ -15,8 +15,9 @@ from stepwell.runner.worktrees import opened
 from stepwell.store import events, task_files
 from stepwell.store.project import Project
 from stepwell.system import clock, trees
-from stepwell.work import approvals, checks, commits, done_gates
+from stepwell.work import checks, commits, done_gates
 from stepwell.work.content import is_work, read_content, work_of
+from stepwell.work.gates import approvals
 from stepwell.work.queue import load_queue
 
 

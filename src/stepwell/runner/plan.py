@@ -11,7 +11,7 @@ from stepwell.model.task import Task
 from stepwell.runner.settings import Options
 from stepwell.store import phase_files, task_files
 from stepwell.store.project import Project
-from stepwell.work import issues
+from stepwell.work.planning import issues
 from stepwell.work.queue import load_queue
 
 OVER_LIMIT = "the run reached its limit first"

@@ -17,8 +17,9 @@ from stepwell.store.layout import CONFIG, JOURNAL, RECORDS, TASKS, WORK, is_unde
 from stepwell.store.project import Project
 from stepwell.system import files, trees
 from stepwell.system.git import Git
-from stepwell.work import approvals, task_folders
+from stepwell.work import task_folders
 from stepwell.work.done import DoneRequest, done
+from stepwell.work.gates import approvals
 
 _REOPENED = {"status": "pending", "closed": None, "reason": None}
 _OBLIGATIONS = ("id", "step", "after", "halt", "workflow", "severity")

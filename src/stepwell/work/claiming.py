@@ -12,8 +12,10 @@ from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.store import claims, events
 from stepwell.store.project import Project
-from stepwell.work import approvals, flow_recovery, guard, memory, task_folders
+from stepwell.work import task_folders
 from stepwell.work.content import has_commits, read_content, split_changes
+from stepwell.work.continuity import memory
+from stepwell.work.gates import approvals, flow_recovery, guard
 from stepwell.work.next import why_stuck
 from stepwell.work.queue import load_queue
 

@@ -16,8 +16,9 @@ from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.system import trees
 from stepwell.system.git import GitFailed, operation_under_way
-from stepwell.work import guard, memory
 from stepwell.work.content import read_content, split_changes
+from stepwell.work.continuity import memory
+from stepwell.work.gates import guard
 from stepwell.work.queue import load_queue
 
 _PATHSPECS = 200  # git compares every file with every pathspec, and a command line has a limit

@@ -20,24 +20,14 @@ from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
 from stepwell.system import clock, files, trees
 from stepwell.system.git import GitFailed
-from stepwell.work import (
-    advancing,
-    approvals,
-    checks,
-    claiming,
-    commits,
-    done_gates,
-    flows,
-    guard,
-    history,
-    memory,
-    task_folders,
-)
+from stepwell.work import checks, claiming, commits, done_gates, history, task_folders
 from stepwell.work.checks import Progress, silent
 from stepwell.work.commits import Commit
 from stepwell.work.content import Content, has_commits, is_work, read_content, split_changes
+from stepwell.work.continuity import memory
+from stepwell.work.gates import advancing, approvals, flows, guard
+from stepwell.work.planning.regression import Proof, changed_tests
 from stepwell.work.queue import load_queue, note_closing
-from stepwell.work.regression import Proof, changed_tests
 
 
 class DoneRequest(Record):

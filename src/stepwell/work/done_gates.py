@@ -13,9 +13,9 @@ from stepwell.model.testcount import is_test_file
 from stepwell.model.text import some_of
 from stepwell.store import evidence
 from stepwell.store.project import Project
-from stepwell.work import approvals
 from stepwell.work.content import Content
-from stepwell.work.subjects import describe_checks
+from stepwell.work.gates import approvals
+from stepwell.work.gates.subjects import describe_checks
 
 
 def checks_to_run(project: Project, actor: Actor, task: Task, baseline: Baseline) -> list[Check]:

@@ -7,8 +7,8 @@ from stepwell.model.record import Record
 from stepwell.model.text import counted
 from stepwell.store import events
 from stepwell.store.project import Project
-from stepwell.work import issues
 from stepwell.work.next import Next
+from stepwell.work.planning import issues
 from stepwell.work.queue import load_queue
 
 _CAP_CONDITION = "iteration_budget_hit"

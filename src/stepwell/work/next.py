@@ -5,7 +5,7 @@ from __future__ import annotations
 from stepwell.model.record import Record
 from stepwell.model.text import counted
 from stepwell.store import evidence
-from stepwell.work import approvals
+from stepwell.work.gates import approvals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -16,7 +16,8 @@ from stepwell.store import claims, events, task_files
 from stepwell.store.frontmatter import Page
 from stepwell.store.project import Project
 from stepwell.system import clock, files
-from stepwell.work import approvals, claiming, flows, guard
+from stepwell.work import claiming
+from stepwell.work.gates import approvals, flows, guard
 from stepwell.work.queue import load_queue
 
 MAX_TITLE = 500
@@ -105,7 +106,7 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
         if task.status == "done" or (task.status, status) == ("dropped", "blocked"):
             raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
         if status == "dropped":
-            from stepwell.work.regression import require_droppable
+            from stepwell.work.planning.regression import require_droppable
 
             require_droppable(project, actor, task)
         claiming.give_up(project, actor, queue, task.id, take_over=take_over)

@@ -1,0 +1,38 @@
+"""What the status line shows. It reads no task file, so its cost does not grow with the project."""
+
+from __future__ import annotations
+
+from stepwell.model.queue import Queue
+from stepwell.model.record import Record
+from stepwell.store import index, live
+from stepwell.work.gates import approvals, flows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.flow import Position
+    from stepwell.model.gate import Gate
+    from stepwell.model.phase import Phase
+    from stepwell.store.project import Project
+
+
+class Glance(Record):
+    phase: Phase | None
+    task: live.Guard | None
+    position: Position | None
+    gate: Gate | None
+    paused: bool
+
+
+def read_glance(project: Project) -> Glance:
+    phases, _ = index.load_phases(project.layout)
+    without_tasks = Queue(
+        [], phases=phases, problems=[], claims={}, parked={}, done_elsewhere={}, worktree=project.root
+    )
+    task = live.read_guard(project.layout)
+    return Glance(
+        phase=without_tasks.current_phase,
+        task=task,
+        position=flows.position(project, task.task) if task else None,
+        gate=next(iter(approvals.waiting(project)), None),
+        paused=live.read_pause(project.layout) is not None,
+    )

@@ -1,0 +1,169 @@
+"""A person's answer to a gate, whichever route it came by. The caller has made sure that it was a person."""
+
+from __future__ import annotations
+
+from stepwell.model.actor import Actor
+from stepwell.model.errors import Refused, WrongUsage
+from stepwell.model.flow import Flow
+from stepwell.model.gate import Gate
+from stepwell.model.record import Record
+from stepwell.model.text import one_line
+from stepwell.store import events, flow_runs, live
+from stepwell.store.project import Project
+from stepwell.system import clock, files
+from stepwell.work.gates import advancing, approvals, flows, guard, subjects
+from stepwell.work.queue import load_queue
+
+
+class Answered(Record):
+    gate: Gate
+    flow: Flow | None = None  # as it stands afterwards, if the gate was one of its own
+    held_up: str = ""  # why an approved transition could not be taken yet
+
+
+def find_gate(project: Project, actor: Actor, ref: str | None) -> Gate:
+    """The gate that an answer is for. A person may also answer the present stage's gate before it is asked."""
+    queue = load_queue(project)
+    targets = [ref, *(task.id for task in queue.matching(ref or ""))]
+
+    def among(gates: list[Gate]) -> list[Gate]:
+        return [gate for gate in gates if ref is None or gate.target in targets]
+
+    task = queue.active if queue.active and (ref is None or queue.active.id in targets) else None
+    guard.refresh(project, actor)
+    found = among(approvals.waiting(project))
+    flow = flow_runs.read_flow(project, task.id) if task and not found else None
+    way = flow.chart.usual_way(flow.place) if flow else None
+    if task and way and way.mode == "approval" and not _was_rejected_otherwise(project, task.id, way.to):
+        _ask_to_move(project, actor, way.to)
+    # A person may change their mind, but a bare answer must not reach some other task's old question.
+    reconsidered = [gate for gate in among(approvals.rejected(project)) if ref or (task and gate.target == task.id)]
+    found = among(approvals.waiting(project)) or reconsidered
+    if len(found) > 1:
+        listed = "".join(f"\n  {gate.target}: {gate.question}" for gate in found)
+        raise Refused("several-gates", f"Several gates are waiting:{listed}", "Name the one that you mean.")
+    if not found:
+        raise Refused("no-gate", "No gate is waiting.", "`stepwell next` says what to do.")
+    return found[0]
+
+
+def require_current(project: Project, actor: Actor, gate: Gate) -> None:
+    """Refuses if the gate's content is no longer what it was when the question was put."""
+    if gate.seen == subjects.current(project, gate.covers, gate.target):
+        return
+    with project.writing():
+        approvals.withdraw(project, gate)
+        task = load_queue(project).by_id.get(gate.target)
+        flow = flow_runs.read_flow(project, gate.target)
+        again = flows.gate_on(project, flow, task.ref, flow.place, gate.move) if task and flow and gate.move else None
+        if again:
+            approvals.ask(project, actor, again)
+        elif task:
+            flows.settle(project, actor, task)
+        guard.publish(project)
+    asked = any(each.target == gate.target for each in approvals.waiting(project))
+    message = f"{subjects.name_of(gate.covers, gate.target)} has changed since this was asked, so nothing was approved."
+    hint = (
+        "Look at it as it is now, then approve again." if asked else "Have the refused command run again, to ask anew."
+    )
+    raise Refused("subject-changed", message, hint)
+
+
+def approve(project: Project, actor: Actor, gate: Gate, *, route: str) -> Answered:
+    """Approving a gate takes its transition."""
+    require_current(project, actor, gate)
+    gate = _record(project, actor, gate, route, None)
+    task = load_queue(project).active
+    if not (task and task.id == gate.target):
+        return Answered(gate=gate)
+    try:
+        if gate.move:
+            return Answered(gate=gate, flow=advancing.advance(project, actor, gate.move, progress=None))
+        flows.settle(project, actor, task)
+    except Refused as refusal:
+        return Answered(gate=gate, held_up=str(refusal))
+    finally:
+        guard.publish(project)
+    return Answered(gate=gate)
+
+
+def reject(project: Project, actor: Actor, gate: Gate, reason: str, *, route: str) -> Answered:
+    if not reason.strip():
+        raise WrongUsage("The reason is empty.", "Say what should change.")
+    return Answered(gate=_record(project, actor, gate, route, one_line(reason)))
+
+
+def approve_plan(project: Project, actor: Actor, text: str, *, route: str) -> Answered | None:
+    """The person accepted this text as the plan, so it becomes PLAN.md. None if no gate waits on a plan."""
+    task = load_queue(project).active
+    flow = flow_runs.read_flow(project, task.id) if task else None
+    if not (task and flow and text.strip()):
+        return None
+    places = _way_to_plan_gate(flow)
+    if not (places or flow.rests_on_plan):
+        return None
+    _save_plan(project, task.id, text)
+    if places:
+        for place in places[:-1]:
+            advancing.advance(project, actor, place, progress=None)
+        _ask_to_move(project, actor, places[-1])
+    elif owed := flows.settle(project, actor, task):
+        approvals.ask(project, actor, owed)
+    gate = next((gate for gate in approvals.waiting(project) if (gate.target, gate.covers) == (task.id, "plan")), None)
+    if gate is None and places:
+        advancing.require_settled(project, actor, task)
+    return approve(project, actor, gate, route=route) if gate else None
+
+
+def pause(project: Project, actor: Actor, *, route: str) -> None:
+    live.write_pause(project.layout, {"by": project.git.author(), "at": clock.stamp(), "route": route})
+    events.record(project.layout, actor, "approval", "paused", route=route)
+
+
+def unpause(project: Project, actor: Actor) -> bool:
+    """Whether it was paused. Anyone may do this: it only tightens."""
+    was_paused = live.read_pause(project.layout) is not None
+    live.write_pause(project.layout, None)
+    if was_paused:
+        events.record(project.layout, actor, "approval", "unpaused")
+    return was_paused
+
+
+def _record(project: Project, actor: Actor, gate: Gate, route: str, rejection: str | None) -> Gate:
+    with project.writing():
+        # A person takes time to answer, and the agent may have asked something else meanwhile.
+        if gate not in approvals.gates_of(project, gate.target):
+            raise Refused("gate-gone", "That question no longer stands.", "`stepwell next` says what waits now.")
+        gate = approvals.answer(project, actor, gate, route=route, rejection=rejection)
+        guard.publish(project)
+    return gate
+
+
+def _was_rejected_otherwise(project: Project, task_id: str, place: str) -> bool:
+    return any(gate.target == task_id and gate.move != place for gate in approvals.rejected(project))
+
+
+def _ask_to_move(project: Project, actor: Actor, place: str) -> None:
+    try:
+        advancing.advance(project, actor, place, progress=None)
+    except Refused as refusal:
+        if refusal.code != "needs-approval":
+            raise
+
+
+def _way_to_plan_gate(flow: Flow) -> list[str]:
+    """The places from here through a plan's gate, if only automatic transitions lie before it."""
+    places, place = [], flow.place
+    while (way := flow.chart.usual_way(place)) and way.to not in places:
+        places.append(place := way.to)
+        if way.mode == "approval":
+            return places if way.subject == "plan" else []
+    return []
+
+
+def _save_plan(project: Project, task_id: str, text: str) -> None:
+    present = subjects.read(project, "plan", task_id)
+    if subjects.comparable(present) != subjects.comparable(text):
+        if present:
+            files.write(project.layout.local(f"plans/{task_id}-{clock.name_stamp()}.md"), present)
+        files.write(project.layout.at(subjects.path_of("plan", task_id)), text)

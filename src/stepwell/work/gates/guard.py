@@ -1,0 +1,75 @@
+"""Works out what the frequent hooks need to know about the worktree's task, and stores it for them."""
+
+from __future__ import annotations
+
+from stepwell.model.errors import Refused
+from stepwell.store import flow_runs, live
+from stepwell.work.gates import approvals, flows, subjects
+from stepwell.work.queue import load_queue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.actor import Actor
+    from stepwell.model.flow import Flow
+    from stepwell.model.queue import Queue
+    from stepwell.store.project import Project
+
+
+def publish(project: Project, queue: Queue | None = None) -> None:
+    """Call this after any change to the task in progress, its holder, its stage or its gates."""
+    queue = queue or load_queue(project)
+    claim, task = queue.active_claim, queue.active
+    guard = None
+    if claim and task:
+        guard = live.Guard(
+            task=task.id,
+            ref=task.ref,
+            title=task.title,
+            owner=claim.owner,
+            at_gate=any(gate.target == task.id for gate in approvals.waiting(project)),
+            stops_at_green=not project.config.commit.auto,
+        )
+        if flow := flow_runs.read_flow(project, task.id):
+            guard = _with_stage(project, guard, flow)
+    live.write_guard(project.layout, guard)
+
+
+def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:
+    """Publish, having first looked for approvals that have lapsed or hold again."""
+    queue = load_queue(project)
+    if queue.active and not project.config_error:
+        flows.settle(project, actor, queue.active, with_work=with_work)
+    publish(project, queue)
+
+
+def why_no_commit(project: Project) -> str | None:
+    """Why an agent may not commit the work as it stands."""
+    guard = live.read_guard(project.layout)
+    if guard is None:
+        return None
+    if not guard.commits:
+        return f"task {guard.ref} needs a person's approval before a commit. `stepwell flow advance` asks for it."
+    if guard.approved_work and guard.approved_work != subjects.current(project, "work", guard.task):
+        return f"the work of task {guard.ref} has changed since its commit was approved. `stepwell done` asks again."
+    return None
+
+
+def require_may_commit(project: Project, actor: Actor) -> None:
+    """For `stepwell commit`, which must keep to a commit gate where no hook runs."""
+    if actor.in_agent and (reason := why_no_commit(project)):
+        raise Refused("commit-gate", f"Nothing was committed: {reason}", "`stepwell flow status` shows the way on.")
+
+
+def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:
+    # Taken before the plan is read, so that a write in between is noticed later.
+    mark = live.file_mark(project.layout.at(subjects.path_of("plan", flow.task)))
+    owed = flows.owed_gate(project, flow, guard.ref, with_work=False)
+    return guard.replace(
+        stage=flow.stage.name,
+        writes=flows.writable(project, flow, frozen=owed is not None),
+        stage_work=flow.work,
+        commits=flow.stage.commits and not owed,
+        approved_work=flow.approved_work,
+        owed=owed.context if owed else "",
+        plan_mark=mark if flow.rests_on_plan else None,
+    )

@@ -1,0 +1,54 @@
+"""Drift in the commits that this worktree has not yet looked at."""
+
+from __future__ import annotations
+
+from stepwell.model.finding import ACCEPT, Finding
+from stepwell.store import drift_marks, memo
+from stepwell.store.layout import RECORDS
+from stepwell.system.git import operation_under_way
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.store.project import Project
+
+_COMMITS_AUDITED = 200
+_COMMITS_GLANCED, _RECORDS_GLANCED = 20, 100
+_WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(state)")
+
+
+def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> list[Finding]:
+    """The alarms of `audit` for the commits since the last one that raised none here. Each depth has its own mark."""
+    depth = "audited" if thorough else "glanced"
+    clean = drift_marks.last_clean(project, depth)
+    if head is None or head == clean or operation_under_way(project.layout.git_dir):
+        return []
+    revisions = ("--ignore-missing", head, *([f"^{clean}"] if clean else []))
+
+    def judge() -> list[Finding]:
+        count = _COMMITS_AUDITED if thorough else _worth_a_glance(project, revisions)
+        if not count:
+            return []
+        from stepwell.work.integrity.audit import alarms_in
+
+        # Drift never asks for history to be rewritten: the commit may be shared already.
+        found = alarms_in(project, head, f"-{count}", *revisions)
+        return [each if each.path else each.replace(fix=ACCEPT) for each in found]
+
+    findings = memo.findings(project.layout, depth, revisions, judge)
+    if not drift_marks.not_accepted(project, findings):
+        drift_marks.note_clean(project, {"glanced": head, depth: head})
+    return findings
+
+
+def _worth_a_glance(project: Project, revisions: tuple[str, ...]) -> int:
+    """How many of the newest commits a hook has time to audit; none when they have nothing to do with Stepwell."""
+    options = (f"-{_COMMITS_GLANCED}", "--topo-order", "--no-show-signature", "--format=%x00%B", "--name-only", "-c")
+    commits = (project.git.ask("log", *options, *revisions, "--") or "").split("\0")[1:]
+    count = records = 0
+    for number, commit in enumerate(commits, 1):
+        records += commit.count(f"{RECORDS}/")
+        if records > _RECORDS_GLANCED:
+            break
+        if any(sign in commit for sign in _WORTH_AN_AUDIT):
+            count = number
+    return count

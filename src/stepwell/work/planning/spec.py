@@ -1,0 +1,30 @@
+"""Amending the spec."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from stepwell.model.actor import Actor
+from stepwell.model.text import one_line
+from stepwell.store import events, outline, spec
+from stepwell.store.frontmatter import Page
+from stepwell.store.project import Project
+from stepwell.store.spec import Amendment
+from stepwell.system import clock, files
+from stepwell.work.planning.phases import checked_title
+
+
+def amend(project: Project, actor: Actor, title: str, kind: str, scope: str, sections: Mapping[str, str]) -> Amendment:
+    fields = {
+        "title": checked_title(title),
+        "kind": kind,
+        "scope": one_line(scope) or None,
+        "at": clock.stamp(precise=True),
+        "by": project.git.author(),
+    }
+    body = outline.compose({name: sections.get(name, "") for name in spec.SECTIONS})
+    with project.writing():
+        path, text = spec.new_amendment_text(project.layout, fields, body)
+        files.write(project.layout.at(path), text)
+    events.record(project.layout, actor, "decision", f"amended the spec ({kind}): {fields['title']}")
+    return spec.amendment_of(Page(text, path))
