@@ -17,6 +17,7 @@ class Project:
         self.root = layout.root
         self.git = Git(layout.root)
         self.database = Database(layout.shared)
+        self.tree_facts: dict[tuple[str | None, ...], tuple[str, dict[str, str]]] = {}  # of the tree last read
         # With a broken config, reading goes on with the defaults; writing is refused.
         self.config_error: BadFile | None = None
         try:

@@ -7,6 +7,7 @@ from stepwell.model.record import Record
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.system import trees
+from stepwell.system.git import Git
 
 
 class Content(Record):
@@ -20,10 +21,13 @@ class Content(Record):
 
 def read_content(project: Project) -> Content:
     status = project.git.status()
+    changed = [path for path in status.changed if not is_under(path, RECORDS)]
     with trees.scratch_index(project.git, project.layout.git_dir) as index:
-        trees.stage(index, [path for path in status.changed if not is_under(path, RECORDS)], status.as_staged)
-        dirty = trees.differences(project.git, status.head, index.run("write-tree")) if status.changed else {}
-        work = trees.tree_without(index, _outside_work(project))
+        if changed:
+            trees.stage(index, changed, status.as_staged)
+            work, dirty = _facts_of_tree(project, index, status.head)
+        else:
+            work, dirty = trees.tree_without(index, _outside_work(project)), {}
     dirty = {path: blob for path, blob in dirty.items() if not is_under(path, RECORDS)}
     return Content(
         head=status.head,
@@ -33,6 +37,16 @@ def read_content(project: Project) -> Content:
         dirty_submodule=status.dirty_submodule,
         conflicts=status.conflicts,
     )
+
+
+def _facts_of_tree(project: Project, index: Git, head: str | None) -> tuple[str, dict[str, str]]:
+    """The work hash and the changes. `done` reads the same tree several times, and the answers follow from its hash."""
+    tree = index.run("write-tree")
+    key = (head, tree, *_outside_work(project))
+    if key not in project.tree_facts:
+        dirty = trees.differences(project.git, head, tree)
+        project.tree_facts = {key: (trees.tree_without(index, _outside_work(project)), dirty)}
+    return project.tree_facts[key]
 
 
 def work_of(project: Project, commit: str) -> str:
