@@ -20,7 +20,7 @@ def status(call: Call, verbose: bool) -> Reply:
     """Show the next task and those that are pending."""
     overview = read_overview(call.project, call.actor)
     if verbose:
-        last_commit = call.project.git.ask("log", "-1", "--no-show-signature", "--format=%h %s") or "none"
+        last_commit = call.project.git.ask("log", "-1", "--format=%h %s") or "none"
         text = render_verbose(overview, last_commit=last_commit, tag=last_phase_tag(call.project) or "none")
     else:
         text = render_status(overview)

@@ -148,7 +148,7 @@ def _purge(plan: Plan) -> bool:
             os.unlink(folder)
         else:
             shutil.rmtree(folder)
-    subject = plan.git.ask("log", "-1", "--no-show-signature", "--format=%s", f"refs/tags/{TAG}", "--")
+    subject = plan.git.ask("log", "-1", "--format=%s", f"refs/tags/{TAG}", "--")
     if subject == "chore(install): set up Stepwell":
         plan.git.run("update-ref", "-d", f"refs/tags/{TAG}")
     return bool(folders)

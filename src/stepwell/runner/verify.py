@@ -91,7 +91,7 @@ def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> No
 
 def _message(project: Project, attempt: Attempt, task: Task) -> str:
     """The message that `done` wrote, without Stepwell's trailers."""
-    options = ("-1", "--no-show-signature", "--format=%B", f"--grep=^{EVIDENCE_TRAILER}: ")
+    options = ("-1", "--format=%B", f"--grep=^{EVIDENCE_TRAILER}: ")
     written = project.git.run("log", *options, f"{attempt.base}..HEAD", "--")
     kept = [line for line in written.splitlines() if not line.startswith((f"{TASK_TRAILER}:", f"{EVIDENCE_TRAILER}:"))]
     usual = commit_message.scoped_subject(task.title, kind=None, default_kind="feat", scope=task.ref)

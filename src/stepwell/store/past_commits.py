@@ -15,7 +15,7 @@ from stepwell.system.git import Git
 
 _OPTIONS = (
     "-z", "--raw", "-c", "--root", "--topo-order", "--no-abbrev", "--no-renames", "--no-color", "--no-notes",
-    "--no-show-signature", "--ignore-submodules=none", "--encoding=UTF-8", "--format=%H %P%x00%B",
+    "--ignore-submodules=none", "--encoding=UTF-8", "--format=%H %P%x00%B",
 )  # fmt: skip
 
 

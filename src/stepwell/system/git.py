@@ -13,6 +13,7 @@ from stepwell.system.spawn import capture
 _REPOSITORY_VARIABLES = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
 )  # fmt: skip
+_PLAIN_OUTPUT = ("-c", "log.showSignature=false")  # or gpg's words would be read as part of the log
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -59,7 +60,7 @@ class Git:
         """Exit code, stdout and stderr, untrimmed."""
         environment = child_environment(GIT_OPTIONAL_LOCKS="0", **self.variables)
         try:
-            code, out, err = capture(["git", "-C", self.root, *args], environment, os.fsencode(feed))
+            code, out, err = capture(["git", "-C", self.root, *_PLAIN_OUTPUT, *args], environment, os.fsencode(feed))
         except FileNotFoundError as error:
             raise Refused("no-git", "git is not on PATH.", "Install git, or add its folder to PATH.") from error
         return code, os.fsdecode(out), os.fsdecode(err)

@@ -114,7 +114,7 @@ def _closing_commit(project: Project, task: Task, *, must_be_ours: bool = True) 
     if must_be_ours and page.fields.get("closed") != live.read_json(_last_closing(project)):
         return None
     if committed.status == "done" and committed.result:
-        return project.git.run("log", "-1", "--no-show-signature", "--format=%H", "--", f":(literal){task.path}")
+        return project.git.run("log", "-1", "--format=%H", "--", f":(literal){task.path}")
     return None
 
 

@@ -56,7 +56,7 @@ def commits_of(project: Project, task: Task, *, whole_history: bool = True) -> l
     trailer = f"^[[:space:]]*{TASK_TRAILER}: {task.id.replace('.', '[.]')}[[:space:]]*$"
     hashes = git.run("rev-list", "--extended-regexp", f"--grep={trailer}", *since, "HEAD", "--").split()
     if closed_at := _closing(project, task).get("at"):
-        log = ("log", "--no-show-signature", "--format=%H", f"-S{closed_at}", *since)
+        log = ("log", "--format=%H", f"-S{closed_at}", *since)
         hashes = git.run(*log, "--", f":(glob){RECORDS}/tasks/{task.id}*", f":(literal){task.path}").split() + hashes
     return _described(project, list(dict.fromkeys(hashes)))
 
@@ -122,7 +122,7 @@ def changes_text(changes: list[Change]) -> str:
 def _described(project: Project, hashes: list[str]) -> list[Change]:
     if not hashes:
         return []
-    options = ("--no-walk=sorted", "--no-show-signature", "--no-renames", "--root", "--numstat", "-z", "--stdin")
+    options = ("--no-walk=sorted", "--no-renames", "--root", "--numstat", "-z", "--stdin")
     log = project.git.run("log", *options, "--format=%x00%x00%H %at %an%n%s", feed="\n".join(hashes) + "\n")
     changes: list[Change] = []
     starts_commit = False

@@ -35,7 +35,7 @@ def _ask_git(project: Project, closings: list[dict[str, str]]) -> dict[str, str]
     if not standing:
         return {}
     paths = [f":(literal){closing['path']}" for closing in standing] if len(standing) <= _NAMED_PATHS else [TASKS]
-    options = ("--format=", "--patch", "--unified=0", "--no-color", "--text", "--no-textconv", "--no-show-signature")
+    options = ("--format=", "--patch", "--unified=0", "--no-color", "--text", "--no-textconv")
     # One that this branch has ever held was merged and then reverted, so its task is open again.
     ever_here = _words(project.git.ask("log", *options, "--", *paths) or "")
     return {closing["task"]: closing["branch"] for closing in standing if closing["at"] not in ever_here}

@@ -30,7 +30,7 @@ class History:
 
     @functools.cached_property
     def _origins(self) -> dict[str, Origin]:
-        options = ("--reverse", "--no-show-signature", "--diff-filter=AR", "-M", "--name-status", "-z")
+        options = ("--reverse", "--diff-filter=AR", "-M", "--name-status", "-z")
         form = "--format=%x00%x01%P%x01%aI%x01%aN"
         folder = f":(literal){self.project.config.documents.folder}"
         log = self.project.git.ask(

@@ -123,7 +123,7 @@ def describe_head(project: Project, head: str | None) -> tuple[str, str]:
     """The last commit's subject, and the last phase tag."""
 
     def ask() -> tuple[str, str]:
-        subject = project.git.ask("log", "-1", "--no-show-signature", "--format=%s")
+        subject = project.git.ask("log", "-1", "--format=%s")
         return subject or "none", last_phase_tag(project) or "none"
 
     subject, tag = memo.remembered(project.layout, "head", [head, tags_signature(project)], ask)

@@ -67,7 +67,7 @@ def _facts(project: Project, actor: Actor, session: str, row: dict[str, float | 
 def _commits_since(project: Project, started: float) -> tuple[list[str], list[str]]:
     """The commits that were made in this worktree since then and still stand, and their files."""
     git = project.git
-    moves = git.ask("log", "--walk-reflogs", "--no-show-signature", f"-{_LISTED}", "--format=%H %ct %gs") or ""
+    moves = git.ask("log", "--walk-reflogs", f"-{_LISTED}", "--format=%H %ct %gs") or ""
     entries = (line.split(" ", 2) for line in moves.splitlines())
     made = {commit for commit, at, action in entries if action.startswith("commit") and int(at) >= int(started)}
     if not made:

@@ -76,7 +76,7 @@ def _started_here(project: Project, baseline: Baseline, task_id: str, head: str 
     if head is None:
         return baseline.replace(head=None, work=read_content(project).work, has_commits=False)
     trailers = f"--format=%H %(trailers:key={TASK_TRAILER},valueonly,separator=%x20)"
-    log = git.ask("log", "--no-show-signature", "--topo-order", trailers, f"{baseline.head}..{head}", "--") or ""
+    log = git.ask("log", "--topo-order", trailers, f"{baseline.head}..{head}", "--") or ""
     own = [words[0] for words in map(str.split, log.split("\n")) if task_id in words[1:]]
     start = (git.resolve(f"{own[-1]}^") if own else None) or head
     return baseline.replace(head=start, work=work_of(project, start), has_commits=False)

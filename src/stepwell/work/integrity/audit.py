@@ -36,7 +36,7 @@ def audit(project: Project, revisions: str | None) -> Audit:
         usual = "Give a range such as origin/main..HEAD." if git.head() else "Make a first commit."
         hint = f"This clone is shallow: run `{DEEPEN}`." if shallow else usual
         raise Refused("no-such-range", f"`{revisions or 'HEAD'}` names no commits in this clone.", hint)
-    set_up = git.run("log", "--format=%P,", "--diff-filter=A", "--no-show-signature", tip, "--", CONFIG).split("\n")[-1]
+    set_up = git.run("log", "--format=%P,", "--diff-filter=A", tip, "--", CONFIG).split("\n")[-1]
     if not (set_up or git.show(tip, CONFIG)):
         message = f"No commit up to {tip[:12]} holds {CONFIG}, so there are no records to audit."
         raise Refused("no-records", message, "Commit them with `stepwell commit --records`.")

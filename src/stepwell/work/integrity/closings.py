@@ -71,7 +71,7 @@ def judge_uncommitted(project: Project, record: Task | Phase) -> Finding | None:
         return None
     # Such as after `git reset`, or a checkout of the file from another branch.
     sought = (f"-S{closing['work']}", "--", f":(literal){record.path}")
-    if project.git.ask("log", "-1", "--no-show-signature", "--format=%h", "--all", "--reflog", *sought):
+    if project.git.ask("log", "-1", "--format=%h", "--all", "--reflog", *sought):
         return None
     reason = was_red(project, closing) or "no commit has this closing, and no run of the checks here made it"
     return without_evidence(record, reason)

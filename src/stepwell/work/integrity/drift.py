@@ -132,7 +132,7 @@ def _new_commits(project: Project, recorded: str, head: str | None) -> str | Non
 def _describe_commits(project: Project, recorded: str, head: str) -> str | None:
     """Stepwell's own commits are no news."""
     git = project.git
-    log = ("log", f"-{_COMMITS_CONSIDERED}", "--no-show-signature", f"--format={_OWN_TRAILERS}%x00%h %s")
+    log = ("log", f"-{_COMMITS_CONSIDERED}", f"--format={_OWN_TRAILERS}%x00%h %s")
     since = git.ask(*log, f"{recorded}..{head}", "--")
     if since is None and git.ask("rev-parse", "--is-shallow-repository") == "true":
         since = git.ask(*log, head, "--")

@@ -42,7 +42,7 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
 
 def _worth_a_glance(project: Project, revisions: tuple[str, ...]) -> int:
     """How many of the newest commits a hook has time to audit; none when they have nothing to do with Stepwell."""
-    options = (f"-{_COMMITS_GLANCED}", "--topo-order", "--no-show-signature", "--format=%x00%B", "--name-only", "-c")
+    options = (f"-{_COMMITS_GLANCED}", "--topo-order", "--format=%x00%B", "--name-only", "-c")
     commits = (project.git.ask("log", *options, *revisions, "--") or "").split("\0")[1:]
     count = records = 0
     for number, commit in enumerate(commits, 1):

@@ -169,7 +169,7 @@ def _tidy(project: Project, queue: Queue) -> Iterator[str]:
 def _phase_file(project: Project, number: str) -> str:
     """The file that git last had for this phase, so that its criteria come back; else an empty one."""
     pathspec = f":(glob){PHASES}/{number}-*.md"
-    deleted = project.git.ask("log", "-1", "--format=%H", "--no-show-signature", "--", pathspec)
+    deleted = project.git.ask("log", "-1", "--format=%H", "--", pathspec)
     for commit in ("HEAD", f"{deleted}^") if deleted else ():
         for path in (project.git.ask("ls-tree", "-z", "--name-only", commit, f"{PHASES}/") or "").split("\0"):
             text = project.git.show(commit, path) if path.startswith(f"{PHASES}/{number}-") else None
@@ -197,5 +197,5 @@ def _missing_tags(project: Project, actor: Actor) -> Iterator[str]:
 
 
 def _first_committed(project: Project, path: str) -> float:
-    times = project.git.ask("log", "--format=%at", "--no-show-signature", "--", f":(literal){path}") or ""
+    times = project.git.ask("log", "--format=%at", "--", f":(literal){path}") or ""
     return min(map(float, times.split()), default=float("inf"))

@@ -221,7 +221,7 @@ def _removed_conditions(project: Project, phase: Phase, text: PhaseText) -> list
 
 def _as_last_committed(project: Project, task_id: str) -> Task | None:
     """None for a task that this branch never had."""
-    options = ("-1", "--no-show-signature", "--no-renames", "--diff-filter=AM", "--name-only", "--format=%H")
+    options = ("-1", "--no-renames", "--diff-filter=AM", "--name-only", "--format=%H")
     log = project.git.ask("log", *options, "--", f"{TASKS}/{task_id}-*", f"{TASKS}/{task_id}.md")
     page = log and history.page_at(project.git, log.partition("\n")[0], log.rpartition("\n")[2])
     try:
