@@ -21,15 +21,17 @@ def creation_stamps(haul: Haul, matched: dict[int, Task], fresh: Iterator[float]
     """By position, for each new task. One that a numbered list has gained goes between its neighbours."""
     moments: dict[int, float] = {}
     waiting: list[int] = []
+    known = {index: clock.seconds_of(task.created) for index, task in matched.items() if haul.numbered and task.created}
     earlier = None
     for index in range(len(haul.tasks)):
         if index not in matched:
             waiting.append(index)
-        elif haul.numbered and matched[index].created:
-            later = clock.seconds_of(matched[index].created)
+        elif index in known:
+            # The list may have been reordered too, and what now leads it goes before every task that is here.
+            later = known[index] if earlier is not None else min(known.values())
             start = earlier if earlier is not None and earlier < later else later - _GAP * (len(waiting) + 1)
             gap = (later - start) / (len(waiting) + 1)
             moments |= {each: start + gap * place for place, each in enumerate(waiting, 1)}
-            waiting, earlier = [], later
+            waiting, earlier = [], known[index]
     moments |= {each: next(fresh) for each in waiting}
     return {index: clock.stamp(moment, precise=True) for index, moment in moments.items()}
