@@ -119,7 +119,7 @@ def _detail(
         page = read_page(project.layout, task.path)
     except (BadFile, FileNotFoundError):  # it changed after the queue was read
         return {"path": task.path, "body": "", "evidence": [], "timeline": []}
-    closed = page.fields["closed"] if task.result else {}
+    closed = page.closing if task.result else {}
     if moments is None:
         moments = history.recorded_moments(task, closed, logged)
     return {

@@ -82,10 +82,6 @@ def close_task(
         test_command=test_command,
         take_over=take_over,
     )
-    return close_and_report(call, request)
-
-
-def close_and_report(call: Call, request: DoneRequest) -> Reply:
     return report_closed(call, done(call.project, call.actor, request, call.progress))
 
 

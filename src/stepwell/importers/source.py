@@ -10,11 +10,11 @@ from typing import Any
 
 from stepwell.model.errors import BadFile
 from stepwell.store import frontmatter
+from stepwell.store.frontmatter import TOP_KEY
 from stepwell.system import files
 
 MAX_BYTES = 64 * 2**20
 _MAX_DEPTH = 50
-_TOP_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:\s|$)", re.M)
 # Ids are text: `1.10` is not `1.1`, nor `007` seven.
 _ID_LINE = re.compile(
     r"^([ -]*(?:id|task_id|next_task|dependencies|blockedBy|blocks):)((?:[ \[\],0-9.]|\n *- [0-9.]+$)+)$", re.M
@@ -55,7 +55,7 @@ class Source:
         value = frontmatter.parse_yaml(text, self.path)
         # The parser would keep only the later of the two, and half a queue would be lost.
         seen = set()
-        for key in _TOP_KEY.finditer(self.text):
+        for key in TOP_KEY.finditer(self.text):
             if key[1] in seen:
                 raise BadFile(self.path, self.text.count("\n", 0, key.start()) + 1, f"`{key[1]}` is given twice")
             seen.add(key[1])

@@ -171,7 +171,7 @@ class _Loop:
                 if task and job.state == "parked":
                     records.database.put("parked", task=job.id, reason=headline(job.reason), branch=job.branch)
                 elif task and task.result:
-                    closed_at = task_files.read_page(records.layout, task.path).fields["closed"].get("at")
+                    closed_at = task_files.read_page(records.layout, task.path).closing.get("at")
                     note_closing(records, task, self.worker.trunk.branch, str(closed_at))
 
     def _report(self, reason: str | None) -> Report:

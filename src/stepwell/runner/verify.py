@@ -61,7 +61,7 @@ def _judge(worker: Worker, project: Project, attempt: Attempt) -> Attempt:
         if attempt.unfinished:
             return attempt.ended(attempt.unfinished, attempt.reason)
         _close(worker, project, attempt, task)
-    closing = task_files.read_page(project.layout, task.path).fields["closed"]
+    closing = task_files.read_page(project.layout, task.path).closing
     return attempt.replace(closing=closing, message=_message(project, attempt, task), reason="")
 
 
@@ -76,7 +76,7 @@ def _was_closed_by_done(project: Project, task: Task) -> bool:
     """`done` notes each closing in the database. One that was typed into the file has no such note."""
     if not (task.status == "done" and task.result):
         return False
-    at = task_files.read_page(project.layout, task.path).fields["closed"].get("at")
+    at = task_files.read_page(project.layout, task.path).closing.get("at")
     return bool(project.database.value("SELECT 1 FROM closings WHERE task = ? AND at = ?", task.id, str(at)))
 
 

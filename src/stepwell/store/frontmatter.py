@@ -20,7 +20,7 @@ _MAY_BE_PLAIN = (PHASES, DECISIONS, AMENDMENTS)
 _HEADING = re.compile(r"\ufeff?(?:\s|<!--.*?-->)*+#{1,6}[ \t]", re.S)
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\r?\Z)", re.M)
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.M)
-_TOP_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:\s|$)", re.M)
+TOP_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:\s|$)", re.M)
 _ERROR_PLACE = re.compile(r"(?:YAML parse error: )?(.*?) at byte \d+ line (\d+)")
 MAX_FRONTMATTER_CHARACTERS = 256 * 1024
 
@@ -60,7 +60,7 @@ class Page:
         if not isinstance(fields, dict | None):
             raise BadFile(self.path, first_line, "the frontmatter must be `key: value` lines")
         seen = set()
-        for key in _TOP_KEY.finditer(self.yaml):
+        for key in TOP_KEY.finditer(self.yaml):
             if key[1] in seen:
                 raise BadFile(self.path, self._line_at(self._start + key.start()), f"`{key[1]}` is given twice")
             seen.add(key[1])
@@ -76,7 +76,7 @@ class Page:
         return closed if isinstance(closed, dict) else {}
 
     def line_of(self, key: str) -> int:
-        found = next((match for match in _TOP_KEY.finditer(self.yaml) if match[1] == key), None)
+        found = next((match for match in TOP_KEY.finditer(self.yaml) if match[1] == key), None)
         return self._line_at(self._start + found.start()) if found else 1
 
     def error(self, key: str, message: str) -> BadFile:

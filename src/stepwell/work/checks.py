@@ -118,7 +118,7 @@ def run_in(
         live.renew(project.layout, actor.owner)
         progress(check, elapsed)
 
-    log = new_log(project, check.name)
+    log = _new_log(project, check.name)
     report = _Report(project, check)
     tick(0)
     started = time.monotonic()
@@ -142,7 +142,7 @@ def run_in(
     )
 
 
-def new_log(project: Project, name: str) -> str:
+def _new_log(project: Project, name: str) -> str:
     """A path for one run's output. The oldest logs make room."""
     folder = f"{project.layout.shared}/logs"
     for old in files.names_in(folder)[:-_KEPT_LOGS]:

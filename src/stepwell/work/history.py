@@ -145,7 +145,7 @@ def _described(project: Project, hashes: list[str]) -> list[Change]:
 
 
 def _closing(project: Project, task: Task) -> dict[str, Any]:
-    return read_page(project.layout, task.path).fields.get("closed", {}) if task.result else {}
+    return read_page(project.layout, task.path).closing if task.result else {}
 
 
 def _from_file(task: Task, closed: dict[str, Any]) -> Iterator[Moment]:

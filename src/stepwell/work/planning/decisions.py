@@ -13,8 +13,8 @@ from stepwell.store.frontmatter import Page
 from stepwell.store.project import Project
 from stepwell.store.task_files import read_page
 from stepwell.system import clock, files
-from stepwell.work.planning.phases import checked_title
 from stepwell.work.queue import load_queue
+from stepwell.work.tasks import checked_title
 
 
 def propose(project: Project, actor: Actor, title: str, sections: Mapping[str, str]) -> Decision:

@@ -19,8 +19,8 @@ from stepwell.work.content import read_content
 from stepwell.work.done import Closed, DoneRequest, done
 from stepwell.work.gates import approvals
 from stepwell.work.planning import regression
-from stepwell.work.planning.phases import checked_title
 from stepwell.work.queue import load_queue
+from stepwell.work.tasks import checked_title
 
 SECTIONS = ("Symptom", "Repro", "Hypothesis")
 NO_HYPOTHESIS = "blocker_no_hypothesis"

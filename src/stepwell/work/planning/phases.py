@@ -17,7 +17,7 @@ from stepwell.store.project import Project
 from stepwell.store.task_files import read_page
 from stepwell.system import files
 from stepwell.work.queue import load_queue
-from stepwell.work.tasks import MAX_TITLE
+from stepwell.work.tasks import checked_title
 
 
 def add_phase(
@@ -93,13 +93,6 @@ def require_readable_phases(queue: Queue) -> None:
     for problem in queue.problems:
         if is_under(problem.path, PHASES):
             raise problem.refusal()
-
-
-def checked_title(title: str) -> str:
-    title = one_line(title)
-    if not 0 < len(title) <= MAX_TITLE:
-        raise WrongUsage(f"A title must have 1 to {MAX_TITLE} characters.", "Put details in the file's body.")
-    return title
 
 
 def commit_type(project: Project, wanted: str) -> str:

@@ -28,6 +28,7 @@ from stepwell.work.gates import approvals, guard
 from stepwell.work.planning import phases, plan_steps
 from stepwell.work.planning.plan_steps import References, Slot
 from stepwell.work.queue import load_queue
+from stepwell.work.tasks import checked_title
 
 REMOVED = "removed from the plan"
 _SPEC_MARK = re.compile(r"\n*<!-- plan: (\w+) -->\n?")
@@ -91,7 +92,7 @@ class _Draft:
         what, wanted = f"phase {planned.number}: {planned.title}", _terms(planned.text)
         mark = {"file": self.name, "text": _digest(wanted)}
         if not any(phase.number == planned.number for phase in self.queue.phases):
-            title = phases.checked_title(planned.title)
+            title = checked_title(planned.title)
             self._put(*phase_files.new_phase_text(planned.number, title, planned.text, {"plan": mark}), "added", what)
             return
         phase = phases.find_phase(self.queue, planned.number)
@@ -109,7 +110,7 @@ class _Draft:
             page = Page(page.with_body(outline.with_section(body, phase_files.CRITERIA, criteria)), page.path)
             page = Page(page.edited({"plan": mark}), page.path)
         if phase.title != planned.title:
-            page = Page(page.edited({"title": phases.checked_title(planned.title)}), page.path)
+            page = Page(page.edited({"title": checked_title(planned.title)}), page.path)
         text = phases.with_deferred(page, planned.text.deferred)
         if text != original.text:
             self._put(phase.path, text, "changed", what)

@@ -11,7 +11,7 @@ from stepwell.store.frontmatter import Page
 from stepwell.store.project import Project
 from stepwell.store.spec import Amendment
 from stepwell.system import clock, files
-from stepwell.work.planning.phases import checked_title
+from stepwell.work.tasks import checked_title
 
 
 def amend(project: Project, actor: Actor, title: str, kind: str, scope: str, sections: Mapping[str, str]) -> Amendment:
