@@ -17,7 +17,7 @@ from stepwell.model.commit_message import (
 from stepwell.store import events, live
 from stepwell.store.layout import CONFIG, find_repository
 from stepwell.store.project import Project
-from stepwell.system.git import Git, operation_under_way
+from stepwell.system.git import Git
 from stepwell.work.queue import load_queue
 
 _AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
@@ -25,7 +25,7 @@ _AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
 
 def run(message_file: str) -> int:
     layout = find_repository(os.getcwd())
-    if not (layout and layout.is_initialised) or live.read_pause(layout) or operation_under_way(layout.git_dir):
+    if not (layout and layout.is_initialised) or live.read_pause(layout) or Git(layout.root).operation_under_way():
         return 0
     project = Project(layout)
     project.require_config()

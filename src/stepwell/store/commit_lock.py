@@ -10,7 +10,7 @@ import os
 
 from stepwell.store.layout import Layout
 from stepwell.system.files import Lock
-from stepwell.system.git import Git, nul_list, operation_under_way
+from stepwell.system.git import Git, nul_list
 
 
 class CommitLock(Lock):
@@ -25,7 +25,7 @@ class CommitLock(Lock):
         super().__enter__()
         try:
             earlier, head = os.pread(self.descriptor, 64, 0).decode(errors="replace"), self.git.head() or ""
-            if earlier and head and earlier != head and not operation_under_way(self.layout.git_dir):
+            if earlier and head and earlier != head and not self.git.operation_under_way():
                 self._settle_index(earlier)
             os.pwrite(self.descriptor, head.encode(), 0)
         except BaseException:

@@ -14,13 +14,8 @@ _REPOSITORY_VARIABLES = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
 )  # fmt: skip
 _PLAIN_OUTPUT = ("-c", "log.showSignature=false")  # or gpg's words would be read as part of the log
-_OPERATIONS = {
-    "MERGE_HEAD": "merge",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
+_OPERATION_FOLDERS = {"rebase-apply/applying": "am", "rebase-apply": "rebase", "rebase-merge": "rebase"}
+_OPERATION_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
 class GitFailed(Refused):
@@ -41,10 +36,6 @@ class Status(Record):
 def child_environment(**extra: str) -> dict[str, str]:
     """This process's environment, fit for a child that may use git."""
     return {**{key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES}, **extra}
-
-
-def operation_under_way(git_dir: str) -> str | None:
-    return next((name for mark, name in _OPERATIONS.items() if os.path.exists(f"{git_dir}/{mark}")), None)
 
 
 def nul_list(paths: list[str]) -> str:
@@ -95,6 +86,19 @@ class Git:
 
     def is_ignored(self, path: str) -> bool:
         return self.ask("check-ignore", "--quiet", "--", path) is not None
+
+    def operation_under_way(self) -> str | None:
+        """The git command that waits for `--continue`. Under reftable, most of these refs are not files."""
+        asked = (word for name in _OPERATION_FOLDERS for word in ("--git-path", name))
+        for path, operation in zip(
+            self.run("rev-parse", *asked).split("\n"), _OPERATION_FOLDERS.values(), strict=False
+        ):
+            if os.path.exists(os.path.join(self.root, path)):
+                return operation
+        kinds = self.run("cat-file", "--batch-check=%(objecttype)", feed="\n".join(_OPERATION_REFS) + "\n").split("\n")
+        return next(
+            (name for name, kind in zip(_OPERATION_REFS.values(), kinds, strict=True) if kind == "commit"), None
+        )
 
     def author(self) -> str:
         """`Name <address>`, as a commit would have it."""

@@ -15,7 +15,7 @@ from stepwell.store import claims, events
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.system import trees
-from stepwell.system.git import GitFailed, operation_under_way
+from stepwell.system.git import GitFailed
 from stepwell.work.content import read_content, split_changes
 from stepwell.work.continuity import memory
 from stepwell.work.gates import guard
@@ -97,7 +97,7 @@ def make_commit(project: Project, paths: list[str], message: str) -> Commit:
 
 
 def require_no_operation(project: Project) -> None:
-    if operation := operation_under_way(project.layout.git_dir):
+    if operation := project.git.operation_under_way():
         hint = f"Finish it with `git {operation} --continue`, or give it up with `git {operation} --abort`."
         raise Refused("git-busy", f"A {operation} is under way.", hint)
     if trees.index_is_locked(project.layout.git_dir):

@@ -8,7 +8,6 @@ from stepwell.model.text import clip, counted
 from stepwell.store import claims, memo
 from stepwell.store.layout import STATE
 from stepwell.store.state import read_state
-from stepwell.system.git import operation_under_way
 from stepwell.system.shell import quote
 from stepwell.work.continuity import memory
 from stepwell.work.integrity import drift_records
@@ -61,7 +60,7 @@ def _under_task(project: Project, queue: Queue, status: Status) -> list[Finding]
 
 def _is_passing_through(project: Project) -> bool:
     git_dir = project.layout.git_dir
-    return bool(operation_under_way(git_dir) or memo.signature(f"{git_dir}/BISECT_LOG"))
+    return bool(project.git.operation_under_way() or memo.signature(f"{git_dir}/BISECT_LOG"))
 
 
 def unreadable_state(project: Project) -> list[Finding]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from stepwell.model.finding import ACCEPT, Finding
 from stepwell.store import drift_marks, memo
 from stepwell.store.layout import RECORDS
-from stepwell.system.git import operation_under_way
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
     """The alarms of `audit` for the commits since the last one that raised none here. Each depth has its own mark."""
     depth = "audited" if thorough else "glanced"
     clean = drift_marks.last_clean(project, depth)
-    if head is None or head == clean or operation_under_way(project.layout.git_dir):
+    if head is None or head == clean or project.git.operation_under_way():
         return []
     revisions = ("--ignore-missing", head, *([f"^{clean}"] if clean else []))
 

@@ -8,7 +8,6 @@ from stepwell.model.text import counted, some_of
 from stepwell.store import drift_marks, memo
 from stepwell.store.layout import DECISIONS, PHASES, TASKS
 from stepwell.system import files
-from stepwell.system.git import operation_under_way
 from stepwell.system.shell import quote
 from stepwell.work.continuity import memory
 from stepwell.work.integrity.drift_commits import in_new_commits
@@ -138,8 +137,7 @@ def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> lis
     closed: list[Task | Phase] = [task for task in tasks if task.status == "done"]
     closed += [phase for phase in queue.phases if phase.path in changed]
     records = [record for record in closed if record.result not in (None, "imported")]
-    git_dir = project.layout.git_dir
-    if not records or operation_under_way(git_dir):
+    if not records or project.git.operation_under_way():
         return []
 
     def judge() -> list[Finding]:
