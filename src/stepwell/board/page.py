@@ -10,6 +10,8 @@ from string import Template
 from typing import Any
 
 _SCRIPTS = ("elements.js", "graph.js", "board.js")
+# By these, a page of any release is known.
+_MARKS = (b"<title>Stepwell</title>", b'<script id="data" type="application/json">{"project":')
 
 
 def render_page(project: dict[str, Any], details: dict[str, Any] | None = None) -> str:
@@ -19,6 +21,10 @@ def render_page(project: dict[str, Any], details: dict[str, Any] | None = None) 
     policy = f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; connect-src {connect}"
     data = json.dumps({"project": project, "details": details}, separators=(",", ":")).replace("<", "\\u003c")
     return Template(_asset("board.html")).substitute(policy=policy, style=style, script=script, data=data)
+
+
+def is_page(content: bytes) -> bool:
+    return content.startswith(b"<!doctype html>") and all(mark in content for mark in _MARKS)
 
 
 def _asset(name: str) -> str:

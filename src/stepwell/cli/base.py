@@ -22,6 +22,7 @@ from stepwell.store import events, live
 from stepwell.store.database import LOSS
 from stepwell.store.project import Project, open_project
 from stepwell.system import fastjson
+from stepwell.system.git_version import require_recent_git
 from stepwell.work.queue import load_queue
 
 _PROGRESS_EVERY_SECONDS = 15
@@ -29,6 +30,7 @@ _PROGRESS_EVERY_SECONDS = 15
 owner_option = click.option("--as", "owner", metavar="NAME", help="Act as this owner.")
 take_over_option = click.option("--take-over", is_flag=True, help="Go ahead although someone else holds the task.")
 commit_option = click.option("--commit", is_flag=True, help="Commit the record.")
+replace_option = click.option("--force", is_flag=True, help="Also replace a file that this command did not write.")
 
 
 class Reply(Record):
@@ -49,6 +51,7 @@ class Call:
     def project(self) -> Project:
         project = open_project(os.getcwd())
         click.get_current_context().call_on_close(project.database.close)
+        require_recent_git(project.layout.shared)
         live.renew(project.layout, find_actor(project.root, name=self.owner).owner)
         return project
 

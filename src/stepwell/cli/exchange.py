@@ -7,17 +7,19 @@ from collections import Counter
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, emit, lines
+from stepwell.cli.base import Call, Reply, command, emit, lines, replace_option
 from stepwell.cli.records import commit_if_asked
 from stepwell.importers.bring_in import bring_in
 from stepwell.importers.draft import Report
 from stepwell.importers.formats import READERS, read_path
-from stepwell.model.errors import Refused, WrongUsage
+from stepwell.model.errors import WrongUsage
 from stepwell.model.text import counted, some_of
 from stepwell.render import mermaid, ralf, session_md
+from stepwell.render.earlier_export import is_earlier_export
 from stepwell.store import events
 from stepwell.store.project import Project
 from stepwell.system import files
+from stepwell.system.outputs import require_replaceable
 from stepwell.work.export import Export, as_document, gather, json_text
 
 _NOUNS = ("task", "phase", "decision", "spec", "handoff", "event", "setting", "text")
@@ -68,7 +70,7 @@ def import_source(call: Call, path: str, wanted: str | None, dry_run: bool, comm
 @click.argument("name", metavar="FORMAT", type=click.Choice(["session-md", "ralf", "json", "mermaid"], False))
 @click.option("-o", "--output", type=click.Path(), help="Write to this file. For ralf, the folder for both its files.")
 @click.option("--events", "log_only", is_flag=True, help="For ralf: print events.yaml, not queue.yaml.")
-@click.option("--force", is_flag=True, help="Replace a file that exists.")
+@replace_option
 def export_tasks(call: Call, name: str, output: str | None, log_only: bool, force: bool) -> Reply:
     """Write every task as session-md, ralf, json or mermaid.
 
@@ -110,11 +112,7 @@ def _events(project: Project) -> str:
 
 
 def _write(texts: dict[str, str], force: bool) -> None:
-    for path in texts:
-        if os.path.exists(path) and not os.path.isfile(path):
-            raise Refused("exists", f"{path} is not a regular file.", "Name a file, or leave out --output.")
-        if os.path.exists(path) and not force:
-            raise Refused("exists", f"{path} exists.", "--force replaces it.")
+    require_replaceable(texts, lambda path, content: is_earlier_export(content, texts[path]), force=force)
     for path, text in texts.items():
         files.write(path, text)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, lines
+from stepwell.cli.base import Call, Reply, command, lines, replace_option
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile, Problem, Refused
 from stepwell.model.text import clip, counted, one_line
@@ -96,7 +96,8 @@ def lint(call: Call, path: Path, host: str, mapping: str | None) -> Reply:
 @click.option("--host", type=_host_type, required=True, help="The host to build for.")
 @_out_option
 @_mapping_option
-def compile_skills(call: Call, source: Path | None, host: str, out: Path, mapping: str | None) -> Reply:
+@replace_option
+def compile_skills(call: Call, source: Path | None, host: str, out: Path, mapping: str | None, force: bool) -> Reply:
     """Turn the markers in skills into one host's instructions.
 
     SRC and DIR both hold `<name>/SKILL.md`; without SRC it builds Stepwell's own library. DIR also gets
@@ -105,8 +106,8 @@ def compile_skills(call: Call, source: Path | None, host: str, out: Path, mappin
     built, problems = _compile(source, host, mapping)
     if problems:
         first, *others = problems
-        raise BadFile(first.path, first.line, lines(first.message, *map(str, others)), "Mend that. Nothing was built.")
-    registry = write_build(out, host, built)
+        raise BadFile(first.path, first.line, lines(first.message, *map(str, others)), "Fix that. Nothing was built.")
+    registry = write_build(out, host, built, force=force)
     warnings = [warning for each in built for warning in each.warnings]
     return Reply(
         data={**registry, "out": str(out), "warnings": [warning.as_dict() for warning in warnings]},
@@ -116,11 +117,12 @@ def compile_skills(call: Call, source: Path | None, host: str, out: Path, mappin
 
 @command("plugin", group=skills, examples=("skills plugin --out stepwell-plugin",))
 @_out_option
-def plugin(call: Call, out: Path) -> Reply:
+@replace_option
+def plugin(call: Call, out: Path, force: bool) -> Reply:
     """Build Stepwell's skills, agents and hooks as a Claude Code plugin."""
     from stepwell.install.plugin import build_plugin
 
-    registry = build_plugin(out)
+    registry = build_plugin(out, force=force)
     return Reply(
         data={**registry, "out": str(out)}, text=f"Built the plugin in {out}. Try it: claude --plugin-dir {out}"
     )

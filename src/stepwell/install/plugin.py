@@ -20,7 +20,7 @@ _IN_PROJECT = f'"$CLAUDE_PROJECT_DIR/{SETTINGS}" "$CLAUDE_PROJECT_DIR/{LOCAL_SET
 _ACT_ONCE = f"grep -qs 'claude session-start.*{MARKER}' {_IN_PROJECT} && exit 0; "
 
 
-def build_plugin(out: Path) -> dict[str, object]:
+def build_plugin(out: Path, *, force: bool) -> dict[str, object]:
     package = metadata.metadata(NAME)
     about = {"name": NAME, "description": package["Summary"]}
     maker = {"name": "Stepwell"}
@@ -33,7 +33,7 @@ def build_plugin(out: Path) -> dict[str, object]:
         Output(path=path, content=f"{json.dumps(each, indent=2)}\n".encode()) for path, each in documents.items()
     )
     built = read_catalogue(None, SkillsConfig()).build(load_mapping("claude"), plugin=NAME)
-    return write_build(out, "claude", built, skills_folder="skills", more=more)
+    return write_build(out, "claude", built, force=force, skills_folder="skills", more=more)
 
 
 def _acting_once(group: dict[str, Any]) -> dict[str, Any]:

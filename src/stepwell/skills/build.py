@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
-from stepwell.model.text import some_of
 from stepwell.skills.compiler import Built
 from stepwell.skills.sources import REGISTRY, SKILL_FILE, Source
 from stepwell.store import live
 from stepwell.system import files
+from stepwell.system.outputs import require_replaceable
 
 
 class Output(Record):
@@ -49,16 +49,21 @@ def describe(built: Built, skills_folder: str = "") -> dict[str, object]:
 
 
 def write_build(
-    out: Path, host: str, built: list[Built], *, skills_folder: str = "", more: tuple[Output, ...] = ()
+    out: Path, host: str, built: list[Built], *, force: bool, skills_folder: str = "", more: tuple[Output, ...] = ()
 ) -> dict[str, object]:
-    """Replace the last build in `out`, and return the registry. Files that no build wrote are never touched."""
+    """Replace the last build in `out`, and return the registry. Other files there stay."""
     outputs = [*(output for each in built for output in outputs_of(each, skills_folder)), *more]
     earlier = _earlier_files(out)
     _refuse_sources(out, outputs, [each.source for each in built])
-    foreign = [each.path for each in outputs if each.path not in earlier and _differs(out / each.path, each.content)]
-    if foreign:
-        message = f"{out} already holds {some_of(foreign)}, which Stepwell did not build."
-        raise Refused("not-a-build", message, "Choose another --out, or move those files away.")
+    wanted = {str(out / each.path): each.content for each in outputs}
+
+    def is_built(path: str, content: bytes) -> bool:
+        name = Path(path).relative_to(out).as_posix()
+        if name == REGISTRY and earlier is not None:
+            return True
+        return content == wanted.get(path) or hashlib.sha256(content).hexdigest() == (earlier or {}).get(name)
+
+    require_replaceable([*wanted, str(out / REGISTRY)], is_built, force=force, code="not-a-build")
     registry: dict[str, object] = {
         "builder": "stepwell",
         "host": host,
@@ -68,23 +73,21 @@ def write_build(
         },
         "files": {each.path: hashlib.sha256(each.content).hexdigest() for each in outputs},
     }
-    for path in earlier.keys() - {each.path for each in outputs}:
-        _remove_if_untouched(out, path, earlier[path])
-    # The registry comes first, so that the next run may replace whatever an interrupted one left.
-    files.write(str(out / REGISTRY), json.dumps(registry, indent=2, ensure_ascii=False) + "\n", durable=False)
+    for path, digest in (earlier or {}).items():
+        if str(out / path) not in wanted:
+            _remove_if_untouched(out, path, digest)
     for each in outputs:
         files.write(str(out / each.path), each.content, executable=each.executable, durable=False)
+    # The registry comes last: after an interruption, each file is as the old one says or as the next run wants it.
+    files.write(str(out / REGISTRY), json.dumps(registry, indent=2, ensure_ascii=False) + "\n", durable=False)
     return registry
 
 
-def _earlier_files(out: Path) -> dict[str, str]:
-    if not (out / REGISTRY).exists():
-        return {}
-    registry = live.read_json(str(out / REGISTRY)) or {}
-    if registry.get("builder") != "stepwell" or not isinstance(registry.get("files"), dict):
-        message = f"{out / REGISTRY} is not a registry that Stepwell wrote."
-        raise Refused("not-a-build", message, "Choose another --out, or move that file away.")
-    return dict(registry["files"])
+def _earlier_files(out: Path) -> dict[str, str] | None:
+    """Each file of the last build with its hash, or None where Stepwell wrote no registry."""
+    registry = (live.read_json(str(out / REGISTRY)) if (out / REGISTRY).is_file() else None) or {}
+    is_ours = registry.get("builder") == "stepwell" and isinstance(registry.get("files"), dict)
+    return dict(registry["files"]) if is_ours else None
 
 
 def _refuse_sources(out: Path, outputs: list[Output], sources: list[Source]) -> None:
@@ -94,10 +97,6 @@ def _refuse_sources(out: Path, outputs: list[Output], sources: list[Source]) -> 
         if owned.intersection((target, *target.parents)):
             message = f"{out / output.path} is part of the sources, which are never changed."
             raise Refused("out-is-source", message, "Choose an --out folder outside the skills' own folders.")
-
-
-def _differs(path: Path, content: bytes) -> bool:
-    return os.path.lexists(path) and not (path.is_file() and path.read_bytes() == content)
 
 
 def _remove_if_untouched(out: Path, name: str, digest: str) -> None:
