@@ -1,8 +1,14 @@
+import json
+
 import pytest
 
 from stepwell.install.detect import detect_checks
 
 SCRIPTS = '{"scripts": {"test": "vitest run", "lint": "eslint ."}}'
+
+
+def package(**scripts):
+    return {"package.json": json.dumps({"scripts": scripts})}
 
 
 @pytest.mark.parametrize(
@@ -19,6 +25,20 @@ SCRIPTS = '{"scripts": {"test": "vitest run", "lint": "eslint ."}}'
         ({"package.json": '{"scripts": {"test": "vitest --coverage"}}'}, {"test": "CI=true npm test"}),
         ({"package.json": '{"scripts": {"test": "react-scripts test"}}'}, {"test": "CI=true npm test"}),
         ({"package.json": "{broken"}, {}),
+        ({"ruff.toml": "fix = true"}, {"lint": "ruff check --no-fix ."}),
+        ({"ruff.toml": "fix-only=true"}, {"lint": "ruff check --no-fix --no-fix-only ."}),
+        ({"ruff.toml": "fix = true", "Makefile": "lint:\n\truff check\n"}, {"lint": "ruff check --no-fix ."}),
+        (package(lint="eslint --fix ."), {}),
+        (package(lint="eslint .", prelint="prettier -w ."), {}),
+        (package(lint="run-s lint:*", **{"lint:css": "stylelint --fix"}), {}),
+        (package(lint='concurrently "npm:tidy"', tidy="biome check --write"), {}),
+        (package(lint="eslint --fix", **{"lint:check": "eslint"}), {"lint": "npm run lint:check"}),
+        (package(lint="eslint --fix-dry-run && prettier -c .", fix="npm run lint -- --fix"), {"lint": "npm run lint"}),
+        ({"Makefile": "lint:\n\t@pre-commit run -a\n"}, {}),
+        ({"Makefile": "F = black\nlint: tidy\n\tmypy\n\ntidy:\n\t$(F) \\\n\t  src\n"}, {}),
+        ({"Makefile": "lint:\n\t$(MAKE) tidy\ntidy:\n\tcargo fmt\n"}, {}),
+        ({"Makefile": "lint:\n\tnpm run x\n", **package(x="eslint --fix")}, {}),
+        ({"Makefile": "lint: ## no --fix\n\tblack --check .\n\nfix:\n\tblack .\n"}, {"lint": "make lint"}),
         ({"Cargo.toml": ""}, {"test": "cargo test"}),
         ({"go.mod": ""}, {"test": "go test -v ./...", "lint": "go vet ./..."}),
         ({"Makefile": "lint := x\r\ntest: build\r\n", "go.mod": ""}, {"test": "make test", "lint": "go vet ./..."}),

@@ -1,19 +1,15 @@
 """Repositories that are built once and copied for each test."""
 
-import json
 import shutil
 
 from support.repo import Repo
 
 _SKIP = "\nexit 0 # skipped\n"
 _HOOK = ".git/hooks/commit-msg"
-_LEDGER = ".git/stepwell/install.json"
 
 
 def copied(repo, folder, env=None):
     copy = Repo(shutil.copytree(repo.path, folder / repo.path.name, symlinks=True), env or repo.env)
-    ledger = json.loads(copy.read(_LEDGER))
-    copy.write(_LEDGER, json.dumps({**ledger, "git_hook": str(copy.path / _HOOK)}))
     copy.git("update-index", "-q", "--refresh")
     return copy
 

@@ -16,6 +16,7 @@ from stepwell.cli.main import run
 
 BIN = Path(sys.executable).parent
 SYSTEM_PATH = os.pathsep.join(dict.fromkeys([str(Path(shutil.which("git")).parent), "/usr/bin", "/bin"]))
+REF_FORMAT = os.environ.get("GIT_DEFAULT_REF_FORMAT")  # scripts/test-gits sets it
 # Stands in for a test runner: it is instant, and red while a file named `broken` exists.
 QUICK_CHECK = 'if [ -e broken ]; then echo "1 failed in 0.01s"; exit 1; else echo "1 passed in 0.01s"; fi'
 
@@ -46,6 +47,7 @@ def scratch_environment(home):
         "USER": "tester",
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
+        **({"GIT_DEFAULT_REF_FORMAT": REF_FORMAT} if REF_FORMAT else {}),
     }
 
 

@@ -16,11 +16,13 @@ from stepwell.model.errors import Refused
 from stepwell.model.text import some_of
 from stepwell.store.layout import RECORDS, find_repository
 from stepwell.store.project import open_project
+from stepwell.system.git_version import require_recent_git
 
 
 @command("doctor", examples=("doctor",))
 def doctor(call: Call) -> Reply:
     """Run each registered hook, and say whether enforcement is really on."""
+    require_recent_git()
     project = open_project(os.getcwd())
     click.get_current_context().call_on_close(project.database.close)
     found = diagnose(project)
@@ -71,6 +73,7 @@ def take_out(call: Call, purge: bool, force: bool) -> Reply:
     layout = find_repository(os.getcwd())
     if layout is None:
         raise Refused("no-repository", "This folder is not in a git repository.", "Run it where Stepwell is set up.")
+    require_recent_git()
     report = uninstall(layout, find_actor(layout.root), purge=purge, force=force)
     changed = report.restored or report.removed or report.purged
     has_records = os.path.isdir(layout.at(RECORDS))
@@ -81,6 +84,7 @@ def take_out(call: Call, purge: bool, force: bool) -> Reply:
         *(f"Kept, because you edited it: {path}" for path in report.kept),
         f"Deleted {RECORDS}/ and the database." if report.purged else None,
         f"Kept {RECORDS}/; `stepwell uninstall --purge` deletes it." if has_records else None,
+        *(f"Warning: {warning}" for warning in report.warnings),
         "Nothing was committed: `git status` shows the changes." if changed else "Stepwell is not wired here.",
     )
     return Reply(data=report.as_dict(), text=text)

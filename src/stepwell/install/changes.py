@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stepwell.install.locations import hooks_path_lines, ledger_path
+from stepwell.install.locations import ledger_path
 from stepwell.model.record import Record
 from stepwell.store import live
 from stepwell.store.layout import Layout, is_under
@@ -27,6 +27,7 @@ class Change(Record):
     purpose: str
     shared: bool = False  # meant to be committed
     executable: bool = False
+    is_link: bool = False  # then `text` is its target
     make_way: Callable[[], None] | None = None  # moves the file that is there now
 
 
@@ -40,7 +41,7 @@ class Plan:
         self.kept: list[str] = []  # Stepwell's once, but edited since
         self.warnings: list[str] = []
         self.git_config: dict[str, str | None] = {}  # None unsets a key
-        self.git_hook: str | None = None
+        self.lfs_lacks_hooks = False
         self._changes: dict[str, Change] = {}
 
     @property
@@ -81,8 +82,6 @@ def apply(plan: Plan, dirty: list[str]) -> None:
         ledger["files"][change.path] = {**entry, "after": digest(change.text.encode())}
     _save(layout, ledger)  # first, so that a crash cannot lose what stood before
     write(plan)
-    if plan.git_hook:
-        _save(layout, {**ledger, "git_hook": plan.git_hook, "hooks_path": hooks_path_lines(layout)})
 
 
 def write(plan: Plan) -> None:
@@ -91,6 +90,10 @@ def write(plan: Plan) -> None:
         if change.make_way:
             change.make_way()
         full = layout.at(change.path)
+        if change.is_link:
+            os.makedirs(os.path.dirname(full), exist_ok=True)
+            os.symlink(change.text, full)
+            continue
         # A crash can lose nothing with a new file, and waiting for the disk is most of an install's time.
         files.write(full, change.text, executable=change.executable, durable=os.path.exists(full))
     for key, value in plan.git_config.items():

@@ -8,10 +8,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from stepwell.install.editing_commands import edits_files, make_rules, script_text, target_text
 from stepwell.model.config import Check
 
 # These wait for changes for ever, even with no terminal, unless CI is set.
 _WATCHER = re.compile(r"\bvitest\b(?! run)|\b(?:react-scripts|react-app-rewired|craco) test")
+_RUFF_SETTINGS = ("pyproject.toml", "ruff.toml", ".ruff.toml")
+_LINT_NAMES = ("lint", "lint:check", "lint:ci", "lint-check", "lint-ci")  # the others stand in where `lint` edits
 
 
 def detect_checks(root: str) -> list[Check]:
@@ -29,10 +32,43 @@ def detect_checks(root: str) -> list[Check]:
     return checks
 
 
+def editing_checks(root: str) -> dict[str, str]:
+    """The project's own `test` and `lint` commands that say they edit files: each one's text, with its name."""
+    folder = Path(root)
+    offered = {"make {}": _targets(folder), f"{_package_tool(folder)} run {{}}": _scripts(folder)}
+    return {form.format(name): name for form, edits in offered.items() for name in ("test", "lint") if edits.get(name)}
+
+
 def _make(root: Path) -> dict[str, str]:
-    makefile = "".join(_text(root / name) for name in ("GNUmakefile", "Makefile", "makefile"))
-    targets = " ".join(re.findall(r"^(\w[^:=#\n]*):(?!:*=)", makefile, re.M)).split()
-    return {target: f"make {target}" for target in ("test", "lint") if target in targets}
+    targets = _targets(root)
+    found = {"test": "test" if "test" in targets else None, "lint": _harmless_lint(targets)}
+    return {name: f"make {target}" for name, target in found.items() if target}
+
+
+def _targets(root: Path) -> dict[str, bool]:
+    """The make targets that could be checks, and whether each edits files."""
+    rules = make_rules("".join(_text(root / name) for name in ("GNUmakefile", "Makefile", "makefile")))
+    names, scripts = rules.keys() & {"test", *_LINT_NAMES}, _package_scripts(root)
+    return {name: edits_files(target_text(rules, name, scripts), ruff_fixes=bool(_ruff_flags(root))) for name in names}
+
+
+def _scripts(root: Path) -> dict[str, bool]:
+    """The same for package scripts."""
+    scripts = _package_scripts(root)
+    names = scripts.keys() & {"test", *_LINT_NAMES}
+    return {name: edits_files(script_text(scripts, name), ruff_fixes=bool(_ruff_flags(root))) for name in names}
+
+
+def _harmless_lint(edits: dict[str, bool]) -> str | None:
+    return next((name for name in _LINT_NAMES if edits.get(name) is False), None) if "lint" in edits else None
+
+
+def _ruff_flags(root: Path) -> str:
+    """What keeps `ruff check` from editing. Settings that extend another file may inherit `fix` from it."""
+    settings = "\n".join(_text(root / name) for name in _RUFF_SETTINGS)
+    if re.search(r"\bfix-only\W*=\s*true", settings):
+        return " --no-fix --no-fix-only"
+    return " --no-fix" if re.search(r"(?<![\w-])(?:fix\W*=\s*true|extend\s*=)", settings) else ""
 
 
 def _python(root: Path) -> dict[str, str]:
@@ -46,7 +82,8 @@ def _python(root: Path) -> dict[str, str]:
     if "pytest" in settings or any(next(root.glob(pattern), None) for pattern in patterns):
         commands["test"] = f"{prefix}python -m pytest" if prefix else _pytest_on_path()
     if "[tool.ruff" in settings or (root / "ruff.toml").exists() or (root / ".ruff.toml").exists():
-        commands["lint"] = f"{prefix if managed or (root / prefix / 'ruff').exists() else ''}ruff check ."
+        ruff = f"{prefix if managed or (root / prefix / 'ruff').exists() else ''}ruff"
+        commands["lint"] = f"{ruff} check{_ruff_flags(root)} ."
     return commands
 
 
@@ -62,18 +99,24 @@ def _pytest_on_path() -> str:
 
 
 def _javascript(root: Path) -> dict[str, str]:
+    scripts, tool, commands = _package_scripts(root), _package_tool(root), {}
+    if "test" in scripts and "no test specified" not in scripts["test"]:
+        commands["test"] = f"{'CI=true ' if _WATCHER.search(scripts['test']) else ''}{tool} test"
+    if lint := _harmless_lint(_scripts(root)):
+        commands["lint"] = f"{tool} run {lint}"
+    return commands
+
+
+def _package_scripts(root: Path) -> dict[str, str]:
     try:
         scripts = dict(json.loads(_text(root / "package.json")).get("scripts", {}))
     except (ValueError, AttributeError, TypeError):
         return {}
-    tool = "pnpm" if (root / "pnpm-lock.yaml").exists() else "yarn" if (root / "yarn.lock").exists() else "npm"
-    once = "CI=true " if _WATCHER.search(str(scripts.get("test"))) else ""
-    commands = {"test": f"{once}{tool} test", "lint": f"{tool} run lint"}
-    return {
-        name: command
-        for name, command in commands.items()
-        if name in scripts and "no test specified" not in str(scripts[name])
-    }
+    return {name: str(text) for name, text in scripts.items()}
+
+
+def _package_tool(root: Path) -> str:
+    return "pnpm" if (root / "pnpm-lock.yaml").exists() else "yarn" if (root / "yarn.lock").exists() else "npm"
 
 
 def _cargo(root: Path) -> dict[str, str]:

@@ -13,6 +13,7 @@ from typing import Literal
 
 from stepwell.hosts.sandbox import codex_flags
 from stepwell.install.changes import Plan
+from stepwell.install.forwarders import own_folder
 from stepwell.install.git_hook import running_hook
 from stepwell.install.locations import PROBE, launcher_path
 from stepwell.install.settings import parse_settings, registered
@@ -23,7 +24,7 @@ from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
 from stepwell.store import database, live
-from stepwell.store.layout import CONFIG
+from stepwell.store.layout import CONFIG, is_under
 from stepwell.store.project import Project
 from stepwell.system.process import read_tail, run_logged
 
@@ -143,7 +144,19 @@ def _files(project: Project, plan: Plan) -> Iterator[Diagnosis]:
     if any(plan.name(change.path) == launcher for change in wanted.changes):
         message = "This clone's launcher is missing, damaged, or names another copy of Stepwell."
         yield Diagnosis(subject="files", level="warning", message=message, fix=_INIT)
-    if stale := [*(change.path for change in wanted.changes if change.shared), *wanted.removals]:
+    own = plan.name(own_folder(plan))
+    if wanted.lfs_lacks_hooks:
+        message = "The pre-push hook of git-lfs is missing, so a push leaves its files out."
+        yield Diagnosis(subject="git", level="problem", message=message, fix=_UPGRADE)
+    if hooks := [
+        path for path in (*(change.path for change in wanted.changes), *wanted.removals) if is_under(path, own)
+    ]:
+        names = some_of([os.path.basename(path) for path in hooks], 3)
+        message = f"{own} does not match your own hooks, which can keep out those of git-lfs or skip yours: {names}."
+        yield Diagnosis(subject="git", level="warning", message=message, fix=_UPGRADE)
+    yield from (Diagnosis(subject="git", level="warning", message=text) for text in wanted.warnings if own in text)
+    shared = [change.path for change in wanted.changes if change.shared]
+    if stale := [*shared, *(path for path in wanted.removals if path not in hooks)]:
         message = f"Not as this version writes them: {some_of(stale, 3)}."
         yield Diagnosis(subject="files", level="warning", message=message, fix=_UPGRADE)
 

@@ -7,28 +7,21 @@ import re
 from functools import partial
 from pathlib import Path
 
+from stepwell.install import forwarders
 from stepwell.install.blocks import SHELL_MARKERS, with_block
 from stepwell.install.changes import Change, Plan
+from stepwell.install.forwarders import ASIDE, OWN_FOLDER, forwarder
 from stepwell.install.launcher import hook_command
-from stepwell.install.locations import LEGACY_SUFFIX, holds_hook
+from stepwell.install.locations import HOOKS_PATH, LEGACY_SUFFIX, holds_hook, hooks_folder, hooks_paths, project_script
 from stepwell.model.commit_message import REFUSED_EXIT_CODE
 from stepwell.store.layout import is_under
-from stepwell.system import files
-from stepwell.system.git import Git
 from stepwell.system.shell import quote
 
 _COMMAND = hook_command("git", "commit-msg", '"$1"')
 _CALL = f"( {_COMMAND} ) || [ $? -ne {REFUSED_EXIT_CODE} ] || exit 1"
 _SHELL = re.compile(r"#! ?\S*/(?:env +)?(?:ba|da)?sh\b[^\r\n]*(?:\n|\Z)")
-_FORWARDS = '[ ! -x "$hook" ] || exec "$hook" "$@"\n'
-_USUAL_HOOKS = (
-    "applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg",
-    "commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "post-rewrite",
-)  # fmt: skip
 _PURPOSE = "git commit-msg hook"
-_OWN_FOLDER = "stepwell-hooks"
-_HOOKS_PATH, _PREVIOUS_PATH = "core.hooksPath", "stepwell.previousHooksPath"
-_ASIDE = ".before-stepwell"
+_PREVIOUS_PATH = "stepwell.previousHooksPath"
 
 
 def plan_git_hook(plan: Plan, *, local: bool) -> None:
@@ -40,11 +33,11 @@ def plan_git_hook(plan: Plan, *, local: bool) -> None:
     elif is_under(folder, plan.layout.common_dir):
         _chain_in_own_folder(plan, f"{folder}/commit-msg")
     else:
-        hook, is_husky = _project_script(folder)
+        hook, is_husky = project_script(folder)
         editable = not os.path.islink(hook) and (is_husky or not os.path.exists(hook) or _is_shell_script(hook))
         if local and holds_hook(hook):
-            plan.git_hook = plan.name(hook)
-        elif is_under(folder, plan.layout.root) and editable and not local:
+            return
+        if is_under(folder, plan.layout.root) and editable and not local:
             _add_block(plan, hook, shared=True, executable=not is_husky)
         else:
             _forward(plan, configured)
@@ -52,16 +45,15 @@ def plan_git_hook(plan: Plan, *, local: bool) -> None:
 
 def running_hook(plan: Plan) -> tuple[str, bool]:
     """The script that git runs for a commit message, and whether it leads to Stepwell."""
-    paths = _hooks_paths(plan.git)
-    folder = plan.layout.at(paths[-1] if paths else f"{plan.layout.common_dir}/hooks")
-    return _behind_pre_commit(f"{folder}/commit-msg"), holds_hook(_project_script(folder)[0])
+    folder = hooks_folder(plan.layout)
+    return _behind_pre_commit(f"{folder}/commit-msg"), holds_hook(project_script(folder)[0])
 
 
 def chained_scripts(plan: Plan) -> list[str]:
     """Every script that may hold Stepwell's block, wherever git looks now or once looked."""
     root, common = plan.layout.root, plan.layout.common_dir
     folders = (plan.layout.at(_users_hooks_path(plan)[0]), f"{common}/hooks", f"{root}/.husky", f"{root}/.githooks")
-    scripts = [_project_script(folder)[0] for folder in folders]
+    scripts = [project_script(folder)[0] for folder in folders]
     tracked = plan.git.fields("ls-files", "-z", "--", ":(glob)**/commit-msg")
     names = (plan.name(f"{script}{suffix}") for script in (*scripts, *tracked) for suffix in ("", LEGACY_SUFFIX))
     ours = (name for name in names if not os.path.isabs(name) or is_under(name, common))
@@ -69,18 +61,17 @@ def chained_scripts(plan: Plan) -> list[str]:
 
 
 def plan_unforwarding(plan: Plan) -> None:
-    own = f"{plan.layout.common_dir}/{_OWN_FOLDER}"
-    plan.removals += [plan.name(path) for name in files.names_in(own) if _is_forwarder(path := f"{own}/{name}")]
+    forwarders.plan_removal(plan)
     previous = plan.git.ask("config", "--local", _PREVIOUS_PATH)
     if _users_hooks_path(plan)[1]:
-        plan.git_config[_HOOKS_PATH] = previous
+        plan.git_config[HOOKS_PATH] = previous
     if previous is not None:
         plan.git_config[_PREVIOUS_PATH] = None
 
 
 def hook_set_aside(plan: Plan, script: str) -> str | None:
     """The user's hook that this wrapper of Stepwell's stands in for."""
-    folder = re.search(rf'^hook="\$\(dirname "\$0"\)"/\'(.*{_ASIDE}.*)\'$', plan.read(script) or "", re.M)
+    folder = re.search(rf'^hook="\$\(dirname "\$0"\)"/\'(.*{ASIDE}.*)\'$', plan.read(script) or "", re.M)
     kept = folder and os.path.normpath(os.path.join(os.path.dirname(plan.layout.at(script)), folder[1]))
     return kept if kept and os.path.lexists(kept) else None
 
@@ -95,7 +86,7 @@ def put_back(kept: str, script: str) -> None:
 
 
 def tidy_forwarders(plan: Plan) -> None:
-    remove_if_empty(Path(plan.layout.common_dir, _OWN_FOLDER))
+    remove_if_empty(Path(plan.layout.common_dir, OWN_FOLDER))
 
 
 def remove_if_empty(folder: Path) -> None:
@@ -103,25 +94,12 @@ def remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _hooks_paths(git: Git) -> list[str]:
-    """Each stored value, the winning one last. Gemini's shell overrides the key for its own commands only."""
-    fields = (git.ask("config", "-z", "--show-scope", "--type=path", "--get-all", _HOOKS_PATH) or "").split("\0")
-    return [value or os.devnull for scope, value in zip(fields[::2], fields[1::2], strict=False) if scope != "command"]
-
-
 def _users_hooks_path(plan: Plan) -> tuple[str, bool]:
     """Where the user's own hooks are, and whether git reaches them through Stepwell's forwarders."""
-    paths = [f"{plan.layout.common_dir}/hooks", *_hooks_paths(plan.git)]
-    if os.path.basename(paths[-1]) != _OWN_FOLDER:
+    paths = hooks_paths(plan.layout)
+    if os.path.basename(paths[-1]) != OWN_FOLDER:
         return paths[-1], False
     return plan.git.ask("config", "--local", "--type=path", _PREVIOUS_PATH) or paths[-2], True
-
-
-def _project_script(folder: str) -> tuple[str, bool]:
-    """Husky generates `.husky/_`, whose scripts run the project's own from the folder above with `sh -e`."""
-    folder = os.path.normpath(folder)
-    is_husky = os.path.basename(folder) == "_" and (os.path.exists(f"{folder}/h") or folder.endswith("/.husky/_"))
-    return f"{os.path.dirname(folder) if is_husky else folder}/commit-msg", is_husky
 
 
 def _behind_pre_commit(hook: str) -> str:
@@ -136,15 +114,14 @@ def _chain_in_own_folder(plan: Plan, hook: str) -> None:
         _add_block(plan, hook, shared=False, executable=True)
         return
     folder = os.path.dirname(hook)
-    names = (f"{folder}{_ASIDE}{f'-{number}' if number else ''}" for number in range(1000))
+    names = (f"{folder}{ASIDE}{f'-{number}' if number else ''}" for number in range(1000))
     aside = next(name for name in names if not os.path.lexists(name))
-    wrapper = _forwarder(f'"$(dirname "$0")"/{quote(f"../{os.path.basename(aside)}/commit-msg")}')
+    wrapper = forwarder(f'"$(dirname "$0")"/{quote(f"../{os.path.basename(aside)}/commit-msg")}')
     text = with_block(wrapper, hook, SHELL_MARKERS, _CALL, at_top=True)
     name = f"{plan.name(folder)}/commit-msg"
     plan.want(
         Change(path=name, text=text, purpose=_PURPOSE, executable=True, make_way=partial(_set_aside, hook, aside))
     )
-    plan.git_hook = hook
 
 
 def _set_aside(hook: str, aside: str) -> None:
@@ -159,37 +136,23 @@ def _set_aside(hook: str, aside: str) -> None:
 def _add_block(plan: Plan, hook: str, *, shared: bool, executable: bool) -> None:
     text = with_block(plan.read(hook) or "#!/bin/sh\n", plan.name(hook), SHELL_MARKERS, _CALL, at_top=True)
     plan.want(Change(path=hook, text=text, purpose=_PURPOSE, shared=shared, executable=executable))
-    plan.git_hook = plan.name(hook) if shared else hook
 
 
 def _forward(plan: Plan, configured: str) -> None:
     """The hooks folder is not ours to write in. Git is pointed at one in this clone that calls its hooks."""
-    own = f"{plan.layout.common_dir}/{_OWN_FOLDER}"
-    present = [path.name for path in Path(plan.layout.at(configured)).glob("*")]
-    for name in dict.fromkeys([*_USUAL_HOOKS, *(name for name in present if re.fullmatch(r"\w+(-[a-z]+)+", name))]):
-        path, text = f"{own}/{name}", _forwarder(quote(f"{configured}/{name}"))
-        if name == "commit-msg":
-            text = with_block(text, name, SHELL_MARKERS, _CALL, at_top=True)
-        if not os.path.lexists(path) or _is_forwarder(path):
-            purpose = f"git hooks that call those in {configured}"
-            plan.want(Change(path=path, text=text, purpose=purpose, executable=True))
-        elif name == "commit-msg":
-            _chain_in_own_folder(plan, path)
-    previous = plan.git.ask("config", "--local", _HOOKS_PATH)
-    if previous is not None and os.path.basename(previous) != _OWN_FOLDER:
+    own = forwarders.own_folder(plan)
+    hook = f"{own}/commit-msg"
+    if not os.path.lexists(hook) or forwarders.is_ours(hook):
+        text = with_block(forwarder(quote(f"{configured}/commit-msg")), hook, SHELL_MARKERS, _CALL, at_top=True)
+        plan.want(Change(path=hook, text=text, purpose=forwarders.purpose(configured), executable=True))
+    else:
+        _chain_in_own_folder(plan, hook)
+    forwarders.plan_forwarders(plan, configured)
+    previous = plan.git.ask("config", "--local", HOOKS_PATH)
+    if previous is not None and os.path.basename(previous) != OWN_FOLDER:
         plan.git_config[_PREVIOUS_PATH] = previous
     if previous != own:
-        plan.git_config[_HOOKS_PATH] = own
-    plan.git_hook = f"{own}/commit-msg"
-
-
-def _forwarder(quoted_path: str) -> str:
-    return f"#!/bin/sh\nhook={quoted_path}\n{_FORWARDS}"
-
-
-def _is_forwarder(path: str) -> bool:
-    content = Path(path).read_bytes() if os.path.isfile(path) else b""
-    return content.endswith(_FORWARDS.encode()) and _ASIDE.encode() not in content
+        plan.git_config[HOOKS_PATH] = own
 
 
 def _is_shell_script(path: str) -> bool:

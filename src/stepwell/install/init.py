@@ -9,11 +9,13 @@ import tomlkit
 
 from stepwell.install import changes, statusline
 from stepwell.install.changes import Change, Plan
-from stepwell.install.detect import detect_checks
+from stepwell.install.detect import detect_checks, editing_checks
+from stepwell.install.forwarders import restore_lfs_hooks
 from stepwell.install.git_hook import plan_git_hook
 from stepwell.install.hosts import HOSTS
 from stepwell.install.launcher import plan_launcher
 from stepwell.install.own_commit import commit_own_files
+from stepwell.install.trial import try_checks
 from stepwell.install.trust import HOW_TO_TRUST
 from stepwell.install.wiring import (
     Wiring,
@@ -32,10 +34,12 @@ from stepwell.model.config import Check, Config
 from stepwell.model.errors import Refused
 from stepwell.model.evidence import Evidence
 from stepwell.model.record import Record
+from stepwell.model.text import some_of
 from stepwell.store.config import config_of
 from stepwell.store.config_parser import parse_config
 from stepwell.store.layout import CONFIG, RECORDS, Layout, find_repository
 from stepwell.store.project import Project
+from stepwell.system.git_version import require_recent_git
 from stepwell.work import checks
 from stepwell.work.checks import Progress
 from stepwell.work.commits import Commit
@@ -68,10 +72,12 @@ class InitReport(Record):
 
 
 def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
+    require_recent_git()
     layout, is_new = _place(request.folder)
     plan, first_time = Plan(layout), not layout.is_initialised
     local = request.local or f"{RECORDS}/" in excluded(plan)
-    config = _plan_config(plan, request.checks or (detect_checks(layout.root) if first_time else []), local)
+    guessed = _guess_checks(plan) if first_time and not request.checks else []
+    config = _plan_config(plan, request.checks or guessed, local)
     if local and first_time:
         plan_excludes(plan, [f"{RECORDS}/"])
 
@@ -109,15 +115,56 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
         os.makedirs(layout.root, exist_ok=True)
         plan.git.run("init", "--quiet")
     changes.apply(plan, dirty=plan.git.status().changed)
+    restore_lfs_hooks(plan)
+    if guessed:
+        report = _try_guesses(plan, local, actor, progress, report)
     project = Project(layout)
     try:
         if request.commit and not local:
             report = _commit(project, plan, report)
-        if any(change.path == CONFIG for change in plan.changes):
+        if not guessed and any(change.path == CONFIG for change in plan.changes):
             report = _run_checks(project, actor, progress, report)
     finally:
         project.database.close()
     return report
+
+
+def _guess_checks(plan: Plan) -> list[Check]:
+    for command, name in editing_checks(plan.layout.root).items():
+        plan.warnings.append(_about_editing(command, "edits files", is_kept=name == "test"))
+    return detect_checks(plan.layout.root)
+
+
+def _try_guesses(plan: Plan, local: bool, actor: Actor, progress: Progress, report: InitReport) -> InitReport:
+    """A lint check that turns out to edit files leaves the config again. Tests stay: nothing could take their place."""
+    project = Project(plan.layout)
+    try:
+        trials = try_checks(project, actor, report.checks, progress)
+    except Refused as refusal:
+        plan.warnings.append(f"The checks were not tried; `stepwell check` runs them. {refusal.message}")
+        return report
+    finally:
+        project.database.close()
+    for trial in trials:
+        command = trial.check.command
+        if trial.edited:
+            seen = f"edited {some_of(trial.edited, 3)} in a scratch copy"
+            plan.warnings.append(_about_editing(command, seen, is_kept=trial.check.needs_tests))
+        elif not trial.result.green:
+            plan.warnings.append(
+                f"`{command}` ran in a scratch copy, which lacks your build folders. `stepwell check` runs it here."
+            )
+    kept = [trial for trial in trials if trial.check.needs_tests or not trial.edited]
+    if len(kept) < len(trials):
+        text, again = _with_checks(_config_template(), [trial.check for trial in kept]), Plan(plan.layout)
+        again.want(Change(path=CONFIG, text=text, purpose="checks and settings", shared=not local))
+        changes.apply(again, dirty=[])
+    return report.replace(checks=[trial.check for trial in kept], evidence=[trial.result for trial in kept])
+
+
+def _about_editing(command: str, what: str, *, is_kept: bool) -> str:
+    outcome = "and will do so here when checks run" if is_kept else "so it is not a check"
+    return f"`{command}` {what}, {outcome}. Put a command that only reads under [checks] in {CONFIG}."
 
 
 def _place(folder: str) -> tuple[Layout, bool]:
@@ -141,7 +188,7 @@ def _place(folder: str) -> tuple[Layout, bool]:
 def _plan_config(plan: Plan, wanted: list[Check], local: bool) -> Config:
     text = plan.read(CONFIG)
     if text is None:
-        text = resources.files("stepwell").joinpath("templates/config.toml").read_text("utf-8")
+        text = _config_template()
     known = parse_config(text).get("checks", {})
     wanted = [check for check in wanted if known.get(check.name, {}).get("command") != check.command]
     change = Change(path=CONFIG, text=_with_checks(text, wanted), purpose="checks and settings", shared=not local)
@@ -149,6 +196,10 @@ def _plan_config(plan: Plan, wanted: list[Check], local: bool) -> Config:
         refuse_if_tracked(plan, change)
     plan.want(change)
     return config_of(parse_config(change.text))
+
+
+def _config_template() -> str:
+    return resources.files("stepwell").joinpath("templates/config.toml").read_text("utf-8")
 
 
 def _with_checks(text: str, wanted: list[Check]) -> str:

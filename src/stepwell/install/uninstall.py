@@ -35,6 +35,7 @@ class UninstallReport(Record):
     kept: list[str]  # Stepwell's once, but edited since
     git_config: dict[str, str | None]
     purged: bool
+    warnings: list[str]
 
 
 def uninstall(layout: Layout, actor: Actor, *, purge: bool, force: bool) -> UninstallReport:
@@ -62,6 +63,7 @@ def uninstall(layout: Layout, actor: Actor, *, purge: bool, force: bool) -> Unin
         kept=plan.kept,
         git_config=plan.git_config,
         purged=purge and _purge(plan),
+        warnings=plan.warnings,
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.install import changes
 from stepwell.install.changes import Change, Plan
+from stepwell.install.forwarders import restore_lfs_hooks
 from stepwell.install.git_hook import plan_git_hook
 from stepwell.install.launcher import plan_launcher
 from stepwell.install.own_commit import commit_own_files
@@ -54,6 +55,7 @@ def upgrade(project: Project, *, dry_run: bool, commit: bool) -> UpgradeReport:
         return report
     backups = _migrate(project)  # first: a newer database means that this is the older Stepwell
     changes.apply(plan, dirty=project.git.status().changed)
+    restore_lfs_hooks(plan)
     guard.publish(project)
     if commit:
         made = commit_own_files(

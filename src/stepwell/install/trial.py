@@ -1,0 +1,38 @@
+"""The first run of guessed checks. Nobody has vouched for them, so they run in a scratch worktree."""
+
+from __future__ import annotations
+
+from stepwell.model.actor import Actor
+from stepwell.model.config import Check
+from stepwell.model.evidence import Evidence
+from stepwell.model.record import Record
+from stepwell.store import evidence
+from stepwell.store.project import Project
+from stepwell.system.git import Git
+from stepwell.system.scratch_worktree import scratch_worktree
+from stepwell.work import checks
+from stepwell.work.checks import Progress
+from stepwell.work.content import read_content
+
+
+class Trial(Record):
+    check: Check
+    result: Evidence
+    edited: list[str]  # files that it changed or deleted in the scratch worktree
+
+
+def try_checks(project: Project, actor: Actor, guessed: list[Check], progress: Progress) -> list[Trial]:
+    """Only a green run that edited nothing is kept as evidence: a red one may just lack a build folder."""
+    work, trials = read_content(project).work, []
+    with scratch_worktree(project.git, work) as (folder, variables):
+        copy = Git(folder)
+        for check in guessed:
+            result = checks.run_in(folder, project, actor, check, work, progress, variables)[1]
+            edited = copy.fields("diff", "-z", "--name-only", "--ignore-submodules", "HEAD", "--")
+            trials.append(Trial(check=check, result=result, edited=edited))
+            if edited:
+                copy.run("reset", "--quiet", "--hard", "--no-recurse-submodules")
+            elif result.green:
+                with project.writing():
+                    evidence.save(project, result, None)
+    return trials
