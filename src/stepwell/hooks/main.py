@@ -31,6 +31,7 @@ DEADLINE_SECONDS = 25  # under the limit that hosts are given, so that Stepwell 
 _PROBE = "stepwell-probe"  # as in install/locations.py, which frequent hooks do not import
 _HOSTS = ("claude", "codex", "gemini", "copilot", "cursor")
 _HOSTS_THAT_DO_NOT_WAIT = ("copilot", "cursor")  # for session start, before they send the first prompt
+_HOSTS_MUTE_AT_STOP = ("copilot", "cursor")  # they show the person no notice
 _EVENTS = {
     "session-start": "session_start",
     "subagent-start": "session_start",
@@ -129,10 +130,27 @@ def _handle(event: Event, borrowed: bool) -> Answer | None:
         )
     finally:
         _signal.alarm(0)
+    if _can_be_told(event) and (lost := live.take_lost(layout)):
+        answer = _with_news(event, answer or Answer(), lost.reason)
     if answer and (refusal := answer.deny or answer.send_back):
         guard = live.read_guard(layout)
         _load("store.events").record(layout, actor, "refusal", refusal, task=guard and guard.task, hook=event.kind)
     return answer
+
+
+def _can_be_told(event: Event) -> bool:
+    """Session start has its news in the brief."""
+    if event.in_subagent:
+        return False
+    return event.kind in ("prompt", "after-tool") or (event.kind == "stop" and event.host not in _HOSTS_MUTE_AT_STOP)
+
+
+def _with_news(event: Event, answer: Answer, news: str) -> Answer:
+    """For the person and, unless the turn is over, for the agent."""
+    if answer.reply:
+        return answer.replace(reply=f"{news}\n{answer.reply}")
+    context = answer.context if event.kind == "stop" else f"[stepwell] {news}\n{answer.context}".rstrip()
+    return answer.replace(context=context, notice=f"{news}\n{answer.notice}".rstrip())
 
 
 def _one_at_a_time(handle: Any, event: Event, layout: Layout, actor: Actor) -> Any:

@@ -20,11 +20,12 @@ _LEFT_OUT = "More did not fit here: see `stepwell status --verbose`."
 _SUBAGENT = "This is background. Do only what you were sent to do, and leave tasks to the agent that sent you."
 
 
-def render_brief(overview: Overview, *, for_subagent: bool = False) -> str:
+def render_brief(overview: Overview, *, for_subagent: bool = False, news: str = "") -> str:
     """At most LIMIT characters. Parts come in order of importance, and one that does not fit is left out."""
     is_planner = overview.actor.role == "planner"
     parts = [
         f"[stepwell] Next: {clip(describe_next(overview.next), 420)}",
+        clip(news, 400),
         "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
         _SUBAGENT if for_subagent else describe_gate_route(overview),
         describe_position(overview.position),

@@ -40,6 +40,13 @@ class Guard(Record):
     plan_mark: str | None = None  # `file_mark` of a plan that an approval rests on
 
 
+class Lost(Record):
+    """The worktree's task was taken from it by another worktree, and nobody here has been told yet."""
+
+    reason: str
+    guard: dict[str, Any]  # as it stood
+
+
 def read_turn(layout: Layout, session: str) -> Turn | None:
     values = read_json(_turn_path(layout, session))
     return Turn(**values) if values else None
@@ -57,6 +64,21 @@ def read_guard(layout: Layout) -> Guard | None:
 def write_guard(layout: Layout, guard: Guard | None) -> None:
     if guard != read_guard(layout):
         write_json(f"{layout.private}/guard.json", guard.as_dict() if guard else None)
+
+
+def read_lost(layout: Layout) -> Lost | None:
+    values = read_json(f"{layout.private}/lost.json")
+    return Lost(**values) if values else None
+
+
+def write_lost(layout: Layout, lost: Lost | None) -> None:
+    write_json(f"{layout.private}/lost.json", lost.as_dict() if lost else None)
+
+
+def take_lost(layout: Layout) -> Lost | None:
+    if lost := read_lost(layout):
+        write_lost(layout, None)
+    return lost
 
 
 def read_pause(layout: Layout) -> dict[str, Any] | None:

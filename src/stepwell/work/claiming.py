@@ -10,7 +10,8 @@ from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
-from stepwell.store import claims, events
+from stepwell.store import claims, events, live
+from stepwell.store.layout import find_repository
 from stepwell.store.project import Project
 from stepwell.work import task_folders
 from stepwell.work.content import has_commits, read_content, split_changes
@@ -72,7 +73,10 @@ def named_or_active(queue: Queue, ref: str | None) -> Task:
         return queue.find(ref)
     held = queue.active_claim
     if held is None:
-        raise Refused("no-task", "No task is in progress in this worktree.", "`stepwell start` begins the next one.")
+        layout = find_repository(queue.worktree)
+        lost = live.read_lost(layout) if layout else None
+        hint = lost.reason if lost else "`stepwell start` begins the next one."
+        raise Refused("no-task", "No task is in progress in this worktree.", hint)
     if held.task not in queue.by_id and not queue.unreadable(held.task):
         message = f"Task {held.task} is in progress here, but this branch has no file for it."
         raise Refused("task-missing", message, f"Switch back, or run `stepwell release {held.task}`.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.errors import Refused
 from stepwell.store import flow_runs, live
-from stepwell.work.gates import approvals, flows, subjects
+from stepwell.work.gates import approvals, flows, lost_claims, subjects
 from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
@@ -31,7 +31,9 @@ def publish(project: Project, queue: Queue | None = None) -> None:
         )
         if flow := flow_runs.read_flow(project, task.id):
             guard = _with_stage(project, guard, flow)
+        live.take_lost(project.layout)  # no news once another task has begun
     live.write_guard(project.layout, guard)
+    lost_claims.follow_claims(project, queue)
 
 
 def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:

@@ -17,7 +17,7 @@ from stepwell.work import claiming, tasks
 from stepwell.work.checks import Progress, silent
 from stepwell.work.content import read_content
 from stepwell.work.done import Closed, DoneRequest, done
-from stepwell.work.gates import approvals
+from stepwell.work.gates import approvals, guard
 from stepwell.work.planning import regression
 from stepwell.work.queue import load_queue
 from stepwell.work.tasks import checked_title
@@ -89,6 +89,7 @@ def close_issue(project: Project, actor: Actor, request: DoneRequest, progress: 
                     claims.delete_baselines(project, task.id)
                 if task.id in queue.claims:
                     claims.save_claim(project, queue.claims[task.id])
+                    guard.publish(project)
         raise
 
 
