@@ -64,6 +64,7 @@ def _is_suspect(limits: Limits, command: str, cwd: str) -> bool:
             limits.writes is not None
             and screen.may_write(lambda path: not limits.forbids(limits.layout.relative(path, cwd)))
         )
+        or (limits.writes is not None and screen.may_move_refs())
         or (limits.guards_commits and screen.may_commit())
         or (limits.discussing and screen.may_run_stepwell())
     )

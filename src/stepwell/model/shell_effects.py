@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
+from functools import reduce
 from itertools import takewhile
 
 from stepwell.model.shell import UNKNOWN, Command, Write, join, split_options
+from stepwell.model.shell_refs import split_git
 from stepwell.model.shell_screen import (
     AGENT_MARKS,
     GIT_EDITS,
@@ -16,7 +18,6 @@ from stepwell.model.shell_screen import (
     OUTPUT_OPTIONS,
 )
 
-_GIT_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--exec-path")
 _MESSAGE_VALUES = (
     "-m -F -C -c -t -S? -u? --message --file --reuse-message --reedit-message --template --author --date --trailer "
     "--fixup --squash --cleanup --pathspec-from-file --grep"
@@ -54,6 +55,15 @@ def makes_commit(command: Command) -> bool:
     if command.program == "git":
         return _git(command)[0] == "commit"
     return stepwell_verb(command) == "commit" and "--records" not in command.arguments
+
+
+def stepwell_moves_on(command: Command) -> bool:
+    """Whether it is a command of Stepwell's that starts work, commits or tags."""
+    verb, words = stepwell_verb(command), set(command.arguments)
+    if verb is None or "--dry-run" in words:
+        return False
+    closes = verb in ("phase", "issue") and bool(words & {"close", "rollback"})
+    return closes or verb in ("start", "done", "commit", "run") or "--commit" in words
 
 
 def folder_of(command: Command) -> str:
@@ -166,18 +176,9 @@ def _find_writes(command: Command) -> list[Write]:
 
 def _git(command: Command) -> tuple[str, list[str], list[str], str]:
     """The subcommand, its arguments, the settings given before it, and the folder that it runs in."""
-    cwd, words = command.cwd, iter(command.arguments)
-    settings: list[str] = []
-    for word in words:
-        if not word.startswith("-"):
-            return word, [*words], settings, cwd
-        name, equals, value = word.partition("=")
-        value = value if equals or name not in _GIT_VALUES else next(words, "")
-        if name == "-C":
-            cwd = join(cwd, value)
-        elif name in ("-c", "--config-env"):
-            settings.append(value)
-    return "", [], settings, cwd
+    options, verb, arguments = split_git(command.arguments)
+    cwd = reduce(join, (value for name, value in options if name == "-C"), command.cwd)
+    return verb, arguments, [value for name, value in options if name in ("-c", "--config-env")], cwd
 
 
 def _git_writes(command: Command) -> list[Write]:

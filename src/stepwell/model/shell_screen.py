@@ -26,6 +26,8 @@ _RULE_FOLDERS = (
     ".opencode",
 )  # fmt: skip
 _ENDS_WORD = str.maketrans("|)", ";;")
+_ENDS_COMMAND = str.maketrans("|&\n)", ";;;;")
+_WORDS_SEEN = 100  # of one command, so that a long text costs no more than its length
 _UNQUOTED = str.maketrans("", "", "'\"\\")
 _SPLIT = str.maketrans(";|&()`{}<>$", " " * 11)
 
@@ -62,6 +64,28 @@ class Screen:
     def may_commit(self) -> bool:
         return "commit" in self.names
 
+    def may_move_refs(self) -> bool:
+        if not self.names & {"git", "gh"}:
+            return False
+        from stepwell.model.shell_refs import KEEP_REFS, gh_moves_refs, git_moves_refs, split_git
+
+        # An expansion may hide an operand, and a message or a comment may hold what looks like `--dry-run`.
+        plain = self.raw.replace("''", "")
+        is_murky = any(mark in plain for mark in "$`'\"#") or bool(self.names & {"xargs", "foreach"})
+        text = self.text.replace("2>&1", "").replace("2>/dev/null", "").replace("$", " unknown ")
+        for part in text.replace("`", " unknown ").translate(_ENDS_COMMAND).split(";"):
+            words = part.translate(_SPLIT).split()
+            for at, word in enumerate(words, 1):
+                program = word.rpartition("/")[2]
+                if program == "gh" and gh_moves_refs(words[at : at + _WORDS_SEEN]):
+                    return True
+                if program == "git":
+                    _, verb, arguments = split_git(words[at : at + _WORDS_SEEN])
+                    is_sure = verb in KEEP_REFS or arguments[:1] in (["-l"], ["--list"], ["list"])
+                    if git_moves_refs(verb, arguments) or (not is_sure and (is_murky or len(words) > _WORDS_SEEN)):
+                        return True
+        return False
+
     def may_run_stepwell(self) -> bool:
         return "stepwell" in self.names
 
@@ -75,13 +99,17 @@ class Screen:
             )
             or self.names & WRITERS
             or self.names & {"-delete", "inplace"}
-            or ("git" in self.names and self.names & {*GIT_EDITS, *GIT_REWINDS})
+            or ("git" in self.names and self._may_change_files_with_git())
             or (self.names & {*IN_PLACE_EDITORS} and (_has_short_option(self.words, "i") or "--in-place" in self.text))
             or any(
                 name in self.names and (_has_short_option(self.words, letter) or "--output" in self.text)
                 for name, letter in OUTPUT_OPTIONS.items()
             )
         )
+
+    def _may_change_files_with_git(self) -> bool:
+        text = self.text.replace("git stash list", "").replace("git stash show", "")
+        return not {*GIT_EDITS, *GIT_REWINDS}.isdisjoint(text.translate(_SPLIT).split())
 
     def _is_plain_path(self, word: str) -> bool:
         settled = word.startswith("/") or not self.names & {"cd", "pushd", "env"}

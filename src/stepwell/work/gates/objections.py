@@ -15,11 +15,10 @@ from stepwell.system.git import Git
 from stepwell.work.gates.limits import Limits
 from stepwell.work.gates.protection import ASK_THE_PERSON, kind_at, why_protected
 
-_NOT_IN_DISCUSSION = ("start", "done")
-
 
 def to_command(limits: Limits, text: str, cwd: str, environment: Mapping[str, str]) -> str | None:
     from stepwell.system.shell_parser import parse_script
+    from stepwell.work.gates.ref_moves import moves_refs
 
     script = parse_script(text, cwd, environment)
     writes = [*script.redirects, *(write for each in script.commands for write in shell_effects.writes_of(each))]
@@ -27,7 +26,10 @@ def to_command(limits: Limits, text: str, cwd: str, environment: Mapping[str, st
         *(_to_program(limits, command) for command in script.commands),
         *(_to_write(limits, write) for each in writes for write in _resolved(each)),
     )
-    return next(filter(None, reasons), None)
+    reason = next(filter(None, reasons), None)
+    if not reason and limits.writes is not None and moves_refs(limits.layout, script.commands, environment):
+        return f"this command could move a git ref or push, and {limits.why_read_only()}"
+    return reason
 
 
 def to_self_approval(layout: Layout) -> str:
@@ -50,12 +52,12 @@ def _to_program(limits: Limits, command: Command) -> str | None:
     if guard and (means := shell_effects.skips_git_hooks(command)) and not _is_elsewhere(limits.layout, command):
         return (
             f"git's hooks may not be skipped or redirected ({means}) while task {guard.ref} is in progress. "
-            "Mend what the hook objects to, and close the task with `stepwell done`."
+            "Fix what the hook objects to, and close the task with `stepwell done`."
         )
     if guard and verb == "uninstall":
         return f"uninstalling switches the hooks off while task {guard.ref} is in progress. {ASK_THE_PERSON}"
     commits = shell_effects.makes_commit(command) and _is_here(limits.layout, shell_effects.folder_of(command))
-    if limits.discussing and (commits or verb in _NOT_IN_DISCUSSION):
+    if limits.discussing and (commits or shell_effects.stepwell_moves_on(command)):
         return limits.why_read_only()
     if commits and guard and limits.guards_commits:
         from stepwell.store.project import Project
