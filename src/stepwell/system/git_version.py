@@ -9,7 +9,9 @@ from stepwell.model.errors import BadFile, Refused
 from stepwell.system import files
 from stepwell.system.git import Git
 
-OLDEST = (2, 30)  # the first whose `rev-parse` knows --end-of-options; older ones answer wrongly without failing
+# 2.26 brought `config --show-scope` and 2.29 `fetch --no-write-fetch-head`. Only since 2.30 does
+# `rev-parse --end-of-options` keep a revision that starts with a dash from acting as an option.
+OLDEST = (2, 30)
 _ACCEPTED = "accepted-git"
 
 
