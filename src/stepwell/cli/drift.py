@@ -12,12 +12,15 @@ from stepwell.install.wiring_faults import wiring_faults
 from stepwell.model.finding import ALARM, ERROR, Finding
 from stepwell.model.text import counted, one_line
 from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
+from stepwell.store.layout import find_repository
+from stepwell.system.git import Git
 from stepwell.work.continuity.bearings import take_bearings
 from stepwell.work.continuity.overview import read_overview
 from stepwell.work.integrity import repairs
 from stepwell.work.integrity.accept import accept, present_drift
-from stepwell.work.integrity.audit import audit
+from stepwell.work.integrity.audit import Audit, audit
 from stepwell.work.integrity.validate import validate
+from stepwell.work.integrity.wipes import without_records
 
 _WIDTH, _SHOWN = 1000, 30
 
@@ -33,6 +36,9 @@ def show_drift(call: Call, accepting: bool, verbose: bool, take_over: bool) -> R
     A notice says that the world moved. An alarm says that the record is wrong, and only an alarm exits with 1.
     `--accept` also lets the task in progress go on from another branch. It never excuses a closing.
     """
+    if wipes := _why_no_records():
+        text = lines(*(drift_block(finding, _WIDTH) for finding in wipes), _tally(wipes))
+        return Reply(data={"findings": [finding.as_dict() for finding in wipes]}, text=text, exit_code=1)
     project = call.project
     accepted = accept(project, call.actor, take_over=take_over) if accepting else None
     findings = present_drift(project)
@@ -101,7 +107,10 @@ def audit_commits(call: Call, revisions: str | None, strict: bool) -> Reply:
     was set up or, under pre-commit's pre-push stage, those being pushed.
     """
     pushed = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
-    report = audit(call.project, revisions or ("..".join(pushed) if all(pushed) else None))
+    if wipes := _why_no_records():
+        report = Audit(commits=len(wipes), findings=wipes)
+    else:
+        report = audit(call.project, revisions or ("..".join(pushed) if all(pushed) else None))
     findings = sorted(report.findings, key=lambda finding: finding.level != ALARM)
     shown = (
         f"{(each.commit or '')[:12]} {each.level} {each.type}: expected {each.expected}; {each.actual}\n"
@@ -113,6 +122,12 @@ def audit_commits(call: Call, revisions: str | None, strict: bool) -> Reply:
         text=lines(*shown, f"Audited {counted(report.commits, 'commit')}. {_tally(findings) or 'Nothing found.'}"),
         exit_code=int(bool(findings)) if strict else _alarmed(findings),
     )
+
+
+def _why_no_records() -> list[Finding]:
+    """Where a commit has deleted the project, `stepwell init` is the wrong advice."""
+    layout = find_repository(os.getcwd())
+    return without_records(Git(layout.root)) if layout and not layout.is_initialised else []
 
 
 def _alarmed(findings: list[Finding]) -> int:

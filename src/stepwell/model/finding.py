@@ -4,6 +4,7 @@ from stepwell.model.record import Record
 
 NOTICE, ALARM = "notice", "alarm"
 WARNING, ERROR = "warning", "error"
+WIPE, ALTERED = "commit-deletes-project", "evidence-mismatch"
 ACCEPT = "stepwell drift --accept"
 DEEPEN = "git fetch --unshallow --tags"
 

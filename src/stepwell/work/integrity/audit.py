@@ -18,6 +18,7 @@ from stepwell.store.project import Project
 from stepwell.work.integrity.audit_closings import judge_closings
 from stepwell.work.integrity.drift_records import rewritten
 from stepwell.work.integrity.past import Past
+from stepwell.work.integrity.wipes import find_wipes
 
 
 class Audit(Record):
@@ -42,7 +43,7 @@ def audit(project: Project, revisions: str | None) -> Audit:
         raise Refused("no-records", message, "Commit them with `stepwell commit --records`.")
     earlier = [f"^{parent}" for parent in set_up.rstrip(",").split()]
     past = Past(project, tip, past_commits.read_commits(git, *limits, *earlier))
-    findings = [*_shapes(past), *_contents(past), *judge_closings(past), *_decisions(past)]
+    findings = [*_shapes(past), *_about_records(past, alarms_only=False)]
     if shallow:
         findings += [
             _about(commit, "history-shallow", NOTICE, "the commits before it", "this clone ends here", DEEPEN)
@@ -55,8 +56,15 @@ def audit(project: Project, revisions: str | None) -> Audit:
 def alarms_in(project: Project, tip: str, *revisions: str) -> list[Finding]:
     """What drift wants of new commits: the alarms about records, not about the shape of messages."""
     past = Past(project, tip, past_commits.read_commits(project.git, *revisions))
-    found = [*_contents(past), *judge_closings(past, alarms_only=True), *_decisions(past)]
-    return [finding for finding in found if finding.level == ALARM]
+    return [finding for finding in _about_records(past, alarms_only=True) if finding.level == ALARM]
+
+
+def _about_records(past: Past, *, alarms_only: bool) -> list[Finding]:
+    """A commit that deletes the project breaks most rules at once, and gets one alarm with one repair."""
+    wipes = dict(find_wipes(past.project.git, past.tip, past.commits))
+    contents = (finding for finding in _contents(past) if finding.commit not in wipes)
+    records = (*judge_closings(past, alarms_only=alarms_only), *_decisions(past))
+    return [*filter(None, wipes.values()), *contents, *(each for each in records if not wipes.get(each.commit or ""))]
 
 
 def _shapes(past: Past) -> Iterator[Finding]:

@@ -14,15 +14,17 @@ from stepwell.model.text import some_of
 from stepwell.model.workflow import missing_approvals
 from stepwell.store import past_commits
 from stepwell.store.past_commits import PastCommit
+from stepwell.work.integrity.altered_closings import AlteredClosings
 from stepwell.work.integrity.closings import flaw_in, name_of, reopening, was_red, without_approval, without_evidence
 from stepwell.work.integrity.past import Past, Version, is_closable
 
 
 def judge_closings(past: Past, *, alarms_only: bool = False) -> Iterator[Finding]:
     """`alarms_only` spares the comparisons that could give no more than a notice."""
+    altered = AlteredClosings(past)
     for version, commits in _standing_closings(past):
         # A cherry-pick, or a reverted revert, brings a closing in again: one commit that proves it is enough.
-        verdicts = [(_judge(past, version, commit, alarms_only), commit) for commit in commits]
+        verdicts = [(_judge(past, altered, version, commit, alarms_only), commit) for commit in commits]
         finding, commit = min(verdicts, key=lambda each: (each[0] is not None, each[0] and each[0].level == ALARM))
         if finding:
             yield finding.replace(commit=commit.hash, path=version.record.path)
@@ -53,7 +55,9 @@ def _standing_closings(past: Past) -> list[tuple[Version, list[PastCommit]]]:
     return [(version, commits) for version, commits in found if commits]
 
 
-def _judge(past: Past, version: Version, commit: PastCommit, alarms_only: bool) -> Finding | None:
+def _judge(
+    past: Past, altered: AlteredClosings, version: Version, commit: PastCommit, alarms_only: bool
+) -> Finding | None:
     record, closing = version.record, version.closing
     if flaw := flaw_in(record, closing, past.config_before(commit)):
         return flaw
@@ -73,6 +77,8 @@ def _judge(past: Past, version: Version, commit: PastCommit, alarms_only: bool) 
     vouched = _is_vouched_for(version, commit)
     if not vouched and (reason := _contradiction(past, version, commit, squashed)):
         return without_evidence(record, reason)
+    if vouched and not squashed and (flaw := altered.judge(version, commit)):
+        return flaw
     if alarms_only:
         return None
     if past.work_of(commit) == closing["work"]:

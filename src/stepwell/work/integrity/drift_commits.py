@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.model.finding import ACCEPT, Finding
+from stepwell.model.finding import ACCEPT, ALTERED, WIPE, Finding
 from stepwell.store import drift_marks, memo
 from stepwell.store.layout import RECORDS
 
@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.store.project import Project
 
+# The number rises with each new alarm, so that commits which passed the older rules are looked at again.
+_AUDITED, _GLANCED = "audited-2", "glanced-2"
 _COMMITS_AUDITED = 200
 _COMMITS_GLANCED, _RECORDS_GLANCED = 20, 100
 _WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(state)")
@@ -17,7 +19,7 @@ _WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(stat
 
 def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> list[Finding]:
     """The alarms of `audit` for the commits since the last one that raised none here. Each depth has its own mark."""
-    depth = "audited" if thorough else "glanced"
+    depth = _AUDITED if thorough else _GLANCED
     clean = drift_marks.last_clean(project, depth)
     if head is None or head == clean or project.git.operation_under_way():
         return []
@@ -29,13 +31,15 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
             return []
         from stepwell.work.integrity.audit import alarms_in
 
-        # Drift never asks for history to be rewritten: the commit may be shared already.
+        # Drift never asks for history to be rewritten that may be shared already.
         found = alarms_in(project, head, f"-{count}", *revisions)
-        return [each if each.path else each.replace(fix=ACCEPT) for each in found]
+        return [each if each.path or each.type == WIPE else each.replace(fix=ACCEPT) for each in found]
 
     findings = memo.findings(project.layout, depth, revisions, judge)
+    if any(finding.type in (WIPE, ALTERED) for finding in findings):
+        findings = judge()  # these rest on the index and on runs of the checks too
     if not drift_marks.not_accepted(project, findings):
-        drift_marks.note_clean(project, {"glanced": head, depth: head})
+        drift_marks.note_clean(project, {_GLANCED: head, depth: head})
     return findings
 
 
