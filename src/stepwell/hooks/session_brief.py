@@ -11,7 +11,7 @@ from stepwell.render.brief import render_brief
 from stepwell.store import live, run_folders
 from stepwell.store.project import Project
 from stepwell.system.shell import quote
-from stepwell.work.continuity import last_session, run_notes, sessions
+from stepwell.work.continuity import last_session, memory, run_notes, sessions
 from stepwell.work.continuity.overview import read_overview
 from stepwell.work.gates import guard
 from stepwell.work.queue import load_queue
@@ -32,14 +32,15 @@ def answer(
 ) -> Answer:
     project = Project(layout)
     queue, trouble = None, ""
-    if event.kind == "session-start":
-        try:
-            _export(layout, actor)
-            queue = _open(project, event, actor, scanned)
-        except (Refused, OSError) as error:
-            trouble = f"Stepwell could not record this session's start. {error}"
-    queue = queue or load_queue(project, None if trouble else scanned)
-    overview = read_overview(project, actor, queue, git_status())
+    with memory.TagsAskedOnce(project):
+        if event.kind == "session-start":
+            try:
+                _export(layout, actor)
+                queue = _open(project, event, actor, scanned)
+            except (Refused, OSError) as error:
+                trouble = f"Stepwell could not record this session's start. {error}"
+        queue = queue or load_queue(project, None if trouble else scanned)
+        overview = read_overview(project, actor, queue, git_status())
     lost = live.take_lost(layout) if event.kind == "session-start" else None
     brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
     is_quiet = event.kind == "subagent-start" or event.source == "compact"

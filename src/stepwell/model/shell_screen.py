@@ -59,7 +59,8 @@ class Screen:
                 return True
             if self.names & {"commit", "am"} and self._may_commit_with("n"):
                 return True
-        return any(folder in self.places for folder in _RULE_FOLDERS) and self.may_write()
+        names_rules = "commit-msg" in self.names or any(folder in self.places for folder in _RULE_FOLDERS)
+        return names_rules and self.may_write()
 
     def may_commit(self) -> bool:
         return "commit" in self.names

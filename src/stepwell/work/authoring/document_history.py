@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 from datetime import datetime
 
 from stepwell.model.record import Record
@@ -36,7 +35,7 @@ class History:
         log = self.project.git.ask(
             "-c", "log.showRoot=true", "-c", "log.follow=false", "log", *options, form, "--", folder
         )
-        shallow = os.path.exists(f"{self.project.layout.common_dir}/shallow")
+        shallow = self.project.git.ask("rev-parse", "--is-shallow-repository") == "true"
         origins: dict[str, Origin] = {}
         for commit in (log or "").split("\0\x01")[1:]:
             header, *rest = commit.split("\0")

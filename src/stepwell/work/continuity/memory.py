@@ -8,11 +8,12 @@ from stepwell.store import journal, memo, snapshots
 from stepwell.store.journal import Handoff
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
 from stepwell.store.state import State, read_state, write_state
+from stepwell.system.spawn import meanwhile
 from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from stepwell.model.queue import Queue
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from stepwell.system.git import Status
 
 _HANDOFFS_CONSIDERED = 20
+_asked: dict[Project, Callable[[], dict[str, str]]] = {}
 
 
 def current_state(project: Project, queue: Queue) -> tuple[State, list[Handoff]]:
@@ -126,28 +128,38 @@ def describe_head(project: Project, head: str | None) -> tuple[str, str]:
         subject = project.git.ask("log", "-1", "--format=%s")
         return subject or "none", last_phase_tag(project) or "none"
 
-    subject, tag = memo.remembered(project.layout, "head", [head, tags_signature(project)], ask)
+    subject, tag = memo.remembered(project.layout, "head", [head, _phase_tags(project)], ask)
     return subject, tag
 
 
-def own_tags(project: Project, queue: Queue) -> list[str]:
-    """The tags here that Stepwell makes or has made."""
-    patterns = [*_tag_patterns(project), *(phase.tag for phase in queue.phases if phase.tag)]
-    tags: list[str] = memo.remembered(
-        project.layout,
-        "tags",
-        [patterns, tags_signature(project)],
-        lambda: project.git.run("tag", "--list", "--no-column", "--", *patterns).split(),
-    )
-    return tags
+def own_tags(project: Project, queue: Queue) -> dict[str, str]:
+    """The tags here that Stepwell makes or has made, each with its object."""
+    tags = _phase_tags(project)
+    of_other_formats = [phase.tag for phase in queue.phases if phase.tag and phase.tag not in tags]
+    return tags | _list_tags(project, of_other_formats) if of_other_formats else tags
 
 
-def tags_signature(project: Project) -> list[str]:
-    """It changes whenever a phase's tag is made, moved or deleted, however git stores its refs."""
-    tag_format = project.config.phases.tag_format
-    folder = tag_format.partition("{")[0].rpartition("/")[0]
-    places = ("refs/tags", f"refs/tags/{folder}", "packed-refs", "reftable/tables.list")
-    return [tag_format, *(memo.signature(f"{project.layout.common_dir}/{place}") for place in places)]
+class TagsAskedOnce:
+    """For work that makes no tag and has a budget: git lists the tags meanwhile, and that answer serves throughout."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    def __enter__(self) -> None:
+        _asked[self.project] = meanwhile(lambda: _list_tags(self.project, _tag_patterns(self.project)))
+
+    def __exit__(self, *_error: object) -> None:
+        del _asked[self.project]
+
+
+def _phase_tags(project: Project) -> dict[str, str]:
+    return _asked[project]() if project in _asked else _list_tags(project, _tag_patterns(project))
+
+
+def _list_tags(project: Project, patterns: list[str]) -> dict[str, str]:
+    form = "--format=%(refname:lstrip=2) %(objectname)"
+    words = project.git.run("tag", "--list", "--no-column", form, "--", *patterns).split()
+    return dict(zip(words[::2], words[1::2], strict=True))
 
 
 def _tag_patterns(project: Project) -> list[str]:

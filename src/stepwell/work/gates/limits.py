@@ -28,7 +28,7 @@ class Limits:
         if full.startswith((f"{self.layout.shared}/", f"{self.layout.private}/")):
             return True
         hidden = "/." in full if inside is None else inside[0] == "." and not inside.startswith((WORK, LOCAL))
-        return hidden and self.guard is not None
+        return (hidden or full.endswith("/commit-msg")) and self.guard is not None
 
     def why_read_only(self) -> str:
         guard = self.guard

@@ -10,9 +10,11 @@ from stepwell.model.protected import GUARDED_KEYS, closing_marks, kind_of, switc
 from stepwell.store.config import load_config
 from stepwell.store.layout import Layout, is_under
 from stepwell.system import files
+from stepwell.system.git import Git
 from stepwell.work.gates.limits import Limits
 
 ASK_THE_PERSON = "If that is really needed, ask the person: they can do it, or run `stepwell pause`."
+_GIT_HOOK = "commit-msg"
 _USER_SETTINGS = ("settings.json", "settings.local.json")
 _REASONS = {
     "state": "{path} is Stepwell's own state, which holds approvals. Only its commands change it.",
@@ -49,9 +51,11 @@ def kind_at(layout: Layout, path: str, *, as_folder: bool = False) -> str | None
     full = os.path.realpath(path)
     if is_under(full, layout.shared) or is_under(full, layout.private):
         return "state"
-    hooks = (f"{layout.common_dir}/{name}" for name in ("hooks", "stepwell-hooks", "config"))
+    hooks = (f"{layout.common_dir}/{name}" for name in ("hooks", "stepwell-hooks", "config", "config.worktree"))
     folder, name = os.path.split(full)
     if any(is_under(full, each) for each in hooks) or (folder.endswith("/.claude") and name in _USER_SETTINGS):
+        return "hooks"
+    if name == _GIT_HOOK and full == _git_hook(layout):
         return "hooks"
     inside = layout.relative(full, layout.root)
     return kind_of(inside, as_folder=as_folder) if inside else None
@@ -60,6 +64,12 @@ def kind_at(layout: Layout, path: str, *, as_folder: bool = False) -> str | None
 def why_protected(limits: Limits, kind: str, path: str) -> str:
     shown = limits.layout.relative(path, limits.layout.root) or path
     return _REASONS[kind].format(path=shown, task=limits.guard and limits.guard.ref, ask=ASK_THE_PERSON)
+
+
+def _git_hook(layout: Layout) -> str | None:
+    """`core.hooksPath` may put it anywhere."""
+    path = Git(layout.root).ask("rev-parse", "--git-path", f"hooks/{_GIT_HOOK}")
+    return path and os.path.realpath(layout.at(path))
 
 
 def _alters_record(before: str, after: str) -> bool:

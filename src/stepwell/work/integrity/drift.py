@@ -59,8 +59,7 @@ def _under_task(project: Project, queue: Queue, status: Status) -> list[Finding]
 
 
 def _is_passing_through(project: Project) -> bool:
-    git_dir = project.layout.git_dir
-    return bool(project.git.operation_under_way() or memo.signature(f"{git_dir}/BISECT_LOG"))
+    return bool(project.git.operation_under_way() or project.git.ask("bisect", "log"))
 
 
 def unreadable_state(project: Project) -> list[Finding]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import tag_name
 from stepwell.model.text import counted, some_of
@@ -14,7 +16,7 @@ from stepwell.work.integrity.drift_commits import in_new_commits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from stepwell.model.errors import Problem
     from stepwell.model.phase import Phase
@@ -62,13 +64,14 @@ def unreadable(problem: Problem) -> Finding:
 
 
 def phase_findings(project: Project, queue: Queue, head: str | None) -> Iterator[Finding]:
-    tags = memory.own_tags(project, queue) if queue.phases else []
+    tags = memory.own_tags(project, queue) if queue.phases else {}
+    is_shallow = cache(lambda: project.git.run("rev-parse", "--is-shallow-repository") == "true")
     for phase in queue.phases:
         tag = tag_name(project.config, phase)
         if phase.closed:
-            found = _closed_phase(project, queue, phase, tag, tag in tags)
+            found = _closed_phase(queue, phase, tag, tag in tags, is_shallow)
         else:
-            found = _tagged_by_hand(project, phase, tag, head) if tag in tags else None
+            found = _tagged_by_hand(project, phase, tag, tags[tag], head) if tag in tags else None
         if found:
             yield found.replace(path=phase.path)
 
@@ -149,7 +152,9 @@ def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> lis
     return memo.findings(project.layout, "uncommitted-closings", key, judge)
 
 
-def _closed_phase(project: Project, queue: Queue, phase: Phase, tag: str, is_tagged: bool) -> Finding | None:
+def _closed_phase(
+    queue: Queue, phase: Phase, tag: str, is_tagged: bool, is_shallow: Callable[[], bool]
+) -> Finding | None:
     left = queue.open_steps_of(phase.number)
     close = f"stepwell phase close {phase.number}"
     if not phase.result:
@@ -164,12 +169,12 @@ def _closed_phase(project: Project, queue: Queue, phase: Phase, tag: str, is_tag
         return Finding(type="phase-has-open-steps", level=NOTICE, expected=expected, actual=actual, fix=fix)
     if not is_tagged and phase.result != "imported" and not left:
         # A shallow clone may lack the commit to tag.
-        fix = DEEPEN if memo.signature(f"{project.layout.common_dir}/shallow") else close
+        fix = DEEPEN if is_shallow() else close
         return Finding(type="tag-mismatch", level=NOTICE, expected=tag, actual="no such tag here", fix=fix)
     return None
 
 
-def _tagged_by_hand(project: Project, phase: Phase, tag: str, head: str | None) -> Finding | None:
+def _tagged_by_hand(project: Project, phase: Phase, tag: str, target: str, head: str | None) -> Finding | None:
     """Not so when the tag is another branch's, or the phase was closed there and has been reopened."""
 
     def judge() -> list[Finding]:
@@ -182,5 +187,5 @@ def _tagged_by_hand(project: Project, phase: Phase, tag: str, head: str | None) 
         fix = f"git tag --delete {quote(tag)}"
         return [Finding(type="tag-mismatch", level=ALARM, expected=expected, actual=actual, fix=fix)]
 
-    key = [head, tag, phase.path, memory.tags_signature(project)]
+    key = [head, tag, phase.path, target]
     return next(iter(memo.findings(project.layout, f"tag-{phase.number}", key, judge)), None)
