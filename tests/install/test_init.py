@@ -170,6 +170,7 @@ def test_files_that_a_sparse_checkout_leaves_out_are_not_written_anew(plain):
     lean_init(plain)
     head = plain.git("rev-parse", "HEAD")
     plain.git("status")  # older gits leave a file in place until its times in the index are fresh
+    plain.git("sparse-checkout", "init", "--cone")
     for kept, lacking in (("src", ".claude .stepwell"), (".stepwell", ".claude")):
         plain.git("sparse-checkout", "set", kept)
         assert f"`git sparse-checkout add {lacking}`" in plain.refused("init")["hint"]
