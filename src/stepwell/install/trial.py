@@ -9,7 +9,7 @@ from stepwell.model.record import Record
 from stepwell.store import evidence
 from stepwell.store.project import Project
 from stepwell.system.git import Git
-from stepwell.system.scratch_worktree import scratch_worktree
+from stepwell.system.scratch.worktree import scratch_worktree
 from stepwell.work import checks
 from stepwell.work.checks import Progress
 from stepwell.work.content import read_content

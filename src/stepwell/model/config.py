@@ -72,7 +72,7 @@ class RunConfig(Record):
     host_args: list[str] = []  # more arguments for the host's command line
     agent_command: str = ""  # a shell command to run instead of a host
     allowed_tools: list[str] = ["edit", "checks", "stepwell"]  # what the agent may do; other entries are host rules
-    setup: str = ""  # a shell command that makes a new worktree fit for work, such as `npm ci`
+    setup: str = ""  # a shell command that prepares a new worktree, such as a build; what it does not install is lent
     max_tasks: int = 20  # tasks attempted in one run, or started in one session by `/work-next`
     max_cost: float = 50  # US dollars for one run
     max_hours: float = 10  # hours for one run

@@ -20,6 +20,7 @@ from stepwell.store import events
 from stepwell.store.project import Project
 from stepwell.system import files, process
 from stepwell.system.git import child_environment
+from stepwell.system.scratch.worktree import variables_of
 from stepwell.work import claiming
 from stepwell.work.queue import load_queue
 
@@ -149,7 +150,8 @@ def _converse(
 
 
 def _environment(worker: Worker, attempt: Attempt, request: Request) -> dict[str, str]:
-    inherited = {key: value for key, value in child_environment().items() if key not in _SESSION_VARIABLES}
+    variables = variables_of(worker.worktrees.path(attempt.name))
+    inherited = {key: value for key, value in child_environment(**variables).items() if key not in _SESSION_VARIABLES}
     folders = (inherited.get("PATH", os.defpath), f"{worker.layout.shared}/bin", os.path.dirname(sys.executable))
     return {
         **worker.agent.variables,

@@ -12,7 +12,7 @@ from stepwell.runner.worktrees import BRANCH_PREFIX
 
 # `lost`: its worktree is on another machine, or gone. `skipped`: the task is left for a later run.
 Outcome = Literal["landed", "failed", "parked", "lost", "skipped"]
-_FOR_A_PERSON = ("needs-approval", "human-only", "conflict")
+_FOR_A_PERSON = ("needs-approval", "human-only", "conflict", "submodule", "worktree-unfit")
 
 
 class Attempt(Record):
@@ -30,6 +30,7 @@ class Attempt(Record):
 
     unfinished: Outcome | None = None  # what the way the agent ended means, unless it has closed the task
     commit: str | None = None  # all that it changed, as one commit on `base`, with the task still open
+    held: str | None = None  # its worktree's files, when that commit was made of them
     closing: dict[str, Any] = {}
     message: str = ""
 

@@ -46,10 +46,11 @@ def _joined(worker: Worker, ours: str, theirs: str) -> str:
         return theirs
     hint = f"Take its work with `git merge {branch}`, or give it up by deleting the branch. Then try again."
     with opened(worker.worktrees.landing(ours)) as project:
+        worker.set_up(None, project)  # for the merge's hooks
         if project.git.ask("merge", "--no-ff", "-m", f"Merge commit '{theirs[:12]}' into {branch}", theirs) is None:
             raise Refused("diverged", f"Branch {branch} holds work that conflicts with newer commits.", hint)
     with opened(project.root) as merged:
-        worker.set_up(None, merged.root)
+        worker.set_up(None, merged)
         results, _ = checks.verify(merged, actor_of("merge"), merged.config.checks)
         if red := [checks.describe_failure(result) for result in results if not result.green]:
             raise Refused("diverged", f"Branch {branch} is red when merged with newer commits. {red[0]}", hint)

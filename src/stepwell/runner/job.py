@@ -79,8 +79,8 @@ def tidy(worker: Worker, attempt: Attempt) -> Attempt:
     git = worker.trunk.git
     is_kept = attempt.outcome != "landed" and attempt.commit and git.resolve(f"{attempt.commit}^{{commit}}")
     if attempt.name:
-        worker.worktrees.discard(attempt.name, keep=attempt.commit if is_kept else None)
-    if attempt.earlier_name and (attempt.outcome == "landed" or (attempt.carried and is_kept)):
+        worker.worktrees.discard(attempt.name, held=attempt.held, keep=attempt.commit if is_kept else None)
+    if attempt.earlier_name and attempt.carried and (attempt.outcome == "landed" or is_kept):
         git.run("update-ref", "-d", f"refs/heads/{BRANCH_PREFIX}{attempt.earlier_name}")
     return attempt
 

@@ -59,7 +59,7 @@ def _rebuild(worker: Worker, project: Project, attempt: Attempt, task: Task, tip
     before = Baseline(head=tip, branch=None, work=work, dirty={}, checks=planned)
     _count_tests(worker, project, attempt, before)
     own = _apply(worker, project, attempt)
-    worker.set_up(task.id, project.root)
+    worker.set_up(task.id, project)
     results, content = checks.verify(project, actor, planned, fresh=True, progress=progress)
     checks.require_green(results, "")
     done_gates.require_tests_kept(project, actor, task, before, results, content)
@@ -84,7 +84,7 @@ def _count_tests(worker: Worker, project: Project, attempt: Attempt, before: Bas
     """A loss of tests shows only against a count from before the change, which this machine may not have."""
     edited = trees.differences(project.git, attempt.base, str(attempt.commit), "--diff-filter=M")
     if project.config.tasks.guard_tests and any(map(is_test_file, edited)) and not checks.are_green(project):
-        worker.set_up(attempt.task, project.root)
+        worker.set_up(attempt.task, project)
         checks.verify(project, actor_of(attempt.task), before.checks, progress=worker.progress(attempt.task))
         worker.worktrees.landing(str(before.head))
 

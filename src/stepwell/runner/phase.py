@@ -17,7 +17,7 @@ def close_phase(worker: Worker, attempt: Attempt) -> Attempt:
             tip = worker.trunk.tip()
             with opened(worker.worktrees.landing(tip)) as project:
                 try:
-                    worker.set_up(job, project.root)
+                    worker.set_up(job, project)
                     closed = phase_close.close_phase(project, actor_of(job), number, worker.progress(job))
                 except Refused as refusal:
                     return attempt.ended("skipped", refusal.message)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from stepwell.model.errors import Refused
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.plan import why_halted
@@ -9,6 +11,8 @@ from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
 from stepwell.store import claims
 from stepwell.store.project import Project
+from stepwell.system.scratch import submodules
+from stepwell.system.scratch.unsaved import hand_over
 from stepwell.work import claiming
 from stepwell.work.queue import load_queue
 
@@ -28,7 +32,7 @@ def prepare(worker: Worker, attempt: Attempt) -> Attempt:
         except Refused as refusal:
             return attempt.ended("skipped", refusal.message)
         try:
-            worker.set_up(task.id, project.root)
+            worker.set_up(task.id, project)
         except Refused as refusal:
             # No task has changed anything yet, so every other task would fail in the same way.
             worker.worktrees.discard(attempt.name)
@@ -39,7 +43,8 @@ def prepare(worker: Worker, attempt: Attempt) -> Attempt:
             return attempt.refused(refusal)
         baseline = claims.read_baseline(project, task.id)
         assert baseline
-        carried = _carry_over(project, attempt.earlier_work)
+        carried = _carry_over(worker, project, attempt.earlier_work)
+        hand_over(project.root)
     return attempt.replace(path=task.path, work=baseline.work, dirty=baseline.dirty, carried=carried)
 
 
@@ -55,10 +60,13 @@ def take_up(project: Project, attempt: Attempt) -> None:
         claims.save_baseline(project, attempt.task, first.replace(has_commits=False))
 
 
-def _carry_over(project: Project, commit: str | None) -> bool:
+def _carry_over(worker: Worker, project: Project, commit: str | None) -> bool:
     """Put an earlier attempt's changes into the worktree, unless they conflict with what has landed since."""
     if not (commit and project.git.resolve(f"{commit}^{{commit}}")):
         return False
     applied = project.git.ask("cherry-pick", "--no-commit", commit) is not None
+    if applied and submodules.declared(project.root):
+        with suppress(Refused):  # the agent is told of the same failure, and can fix it
+            submodules.check_out(worker.layout.root, project.root)
     project.git.run("reset", "--quiet", "--mixed" if applied else "--merge")
     return applied

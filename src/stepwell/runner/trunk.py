@@ -12,6 +12,7 @@ from stepwell.model.errors import Refused
 from stepwell.runner.worktrees import Worktrees
 from stepwell.system import process
 from stepwell.system.git import child_environment
+from stepwell.system.scratch.worktree import variables_of
 
 _FETCHED = "refs/stepwell/fetched"
 _REMOTE_SECONDS = 600  # a pre-push hook may run the tests
@@ -115,7 +116,7 @@ class Trunk:
             self.known = new
         elif self.git.resolve(self.ref) == old:
             message = f"Branch {self.branch} cannot be moved: {error.strip()}"
-            raise TrunkUnusable("git-failed", message, "Mend the cause. The same command then carries on.")
+            raise TrunkUnusable("git-failed", message, "Fix the cause. The same command then carries on.")
         return not code
 
     def _is_from_an_agent(self, tip: str, known: str) -> bool:
@@ -130,7 +131,7 @@ class Trunk:
 
     def _talk(self, folder: str, *arguments: str, tries: int = _REMOTE_TRIES) -> str:
         """A git command that uses the network. It has a time limit, and no terminal to ask for a password on."""
-        environment = child_environment(GIT_TERMINAL_PROMPT="0")
+        environment = child_environment(**variables_of(folder), GIT_TERMINAL_PROMPT="0")
         for pause in range(tries):
             time.sleep(pause)
             code = process.run_program(
@@ -140,4 +141,4 @@ class Trunk:
             if code == 0:
                 return output
         message = f"git {arguments[0]} failed: {output.strip() or 'no answer'}"
-        raise TrunkUnusable("remote", message, "Mend the cause. The same command then carries on.")
+        raise TrunkUnusable("remote", message, "Fix the cause. The same command then carries on.")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import shlex
+
 from stepwell.model import commit_message
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.errors import BadFile, Refused
@@ -17,6 +20,8 @@ from stepwell.store.layout import CONFIG, JOURNAL, RECORDS, TASKS, WORK, is_unde
 from stepwell.store.project import Project
 from stepwell.system import files, trees
 from stepwell.system.git import Git
+from stepwell.system.scratch import submodules
+from stepwell.system.scratch.unsaved import files_of, unsaved_in
 from stepwell.work import task_folders
 from stepwell.work.done import DoneRequest, done
 from stepwell.work.gates import approvals
@@ -39,14 +44,33 @@ def verify(worker: Worker, attempt: Attempt) -> Attempt:
         except Refused as refusal:
             attempt = attempt.refused(refusal)
         task_folders.tidy(project, attempt.task)
-        tree = _snapshot(project, attempt)
+        if nested := unsaved_in(root).nested:
+            attempt = attempt.ended("parked", _kept_in(root, nested, attempt))
+        tree = _snapshot(project, attempt, list(nested))
+        attempt = attempt.replace(held=files_of(root))
         changed = list(trees.differences(project.git, attempt.base, tree))
-        if changed or not attempt.outcome:
+        if changed or nested or not attempt.outcome:
             subject = f"chore({attempt.task}): unverified work of an unattended agent"
             message = commit_message.compose(subject, [(TASK_TRAILER, attempt.task)])
             attempt = attempt.replace(commit=project.git.run("commit-tree", "-p", attempt.base, tree, feed=message))
     has_work = any(not is_under(path, RECORDS) for path in changed) or attempt.closing.get("no_changes")
     return attempt if attempt.outcome or has_work else attempt.ended("failed", "Nothing has changed but records.")
+
+
+def _kept_in(root: str, nested: dict[str, str], attempt: Attempt) -> str:
+    return (
+        f"{some_of(list(nested.values()), 3)}. No commit here can hold that, so the work is kept in {root}\n"
+        f"Save it from there, then run `git worktree remove --force {shlex.quote(root)}`.\n{attempt.reason}"
+    ).strip()
+
+
+def _submodules_in(root: str) -> list[str]:
+    """A new one has to be named to git, or it would pass for an untracked repository."""
+    return [path for path in submodules.declared(root) if _has_commit(f"{root}/{path}")]
+
+
+def _has_commit(folder: str) -> bool:
+    return os.path.exists(f"{folder}/.git") and bool(Git(folder).head())
 
 
 def _judge(worker: Worker, project: Project, attempt: Attempt) -> Attempt:
@@ -84,6 +108,7 @@ def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> No
     # The agent's own commits become uncommitted changes, which `done` checks like any others.
     project.git.run("symbolic-ref", "HEAD", f"refs/heads/{attempt.branch}")
     project.git.run("reset", "--quiet", attempt.base)
+    trees.stage(project.git, _submodules_in(project.root))
     task_files.update(project.layout, task, _REOPENED)
     take_up(project, attempt)
     done(project, actor_of(task.id), DoneRequest(ref=task.id), worker.progress(task.id))
@@ -123,20 +148,19 @@ def _is_open_task(project: Project, path: str) -> bool:
         return False
 
 
-def _snapshot(project: Project, attempt: Attempt) -> str:
-    """The worktree as a tree, committed or not, less what setup left, and with the task open."""
+def _snapshot(project: Project, attempt: Attempt, nested: list[str]) -> str:
+    """The worktree as a tree, with the task open, less what setup left and the pointers to work in `nested`."""
     git = project.git
     with trees.scratch_index(git, project.layout.git_dir) as index:
         index.run("read-tree", "--reset", attempt.base)
-        trees.stage(index, index.status().changed)
+        trees.stage(index, [*index.status().changed, *_submodules_in(project.root)])
         index.run("update-index", "--add", "--cacheinfo", "100644", _open_task_blob(project, attempt), attempt.path)
         tree = index.run("write-tree")
         changes = trees.differences(git, attempt.base, tree) if attempt.dirty else {}
-        if from_setup := [path for path, blob in attempt.dirty.items() if changes.get(path) == blob]:
+        from_setup = [path for path, blob in attempt.dirty.items() if changes.get(path) == blob]
+        if left_out := [*from_setup, *nested]:
             from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            index.run(
-                "reset", "--quiet", attempt.base, *from_stdin, feed="".join(f":(literal){p}\0" for p in from_setup)
-            )
+            index.run("reset", "--quiet", attempt.base, *from_stdin, feed="".join(f":(literal){p}\0" for p in left_out))
             tree = index.run("write-tree")
     return tree
 

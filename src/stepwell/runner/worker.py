@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import re
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from stepwell.hosts.headless.base import Agent
 from stepwell.model.actor import Actor
@@ -16,7 +19,12 @@ from stepwell.runner.trunk import Trunk
 from stepwell.store import live
 from stepwell.store.project import Project
 from stepwell.system import clock, process
+from stepwell.system.scratch.place import Unfit
+from stepwell.system.scratch.worktree import prepare_worktree
 from stepwell.work.checks import Progress
+
+# An install writes these into the source. Other ignored files may hold secrets, so only `setup` hands them to an agent.
+_VERSION_FILES = ("_version.py", "__version__.py", "version.py")
 
 
 class Interrupted(BaseException):
@@ -73,24 +81,33 @@ class Worker:
     def new_log(self, name: str) -> str:
         return f"{logs_folder(self.layout.shared)}/{clock.name_stamp()}-{name}.log"
 
-    def set_up(self, job: str | None, worktree: str) -> None:
-        """Run `[run] setup`."""
+    def set_up(self, job: str | None, project: Project) -> None:
+        """Make one of the run's worktrees fit for checks and commits."""
+        _require_portable(project, self.layout.root)
+        variables = prepare_worktree(
+            self.worktrees.git,
+            project.root,
+            lends_file=lambda path: os.path.basename(path) in _VERSION_FILES,
+            for_work=True,
+            setup=partial(self._run_setup, job, project.root) if self.config.run.setup.strip() else None,
+        )
+        project.git.variables.update(variables)
+
+    def _run_setup(self, job: str | None, worktree: str, variables: dict[str, str]) -> None:
         config = self.config.run
-        if not config.setup.strip():
-            return
         log = self.new_log("setup")
         code = process.run_logged(
             config.setup,
             cwd=worktree,
             log=log,
             timeout=config.task_minutes * 60,
-            variables={"STEPWELL_CHECKOUT": self.layout.root},
+            variables=variables,
             tick=lambda _: self.require(job) if job else None,
         )
         if code != 0:
             verdict = "timed out" if code is None else f"ended with exit code {code}"
             message = f"The `[run] setup` command {verdict}.\n{process.read_tail(log, 2000).strip()}\nWhole log: {log}"
-            raise Refused("setup-failed", message, "Mend it. The same command then carries on.")
+            raise Refused("setup-failed", message, "Fix it. The same command then carries on.")
 
     def advance(self, job: str, old: str, new: str, *, worktree: str, tags: list[str]) -> bool:
         """Move the branch for a job that is still this worker's. A take-over after the check moves the fence."""
@@ -120,6 +137,14 @@ class Worker:
                 yield
             finally:
                 self.ledger.end_landing()
+
+
+def _require_portable(project: Project, checkout: str) -> None:
+    for check in project.config.checks:
+        for path in re.findall(rf"{re.escape(checkout)}(?![\w.-])/?([\w./-]*)", check.command):
+            if project.git.resolve(f"HEAD:{path}"):
+                message = f"Check `{check.name}` names {checkout}, so in a worktree it would test your checkout."
+                raise Unfit(message, "Under `[checks]`, write that path from the repository's root, and commit it.")
 
 
 def actor_of(job: str) -> Actor:

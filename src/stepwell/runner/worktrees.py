@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import secrets
-import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,9 @@ from stepwell.store.layout import RECORDS, Layout, is_under
 from stepwell.store.project import Project, open_project
 from stepwell.system import files
 from stepwell.system.git import Git
+from stepwell.system.scratch import worktree as scratch
+from stepwell.system.scratch.place import delete_folder, support_of
+from stepwell.system.scratch.unsaved import is_held, mark_as_copy, unsaved_in
 
 BRANCH_PREFIX = "stepwell/task/"
 _LANDING, _RECORDS = "_landing", "_records"  # no attempt's name begins with an underscore
@@ -24,6 +26,7 @@ _LANDING, _RECORDS = "_landing", "_records"  # no attempt's name begins with an 
 def opened(root: str) -> Iterator[Project]:
     """A project for this thread: its database connection cannot be shared."""
     project = open_project(root)
+    project.git.variables.update(scratch.variables_of(root))
     try:
         yield project
     finally:
@@ -47,10 +50,14 @@ class Worktrees:
     def exists(self, name: str) -> bool:
         return bool(name) and os.path.isfile(f"{self.path(name)}/.git")
 
+    def is_kept(self, name: str) -> bool:
+        """Whether it was left to a person, who may be at work in it. Only they remove it."""
+        return self.exists(name) and (support_of(self.path(name)) / "kept").exists()
+
     def add_attempt(self, task: str, base: str) -> str:
         """The name of a new worktree, whose branch is named after it. The task's earlier ones go."""
         for name in files.names_in(self.folder):
-            if name.rpartition("-")[0] == task:
+            if name.rpartition("-")[0] == task and not self.is_kept(name):
                 self.discard(name)
         name = f"{task}-{secrets.token_hex(3)}"
         self._add(name, base, "-b", BRANCH_PREFIX + name)
@@ -62,7 +69,7 @@ class Worktrees:
             self._add(_LANDING, commit, "--detach")
         else:
             git = Git(self.path(_LANDING))
-            git.run("reset", "--quiet", "--hard", commit)
+            git.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
             git.run("clean", "--quiet", "-ffd")
         return self.path(_LANDING)
 
@@ -76,10 +83,8 @@ class Worktrees:
         return self.path(_RECORDS)
 
     def listed(self) -> list[dict[str, str]]:
-        """Every worktree of the clone, with the keys `worktree`, `HEAD` and, unless detached, `branch`."""
         with self.lock:
-            blocks = self.git.run("worktree", "list", "--porcelain").strip().split("\n\n")
-        return [dict(line.partition(" ")[::2] for line in block.split("\n")) for block in blocks]
+            return scratch.list_worktrees(self.git)
 
     def is_ours(self, path: str) -> bool:
         return is_under(path, self.folder)
@@ -87,13 +92,36 @@ class Worktrees:
     def is_attempt(self, path: str) -> bool:
         return self.is_ours(path) and os.path.basename(path) not in (_LANDING, _RECORDS)
 
-    def discard(self, name: str, *, keep: str | None = None) -> None:
-        """Remove a worktree and all that is known of it. Its branch goes too, or is left at the commit `keep`."""
+    def discard(self, name: str, *, held: str | None = None, keep: str | None = None) -> None:
+        """Remove a worktree and all that is known of it, but no work.
+
+        `held` is a tree of its files that has landed, or that the commit `keep` holds. Its branch is left at `keep`, or
+        at a new commit of any other work. With work that no commit can hold, the worktree stays too.
+        """
         path, branch = self.path(name), BRANCH_PREFIX + name
-        shutil.rmtree(path, ignore_errors=True)
-        with self.lock:
-            self.git.call("worktree", "remove", "--force", "--force", path)
-        self.git.run("update-ref", *((f"refs/heads/{branch}", keep) if keep else ("-d", f"refs/heads/{branch}")))
+        ref = f"refs/heads/{branch}"
+        scratch.end_processes(path)
+        if not self.is_attempt(path):
+            mark_as_copy(path)
+        unsaved = unsaved_in(path, held=held)
+        if unsaved.tree and not unsaved.nested:
+            parent = keep or self.git.resolve(ref)
+            subject = f"chore({name.rpartition('-')[0]}): unverified work of an unattended agent"
+            keep = self.git.run("commit-tree", *(("-p", parent) if parent else ()), unsaved.tree, feed=subject)
+            held = unsaved.tree
+        if keep:
+            self.git.run("update-ref", ref, keep)
+        if unsaved.nested:
+            files.write(f"{support_of(path)}/kept", "")
+            # Its branch is then the person's to delete, and what they see as uncommitted is what it lacks.
+            if keep:
+                Git(path).call("reset", "--quiet", "--no-recurse-submodules", keep)
+                Git(path).call("update-ref", "--no-deref", "HEAD", keep)
+        else:
+            with self.lock:
+                is_gone = scratch.remove_worktree(self.git, path, held=held)
+            if is_gone and not keep and (held or is_held(self.git, branch)):
+                self.git.run("update-ref", "-d", ref)
         with opened(self.root) as project, project.writing():
             project.database.run("DELETE FROM closings WHERE branch = ?", branch)
             for table in ("claims", "baselines", "gates"):
@@ -102,12 +130,16 @@ class Worktrees:
     def sweep(self, *, attempts: bool) -> None:
         """Attempts are kept while their run can still be resumed."""
         for entry in self.listed():
-            if self.is_ours(entry["worktree"]) and (attempts or not self.is_attempt(entry["worktree"])):
-                self.discard(os.path.basename(entry["worktree"]))
+            path = entry["worktree"]
+            if not self.is_ours(path) or self.is_kept(os.path.basename(path)):
+                continue
+            scratch.end_processes(path)
+            if attempts or not self.is_attempt(path):
+                self.discard(os.path.basename(path))
         with suppress(OSError):
             os.rmdir(self.folder)
 
     def _add(self, name: str, commit: str, *options: str) -> None:
-        shutil.rmtree(self.path(name), ignore_errors=True)
+        delete_folder(self.path(name))
         with self.lock:
-            self.git.run("worktree", "add", "--quiet", "--force", *options, self.path(name), commit)
+            scratch.add_worktree(self.git, self.path(name), commit, *options)

@@ -25,7 +25,7 @@ from stepwell.store.layout import is_under
 from stepwell.store.project import Project
 from stepwell.system import files, process, trees
 from stepwell.system.git import nul_list
-from stepwell.system.scratch_worktree import scratch_worktree
+from stepwell.system.scratch.worktree import scratch_worktree
 from stepwell.work import checks
 from stepwell.work.checks import Progress
 from stepwell.work.content import Content, is_work, read_content, split_changes, work_of

@@ -1,0 +1,75 @@
+"""Python in a scratch worktree: it sees the user's packages, imports the worktree's code, and installs beside it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from importlib import resources
+from pathlib import Path
+
+from stepwell.system.scratch.place import is_inside, support_of
+
+_LARGEST_SCRIPT = 1024 * 1024
+
+
+def is_virtual_environment(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/pyvenv.cfg") and os.path.isdir(f"{folder}/bin")
+
+
+def redirect_imports(worktree: str, checkouts: list[str]) -> str:
+    """Returns the folder to put first on PYTHONPATH."""
+    folder = support_of(worktree) / "python"
+    folder.mkdir(parents=True, exist_ok=True)
+    innermost_first = sorted(checkouts, key=len, reverse=True)
+    (folder / "stepwell-places").write_bytes(os.fsencode("\0".join([worktree, *innermost_first])))
+    template = resources.files("stepwell").joinpath("templates/sitecustomize.py")
+    (folder / "sitecustomize.py").write_bytes(template.read_bytes())
+    return str(folder)
+
+
+def layer_environment(source: str, target: str, worktree: str) -> None:
+    """Make an empty virtual environment that falls back on `source`. Installers change only the new one."""
+    os.makedirs(f"{target}/bin")
+    Path(target, ".gitignore").write_text("*\n", encoding="ascii")
+    for entry in os.scandir(f"{source}/bin"):
+        _copy_program(Path(entry.path), source, target)
+    for name in ("etc", "share"):
+        if os.path.isdir(f"{source}/{name}"):
+            shutil.copytree(f"{source}/{name}", f"{target}/{name}", symlinks=True)
+    for packages in Path(source).glob("lib*/*/site-packages"):
+        library = packages.parent.parent
+        if library.is_symlink():
+            os.symlink("lib", f"{target}/{library.name}")
+            continue
+        own = target / packages.relative_to(source)
+        own.mkdir(parents=True)
+        # Last by name, so that what is installed here comes first. It works where PYTHONPATH is dropped, too.
+        redirect = str(support_of(worktree) / "python")
+        line = f"import site, sys; site.addsitedir({str(packages)!a}); sys.path.insert(0, {redirect!a})\n"
+        (own / "zz-stepwell.pth").write_text(line, encoding="ascii")
+    shutil.copyfile(f"{source}/pyvenv.cfg", f"{target}/pyvenv.cfg")
+
+
+def _copy_program(program: Path, source: str, target: str) -> None:
+    """Scripts name their environment, in the first line or, like `activate`, further down."""
+    copy, real = Path(target, "bin", program.name), os.path.realpath(source)
+    if program.is_symlink():
+        link = os.path.normpath(os.path.join(real, "bin", os.readlink(program)))
+        copy.symlink_to(os.path.basename(link) if is_inside(link, f"{real}/bin") else link)
+    elif program.is_file():
+        shutil.copy(program, copy)
+        if program.stat().st_size <= _LARGEST_SCRIPT and b"\0" not in (text := program.read_bytes()):
+            copy.chmod(copy.stat().st_mode | 0o200)
+            copy.write_bytes(_moved_script(text, source, target))
+
+
+def _moved_script(text: bytes, source: str, target: str) -> bytes:
+    first, _, rest = text.partition(b"\n")
+    folder, _, python = os.fsdecode(first.removeprefix(b"#!").strip()).rpartition("/bin/")
+    if python.startswith(("python", "pypy")) and os.path.realpath(folder) == os.path.realpath(source):
+        # A first line can hold neither a space nor a long path, so sh starts Python, as in pip's own scripts.
+        start = f"#!/bin/sh\n'''exec' \"$(dirname -- \"$0\")\"/{python} \"$0\" \"$@\"\n' '''\n"
+        direct = f"#!{target}/bin/{python}\n"
+        return os.fsencode(direct if len(direct) < 128 and " " not in target else start) + rest
+    old = source if os.fsencode(source) in text else os.path.realpath(source)
+    return text.replace(os.fsencode(old), os.fsencode(target))
