@@ -8,7 +8,7 @@ import pytest
 from support.planning import steps
 from support.prepared import copied
 
-from stepwell.system import files
+from stepwell.system import files, git_commit
 from stepwell.system.git import Git
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
@@ -36,6 +36,7 @@ def killed_after(repo, changes, *args):
 
         watched = ("/tasks/", "/phases/", "/closing-phase", "/rollback.json")
         Git.call = counting(Git.call, lambda git, verb, *rest: verb in CHANGING)
+        git_commit._run_git = counting(git_commit._run_git, lambda *arguments: True)
         files.write = counting(files.write, lambda path, *rest: any(each in path for each in watched))
         code = repo.run(*args).code
     finally:

@@ -66,8 +66,9 @@ def run_with_fault(repo, arguments, *, step=None, fault=None, env=None):
             steps.append(name)
 
         def audit(event, values):
-            if event == "os.posix_spawn" and values[1][0] == "git" and values[1][3] in _GIT_WRITES:
-                reach(f"git {values[1][3]}")
+            if event in ("os.posix_spawn", "subprocess.Popen") and values[1][0] == "git":
+                for verb in _GIT_WRITES.intersection(values[1][:7]):
+                    reach(f"git {verb}")
             elif event in ("os.rename", "os.remove"):
                 path = str(values[1 if event == "os.rename" else 0])
                 if path.startswith(str(repo.path)) and not _CACHES.search(path) and os.path.exists(values[0]):

@@ -21,7 +21,7 @@ from stepwell.render.tasks import task_json
 from stepwell.store import events, live
 from stepwell.store.database import LOSS
 from stepwell.store.project import Project, open_project
-from stepwell.system import fastjson
+from stepwell.system import fastjson, interrupts
 from stepwell.system.git_version import require_recent_git
 from stepwell.work.queue import load_queue
 
@@ -29,7 +29,6 @@ _PROGRESS_EVERY_SECONDS = 15
 
 owner_option = click.option("--as", "owner", metavar="NAME", help="Act as this owner.")
 take_over_option = click.option("--take-over", is_flag=True, help="Go ahead although someone else holds the task.")
-commit_option = click.option("--commit", is_flag=True, help="Commit the record.")
 replace_option = click.option("--force", is_flag=True, help="Also replace a file that this command did not write.")
 
 
@@ -101,7 +100,10 @@ def command(
                     emit(f"Warning: the database was damaged, and has been set aside. {LOSS}", err=True)
             if reply is None:
                 return 0
+            interrupts.ignore()
             emit(reply.data if as_json else reply.text)
+            if "project" in vars(call):
+                call.project.reported()
             if "project" in vars(call) and call.project.config_error:
                 emit(f"Error: {call.project.config_error}", err=True)
                 return 1

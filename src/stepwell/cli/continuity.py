@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
-from stepwell.cli.records import commit_written, describe_commit
+from stepwell.cli.base import Call, Reply, command, fitted, owner_option
+from stepwell.cli.records import Written, committing, written
 from stepwell.render.status import render_status, render_verbose
 from stepwell.render.tasks import status_json
 from stepwell.work.continuity.handoff import hand_off
 from stepwell.work.continuity.memory import last_phase_tag
 from stepwell.work.continuity.overview import read_overview
+
+
+def with_status(call: Call, text: str) -> str:
+    return text if call.as_json else f"{text}\n\n{render_status(read_overview(call.project, call.actor))}"
 
 
 @command("status", examples=("status", "status --verbose"))
@@ -31,18 +35,10 @@ def status(call: Call, verbose: bool) -> Reply:
 @click.option("--summary", metavar="TEXT", help="What this session did. The default names the tasks it closed.")
 @click.option("--next", "next_action", metavar="TEXT", help="The next action. The default is STATE.md's.")
 @click.option("--notes", metavar="TEXT", help="What the next session must know. The default is STATE.md's.")
-@click.option("--commit", is_flag=True, help="Commit Stepwell's records, and nothing else.")
+@committing("Commit Stepwell's records, and nothing else.", finish=with_status)
 @owner_option
-def handoff(call: Call, summary: str | None, next_action: str | None, notes: str | None, commit: bool) -> Reply:
+def handoff(call: Call, summary: str | None, next_action: str | None, notes: str | None) -> Written:
     """Leave a record for the next session, in this clone or another."""
     made = hand_off(call.project, call.actor, summary=summary, next_action=next_action, notes=notes)
-    committed = commit_written(call, "docs(state): hand off", None) if commit else None
-    text = lines(f"Handed off: {made.path}", describe_commit(committed) if commit else None)
-    return Reply(
-        data={"handoff": made.as_dict(), "path": made.path, "commit": committed and committed.hash},
-        text=with_status(call, text),
-    )
-
-
-def with_status(call: Call, text: str) -> str:
-    return text if call.as_json else f"{text}\n\n{render_status(read_overview(call.project, call.actor))}"
+    reply = Reply(data={"handoff": made.as_dict(), "path": made.path, "commit": None}, text=f"Handed off: {made.path}")
+    return written(reply, "docs(state): hand off", None)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, commit_option, lines
-from stepwell.cli.records import commit_if_asked, section_options, sections_given
+from stepwell.cli.base import Call, Reply, command, lines
+from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
 from stepwell.model.errors import WrongUsage
 from stepwell.store.decisions import SECTIONS, Decision, load_decisions
 from stepwell.work.planning import decisions
@@ -20,26 +20,24 @@ def adr_group() -> None:
 @click.argument("title")
 @section_options(SECTIONS)
 @commit_option
-def new(call: Call, title: str, commit: bool, **sections: str) -> Reply:
+def new(call: Call, title: str, **sections: str) -> Written:
     """Propose a decision."""
     decision = decisions.propose(call.project, call.actor, title, sections_given(SECTIONS, sections))
-    text = lines(_proposed(decision), _commit(call, commit, f"propose {decision.ref} {decision.title}", decision))
-    return Reply(data=_as_json(decision), text=text)
+    return _written(_as_json(decision), _proposed(decision), f"propose {decision.ref} {decision.title}", decision)
 
 
 @command("accept", group=adr_group, examples=("adr accept 3 --commit",))
 @click.argument("ref", metavar="N")
 @commit_option
-def accept(call: Call, ref: str, commit: bool) -> Reply:
+def accept(call: Call, ref: str) -> Written:
     """Accept a decision. From then on its title and text may not change."""
     decision = decisions.accept(call.project, call.actor, ref)
     empty = decisions.empty_sections(call.project, decision)
     text = lines(
         f"Accepted {decision.ref}: {decision.title}. Its text is final.",
         f"These sections are empty: {', '.join(empty)}." if empty else None,
-        _commit(call, commit, f"accept {decision.ref} {decision.title}", decision),
     )
-    return Reply(data=_as_json(decision), text=text)
+    return _written(_as_json(decision), text, f"accept {decision.ref} {decision.title}", decision)
 
 
 @command("supersede", group=adr_group, examples=('adr supersede 3 "Store tasks in Postgres"', "adr supersede 3 --by 7"))
@@ -48,7 +46,7 @@ def accept(call: Call, ref: str, commit: bool) -> Reply:
 @click.option("--by", metavar="M", help="An existing decision that takes its place, instead of a new one.")
 @section_options(SECTIONS)
 @commit_option
-def supersede(call: Call, ref: str, title: str | None, by: str | None, commit: bool, **sections: str) -> Reply:
+def supersede(call: Call, ref: str, title: str | None, by: str | None, **sections: str) -> Written:
     """Mark a decision as superseded, and propose the one that takes its place."""
     if by and (title or any(sections.values())):
         raise WrongUsage("`--by` names a decision that is written already.", "Give `--by`, or a title and sections.")
@@ -57,22 +55,19 @@ def supersede(call: Call, ref: str, title: str | None, by: str | None, commit: b
     text = lines(
         f"{old.ref} is superseded by {successor.ref}.",
         _proposed(successor) if successor.status == "proposed" else None,
-        _commit(call, commit, f"supersede {old.ref} with {successor.ref}", old, successor),
     )
-    return Reply(data={**_as_json(successor), "supersedes": _as_json(old)}, text=text)
+    data = {**_as_json(successor), "supersedes": _as_json(old)}
+    return _written(data, text, f"supersede {old.ref} with {successor.ref}", old, successor)
 
 
 @command("restore", group=adr_group, examples=("adr restore 3",))
 @click.argument("ref", metavar="N")
 @commit_option
-def restore(call: Call, ref: str, commit: bool) -> Reply:
+def restore(call: Call, ref: str) -> Written:
     """Put back the text with which a decision was accepted. The rewritten text is saved."""
     decision, saved = decisions.restore(call.project, call.actor, ref)
-    text = lines(
-        f"Restored {decision.ref}. The rewritten text is in {saved}." if saved else f"{decision.ref} is unchanged.",
-        _commit(call, commit, f"restore {decision.ref}", decision),
-    )
-    return Reply(data={**_as_json(decision), "saved": saved}, text=text)
+    text = f"Restored {decision.ref}. The rewritten text is in {saved}." if saved else f"{decision.ref} is unchanged."
+    return _written({**_as_json(decision), "saved": saved}, text, f"restore {decision.ref}", decision)
 
 
 @command("list", group=adr_group, examples=("adr list",))
@@ -95,8 +90,8 @@ def _proposed(decision: Decision) -> str:
     return f"Proposed {decision.ref}: {decision.path}\nFill it in, then run `stepwell adr accept {decision.number}`."
 
 
-def _commit(call: Call, asked: bool, subject: str, *changed: Decision) -> str | None:
-    return commit_if_asked(call, asked, f"docs(adr): {subject}", [decision.path for decision in changed])
+def _written(data: dict[str, object], text: str, subject: str, *changed: Decision) -> Written:
+    return written(Reply(data=data, text=text), f"docs(adr): {subject}", [decision.path for decision in changed])
 
 
 def _as_json(decision: Decision) -> dict[str, object]:

@@ -7,13 +7,14 @@ import os
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
-from stepwell.cli.records import commit_if_asked
+from stepwell.cli.records import describe_commit
 from stepwell.install.wiring_faults import wiring_faults
 from stepwell.model.finding import ALARM, ERROR, Finding
 from stepwell.model.text import counted, one_line
 from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
 from stepwell.store.layout import find_repository
 from stepwell.system.git import Git
+from stepwell.work.commits import commit_records
 from stepwell.work.continuity.bearings import take_bearings
 from stepwell.work.continuity.overview import read_overview
 from stepwell.work.integrity import repairs
@@ -79,7 +80,7 @@ def validate_records(call: Call, fixing: bool, restore: str | None, reopen: str 
         done.append(repairs.reopen_phase(project, call.actor, reopen))
     if fixing:
         done += repairs.fix(project, call.actor)
-    committed = commit_if_asked(call, commit, "repair the records", None)
+    committed = describe_commit(commit_records(project, "repair the records")) if commit else None
     faults = [*validate(project), *wiring_faults(project.layout)]
     errors = sum(fault.severity == ERROR for fault in faults)
     shown = (

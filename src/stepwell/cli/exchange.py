@@ -8,7 +8,7 @@ from collections import Counter
 import click
 
 from stepwell.cli.base import Call, Reply, command, emit, lines, replace_option
-from stepwell.cli.records import commit_if_asked
+from stepwell.cli.records import Written, committing, written
 from stepwell.importers.bring_in import bring_in
 from stepwell.importers.draft import Report
 from stepwell.importers.formats import READERS, read_path
@@ -38,8 +38,8 @@ _NOUNS = ("task", "phase", "decision", "spec", "handoff", "event", "setting", "t
     help=f"Read it as this format: {', '.join(sorted(READERS))}.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would come in, and change nothing.")
-@click.option("--commit", is_flag=True, help="Commit the records.")
-def import_source(call: Call, path: str, wanted: str | None, dry_run: bool, commit: bool) -> Reply:
+@committing("Commit the records.")
+def import_source(call: Call, path: str, wanted: str | None, dry_run: bool) -> Written:
     """Bring in another tool's tasks: all of them, or none.
 
     PATH is a file or a folder, and its content tells the format. The source is never changed, nor is a task that is
@@ -47,7 +47,6 @@ def import_source(call: Call, path: str, wanted: str | None, dry_run: bool, comm
     """
     report = bring_in(call.project, call.actor, read_path(path, wanted), dry_run=dry_run)
     formats = ", ".join(dict.fromkeys(source["format"] for source in report.sources))
-    committed = commit_if_asked(call, commit and not dry_run, f"chore(state): import from {formats}", report.paths)
     data = {
         "dry_run": dry_run,
         "sources": report.sources,
@@ -60,7 +59,8 @@ def import_source(call: Call, path: str, wanted: str | None, dry_run: bool, comm
         "left_out": [{"what": what, "why": why} for what, why in report.left_out],
         "notes": report.remarks,
     }
-    return Reply(data=data, text=lines(*_details(report), committed, _totals(report, dry_run)))
+    reply = Reply(data=data, text=lines(*_details(report), _totals(report, dry_run)))
+    return written(reply, f"chore(state): import from {formats}", report.paths)
 
 
 @command(

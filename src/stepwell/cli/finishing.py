@@ -14,6 +14,7 @@ from stepwell.render.status import describe_evidence
 from stepwell.store.layout import CONFIG
 from stepwell.store.task_files import read_page
 from stepwell.work import checks, commits
+from stepwell.work.content import NESTED_HINT
 from stepwell.work.done import Closed, DoneRequest, done
 
 _NO_CHECKS = f"No check is configured; add one under [checks] in {CONFIG}."
@@ -93,11 +94,14 @@ def report_closed(call: Call, closed: Closed) -> Reply:
         f"Left out, because they were changed before the task started: {some_of(closed.left_out, 20)}"
         if closed.left_out
         else None,
+        describe_nested(closed.nested),
         describe_commit(commit) if commit else None,
+        "It was already closed and committed." if closed.already else None,
     )
+    left_out = [*closed.left_out, *closed.nested]
     closing = read_page(call.project.layout, task.path).closing
     return call.task_reply(
-        task, with_status(call, text), closed=closing, commit=commit and commit.hash, left_out=closed.left_out
+        task, with_status(call, text), closed=closing, commit=commit and commit.hash, left_out=left_out
     )
 
 
@@ -122,3 +126,7 @@ def describe_result(result: Evidence) -> str:
         return checks.describe_failure(result)
     cost = "unchanged since its last run" if result.reused else f"{result.seconds:.1f} s"
     return f"Check {describe_evidence(result)} ({cost})."
+
+
+def describe_nested(paths: list[str]) -> str | None:
+    return f"Checked, but in no commit: {some_of(paths, 20)}. {NESTED_HINT}" if paths else None

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, commit_option, lines, owner_option, take_over_option
+from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.finishing import report_closed
-from stepwell.cli.records import commit_if_asked, section_options, sections_given
+from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
 from stepwell.cli.regression import regression_options, tests_given
 from stepwell.model.task import PRIORITIES
 from stepwell.render.tasks import task_json
@@ -35,7 +35,7 @@ def issue_group() -> None:
 @section_options(issues.SECTIONS)
 @click.option("--priority", type=click.Choice(PRIORITIES, case_sensitive=False), help="The default is medium.")
 @commit_option
-def open_issue(call: Call, title: str, severity: str, priority: str | None, commit: bool, **options: str) -> Reply:
+def open_issue(call: Call, title: str, severity: str, priority: str | None, **options: str) -> Written:
     """Record a bug.
 
     A minor one is a line in the journal. A major one or a blocker is a task that closes only on a regression test.
@@ -44,16 +44,15 @@ def open_issue(call: Call, title: str, severity: str, priority: str | None, comm
     severity, sections = severity.strip().lower(), sections_given(issues.SECTIONS, options)
     if not issues.is_tracked(call.project, severity):
         note = issues.note_issue(call.project, call.actor, title, severity, sections)
-        committed = commit_if_asked(call, commit, f"docs(issues): note {note.title}", [note.path])
         data = {**task_json(load_queue(call.project), note), "id": None, "status": "noted"}
-        return Reply(data=data, text=lines(f"Noted in the journal, with no task: {note.path}", committed))
+        reply = Reply(data=data, text=f"Noted in the journal, with no task: {note.path}")
+        return written(reply, f"docs(issues): note {note.title}", [note.path])
     task = issues.open_issue(call.project, call.actor, title, {"severity": severity, "priority": priority}, sections)
     text = lines(
         f"Opened {task.id} ({severity}): {task.title}",
         f"Describe it in {task.path}. It closes on a test that fails without the fix.",
-        commit_if_asked(call, commit, f"docs(issues): open {task.title}", [task.path]),
     )
-    return call.task_reply(task, text)
+    return written(call.task_reply(task, text), f"docs(issues): open {task.title}", [task.path])
 
 
 @command(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import io
 import os
-import signal
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -15,6 +14,7 @@ import click
 from stepwell.cli.base import emit
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.text import did_you_mean
+from stepwell.system import interrupts
 from stepwell.system.encoding import use_utf8
 
 # Heading in the help, then each module with the commands that it defines.
@@ -132,10 +132,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    # Being told to end is an interrupt too: children are ended and files put back.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    interrupts.catch()
     # The collector's passes over modules and a large index, and its last one at exit, were a tenth of `next`.
     gc.set_threshold(100_000)
     code = run(sys.argv[1:])

@@ -6,9 +6,9 @@ import sys
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, commit_option, emit, lines, owner_option
-from stepwell.cli.finishing import describe_result
-from stepwell.cli.records import commit_if_asked, describe_commit
+from stepwell.cli.base import Call, Reply, command, emit, lines, owner_option
+from stepwell.cli.finishing import describe_nested, describe_result
+from stepwell.cli.records import Written, commit_option, describe_commit, written
 from stepwell.model.errors import Refused
 from stepwell.model.phase import Criterion, Phase, tag_name
 from stepwell.model.queue import Queue
@@ -36,7 +36,7 @@ def phase_group() -> None:
 @click.option("--criterion", "criteria", multiple=True, metavar="TEXT", help="A done criterion. Repeatable.")
 @click.option("--number", metavar="N", help="Its number, such as 4a. The default follows the last phase.")
 @commit_option
-def add(call: Call, title: str, goal: str, criteria: tuple[str, ...], number: str | None, commit: bool) -> Reply:
+def add(call: Call, title: str, goal: str, criteria: tuple[str, ...], number: str | None) -> Written:
     """Add a phase.
 
     A criterion that ends in a colon and a code span is met when that command succeeds. Put it in single quotes, or
@@ -47,9 +47,9 @@ def add(call: Call, title: str, goal: str, criteria: tuple[str, ...], number: st
         f"Added phase {phase.number}: {phase.title} ({phase.path})",
         *map(_describe_criterion, phases.read_text(call.project, phase).criteria),
         f"`stepwell add TITLE --phase {phase.number}` adds a step.",
-        commit_if_asked(call, commit, f"chore({phase.ref}): add {phase.title}", [phase.path]),
     )
-    return Reply(data=_as_json(call, load_queue(call.project), phase), text=text)
+    reply = Reply(data=_as_json(call, load_queue(call.project), phase), text=text)
+    return written(reply, f"chore({phase.ref}): add {phase.title}", [phase.path])
 
 
 @command("list", group=phase_group, examples=("phase list",))
@@ -80,12 +80,12 @@ def list_phases(call: Call) -> Reply:
 @click.argument("item", metavar="TEXT")
 @click.option("--phase", "number", metavar="N", help="The default is the current phase.")
 @commit_option
-def defer(call: Call, item: str, number: str | None, commit: bool) -> Reply:
+def defer(call: Call, item: str, number: str | None) -> Written:
     """Put something off. It becomes a step of the next phase when this one closes."""
     phase = phases.defer(call.project, call.actor, item, number)
-    committed = commit_if_asked(call, commit, f"chore({phase.ref}): defer an item", [phase.path])
-    text = lines(f"Deferred until phase {phase.number} closes.", committed)
-    return Reply(data=_as_json(call, load_queue(call.project), phase), text=text)
+    text = f"Deferred until phase {phase.number} closes."
+    reply = Reply(data=_as_json(call, load_queue(call.project), phase), text=text)
+    return written(reply, f"chore({phase.ref}): defer an item", [phase.path])
 
 
 @command("close", group=phase_group, examples=("phase close", "phase close 2"))
@@ -104,6 +104,7 @@ def close(call: Call, number: str | None) -> Reply:
         *map(describe_result, closed.evidence),
         describe_commit(closed.commit) if closed.commit else None,
         f"Phase {phase.number} is closed ({phase.result}), and tagged {closed.tag}.",
+        describe_nested(closed.nested),
         *(f"Carried forward as {task.ref}: {task.title}" for task in closed.carried),
         f"The current phase is {following.number}: {following.title}" if following else "No phase is open.",
     )

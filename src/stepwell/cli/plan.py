@@ -6,8 +6,8 @@ import os
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, commit_option, lines
-from stepwell.cli.records import commit_if_asked
+from stepwell.cli.base import Call, Reply, command, lines
+from stepwell.cli.records import Written, commit_option, written
 from stepwell.model.errors import Refused
 from stepwell.render.tasks import task_json
 from stepwell.store.layout import RECORDS, SPEC, is_under
@@ -29,7 +29,7 @@ def plan_group() -> None:
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--force", is_flag=True, help="Let the plan replace text that was edited in the records.")
 @commit_option
-def apply(call: Call, file: str, dry_run: bool, force: bool, commit: bool) -> Reply:
+def apply(call: Call, file: str, dry_run: bool, force: bool) -> Written:
     """Create or update the spec, phases and steps: all of them, or none.
 
     Edit the plan and apply it again at any time. Steps that are done stay as they are.
@@ -72,7 +72,6 @@ def apply(call: Call, file: str, dry_run: bool, force: bool, commit: bool) -> Re
         *(f"Note: {note}" for note in applied.notes),
         f"Note: {inside} itself is not committed. Commit it, or move it to {RECORDS}/." if is_loose else None,
         "This was a dry run: nothing was written." if dry_run else None,
-        commit_if_asked(call, commit and not dry_run, f"docs(spec): apply {os.path.basename(file)}", paths),
     )
     data = {
         "changes": [change.as_dict() for change in applied.changes],
@@ -80,4 +79,4 @@ def apply(call: Call, file: str, dry_run: bool, force: bool, commit: bool) -> Re
         "phases": numbers,
         "tasks": [task_json(queue, task) for task in applied.steps],
     }
-    return Reply(data=data, text=text)
+    return written(Reply(data=data, text=text), f"docs(spec): apply {os.path.basename(file)}", paths)

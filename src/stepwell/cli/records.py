@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from stepwell.cli.base import Call
+from stepwell.cli.base import Call, Reply, lines
 from stepwell.model.errors import Refused
+from stepwell.store.unfinished import Unfinished
 from stepwell.work.commits import Commit, commit_records
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,16 +32,63 @@ def sections_given(titles: tuple[str, ...], options: dict[str, str]) -> dict[str
     return {title: options[title.split()[0].lower()] for title in titles}
 
 
-def commit_if_asked(call: Call, asked: bool, subject: str, paths: list[str] | None) -> str | None:
-    """The line to show, if any."""
-    return describe_commit(commit_written(call, subject, paths)) if asked else None
+class Written(Reply):
+    """The reply of a command that wrote records, with what `--commit` needs."""
+
+    subject: str
+    paths: list[str] | None  # None: every record
 
 
-def commit_written(call: Call, subject: str, paths: list[str] | None) -> Commit | None:
+def written(reply: Reply, subject: str, paths: list[str] | None) -> Written:
+    return Written(data=reply.data, text=reply.text, subject=subject, paths=paths)
+
+
+def committing(
+    help_text: str, finish: Callable[[Call, str], str] = lambda call, text: text
+) -> Callable[[Callable[..., Written]], Callable[..., Reply]]:
+    """Give `--commit` to a command that writes records. `finish` may add to its text once they are committed."""
+
+    def decorate(function: Callable[..., Written]) -> Callable[..., Reply]:
+        @functools.wraps(function)
+        def invoke(call: Call, commit: bool, **options: Any) -> Reply:
+            write = functools.partial(function, call, **options)
+            reply = _write_and_commit(call, write) if commit and not options.get("dry_run") else write()
+            return reply.replace(text=finish(call, reply.text))
+
+        return click.option("--commit", is_flag=True, help=help_text)(invoke)
+
+    return decorate
+
+
+commit_option = committing("Commit the record.")
+
+
+def _write_and_commit(call: Call, write: Callable[[], Written]) -> Reply:
+    """The retry of an interrupted command commits what that one wrote, and gives its reply."""
+    context, project = click.get_current_context(), call.project
+    arguments = {name: value for name, value in context.params.items() if name != "as_json"}
+    with project.committing():
+        note = Unfinished(project, ascii((context.command_path, sorted(arguments.items()))))
+        try:
+            if outcome := note.resume():
+                reply = Written(**outcome)
+            else:
+                with note.noting_writes():
+                    reply = write()
+                note.note_outcome(reply.as_dict())
+            commit = _commit(call, reply)
+        except Refused:
+            project.reported()
+            raise
+    data = {**reply.data, "commit": commit.hash} if commit and "commit" in reply.data else reply.data
+    return Reply(data=data, text=lines(reply.text, describe_commit(commit)))
+
+
+def _commit(call: Call, reply: Written) -> Commit | None:
     try:
-        return commit_records(call.project, subject, paths)
+        return commit_records(call.project, reply.subject, reply.paths)
     except Refused as refusal:  # the same command again would write a second record
-        refusal.hint = "The record is written. Mend the cause, then run `stepwell commit --records`."
+        refusal.hint = "The record is written. Fix the cause, then run `stepwell commit --records`."
         raise
 
 

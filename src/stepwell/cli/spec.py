@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, commit_option, lines
-from stepwell.cli.records import commit_if_asked, section_options, sections_given
+from stepwell.cli.base import Call, Reply, command
+from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
 from stepwell.store import outline, spec
 from stepwell.store.layout import SPEC
 from stepwell.system import files
@@ -27,11 +27,11 @@ def spec_group() -> None:
 @click.option("--scope", default="", metavar="TEXT", help="The parts of the spec that it touches.")
 @section_options(spec.SECTIONS)
 @commit_option
-def amend_spec(call: Call, title: str, kind: str, scope: str, commit: bool, **sections: str) -> Reply:
+def amend_spec(call: Call, title: str, kind: str, scope: str, **sections: str) -> Written:
     """Add a dated amendment. It wins over the spec and over older amendments."""
     made = amend(call.project, call.actor, title, kind, scope, sections_given(spec.SECTIONS, sections))
-    committed = commit_if_asked(call, commit, f"docs(spec): {made.title}", [made.path])
-    return Reply(data=made.as_dict(), text=lines(f"Amended the spec ({made.kind}): {made.path}", committed))
+    reply = Reply(data=made.as_dict(), text=f"Amended the spec ({made.kind}): {made.path}")
+    return written(reply, f"docs(spec): {made.title}", [made.path])
 
 
 @command("show", group=spec_group, examples=("spec show",))

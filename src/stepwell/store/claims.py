@@ -54,6 +54,16 @@ def read_baseline(project: Project, task_id: str) -> Baseline | None:
 def save_baseline(project: Project, task_id: str, baseline: Baseline) -> None:
     text = fastjson.dumps(baseline.as_dict())
     project.database.put("baselines", task=task_id, worktree=project.root, baseline=text)
+    live.write_json(_last_started(project), {"task": task_id})
+
+
+def last_started(project: Project) -> str | None:
+    """The task that was last in progress in this worktree."""
+    return (live.read_json(_last_started(project)) or {}).get("task")
+
+
+def _last_started(project: Project) -> str:
+    return f"{project.layout.private}/last-started.json"
 
 
 def delete_baselines(project: Project, task_id: str) -> None:

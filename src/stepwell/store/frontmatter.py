@@ -12,7 +12,7 @@ import yaml_edit
 from stepwell.model.errors import BadFile
 from stepwell.model.yaml_limits import past_limit
 from stepwell.store.layout import AMENDMENTS, DECISIONS, PHASES
-from stepwell.system.files import line_end
+from stepwell.system.files import MAX_TEXT_BYTES, line_end, too_large
 
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 # These records may be plain Markdown. The heading tells such a file from one whose frontmatter is damaged.
@@ -119,7 +119,7 @@ class Page:
                 raise BadFile(self.path, 1, f"the frontmatter cannot be edited safely: {error}") from None
         if self._is_plain:
             edited = "---{0}{1}---{0}{0}".format(line_end(self.text), edited)
-        text = self.text[: self._start] + edited + self.text[self._end :]
+        text = _within_limit(self.text[: self._start] + edited + self.text[self._end :], self.path)
         if repr(Page(text, self.path).fields) != repr(_changed(self.fields, changes)):
             raise self.error(next(iter(changes)), "this edit would change other values too; make it by hand")
         return text
@@ -138,9 +138,15 @@ class Page:
     def with_body(self, body: str) -> str:
         head = self.text[: len(self.text) - len(self.body)]
         end = line_end(self.text)
-        return (head if self._is_plain or head.endswith("\n") else head + end) + body.replace("\r\n", "\n").replace(
-            "\n", end
-        )
+        head = head if self._is_plain or head.endswith("\n") else head + end
+        return _within_limit(head + body.replace("\r\n", "\n").replace("\n", end), self.path)
+
+
+def _within_limit(text: str, path: str) -> str:
+    """What could not be read again is never written."""
+    if len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
+        raise too_large(path, verb="would become")
+    return text
 
 
 def compose(fields: Mapping[str, object], body: str = "") -> str:

@@ -35,6 +35,10 @@ class Handoff(Record):
         return f"{JOURNAL}/{self.name}/{_FILE}"
 
 
+def is_handoff(path: str) -> bool:
+    return path.startswith(f"{JOURNAL}/") and path.endswith(f"/{_FILE}")
+
+
 def new_entry_name() -> str:
     return f"{clock.name_stamp()}-{os.urandom(3).hex()}"
 

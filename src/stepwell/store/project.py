@@ -7,7 +7,7 @@ from stepwell.model.errors import BadFile, Refused
 from stepwell.store.config import load_config
 from stepwell.store.database import Database
 from stepwell.store.layout import Layout, find_repository
-from stepwell.system.files import Lock
+from stepwell.system.files import Lock, remove
 from stepwell.system.git import Git
 
 
@@ -18,6 +18,8 @@ class Project:
         self.git = Git(layout.root)
         self.database = Database(layout.shared)
         self.tree_facts: dict[tuple[str | None, ...], tuple[str, dict[str, str]]] = {}  # of the tree last read
+        self._retry_marks: set[str] = set()
+        self._commit_lock: Lock | None = None
         # With a broken config, reading goes on with the defaults; writing is refused.
         self.config_error: BadFile | None = None
         try:
@@ -34,12 +36,23 @@ class Project:
         self.require_config()
         return Transaction(self.database)
 
+    def retry_mark(self, name: str) -> str:
+        """The path of a file that tells a retry how far this command got. It stays until the result is reported."""
+        path = f"{self.layout.private}/{name}"
+        self._retry_marks.add(path)
+        return path
+
+    def reported(self) -> None:
+        for path in self._retry_marks:
+            remove(path)
+
     def committing(self) -> Lock:
         """Hold this while making commits in this worktree: git hooks can be slow, so it stops no other writer."""
         from stepwell.store.commit_lock import CommitLock
 
         self.require_config()
-        return CommitLock(self.layout)
+        self._commit_lock = self._commit_lock or CommitLock(self.layout)
+        return self._commit_lock
 
 
 class Transaction:

@@ -6,8 +6,13 @@ import os
 
 from stepwell.model.errors import BadFile
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 MAX_TEXT_BYTES = 2 * 1024 * 1024
 DRAFT_SUFFIX = ".stepwell-draft"  # what `write` leaves behind when its process is killed
+before_write: list[Callable[[str, bytes], None]] = []  # each is told the path and content of every `write`
 
 
 def read_text(path: str, shown_as: str | None = None, limit: int = MAX_TEXT_BYTES) -> str:
@@ -22,12 +27,16 @@ def read_text(path: str, shown_as: str | None = None, limit: int = MAX_TEXT_BYTE
     except OSError as error:
         raise BadFile(name, 1, f"cannot be read: {error.strerror}", "Check the file and its permissions.") from error
     if data is None:
-        raise BadFile(name, 1, f"is larger than the limit of {limit // 2**20} MiB", "Split or shorten it.")
+        raise too_large(name, limit)
     try:
         return data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadFile(name, line, "is not UTF-8 text", "Save the file as UTF-8.") from error
+
+
+def too_large(name: str, limit: int = MAX_TEXT_BYTES, verb: str = "is") -> BadFile:
+    return BadFile(name, 1, f"{verb} larger than the limit of {limit // 2**20} MiB", "Split or shorten it.")
 
 
 def read_if_present(path: str, shown_as: str | None = None) -> str | None:
@@ -49,12 +58,15 @@ def line_end(text: str) -> str:
 def write(path: str, content: str | bytes, *, executable: bool = False, durable: bool = True) -> None:
     """Replace a file in one step. A link stays a link, and the mode is kept."""
     path = os.path.realpath(path)
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    for tell in before_write:
+        tell(path, data)
     folder, name = os.path.split(path)
     os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
     try:
         with open(draft, "xb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.write(data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

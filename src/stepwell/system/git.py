@@ -7,13 +7,15 @@ import os
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.system.files import DRAFT_SUFFIX
-from stepwell.system.spawn import capture
+from stepwell.system.spawn import capture, capture_to_the_end
 
 # Git sets these for its hooks; inherited, they would aim a command at the wrong repository or index.
 _REPOSITORY_VARIABLES = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
 )  # fmt: skip
 _PLAIN_OUTPUT = ("-c", "log.showSignature=false")  # or gpg's words would be read as part of the log
+# Killed midway, these would leave a lock file that stops every later git command.
+_LOCKING = ("reset", "update-ref")
 _OPERATION_FOLDERS = {"rebase-apply/applying": "am", "rebase-apply": "rebase", "rebase-merge": "rebase"}
 _OPERATION_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
@@ -30,7 +32,8 @@ class Status(Record):
     staged: list[str]
     as_staged: dict[str, str] = {}  # mode and blob of each staged file that has no further change; zeros if removed
     conflicts: list[str] = []
-    dirty_submodule: bool = False  # one has changes that no tree of this repository shows
+    dirty_submodules: list[str] = []  # they have changes that no tree of this repository shows
+    repositories: list[str] = []  # untracked ones inside this one, each with a final slash
 
 
 def child_environment(**extra: str) -> dict[str, str]:
@@ -50,8 +53,9 @@ class Git:
     def call(self, *args: str, feed: str = "") -> tuple[int, str, str]:
         """Exit code, stdout and stderr, untrimmed."""
         environment = child_environment(GIT_OPTIONAL_LOCKS="0", **self.variables)
+        start = capture_to_the_end if args[0] in _LOCKING else capture
         try:
-            code, out, err = capture(["git", "-C", self.root, *_PLAIN_OUTPUT, *args], environment, os.fsencode(feed))
+            code, out, err = start(["git", "-C", self.root, *_PLAIN_OUTPUT, *args], environment, os.fsencode(feed))
         except FileNotFoundError as error:
             raise Refused("no-git", "git is not on PATH.", "Install git, or add its folder to PATH.") from error
         return code, os.fsdecode(out), os.fsdecode(err)
@@ -105,17 +109,20 @@ class Git:
         identity = self.ask("var", "GIT_AUTHOR_IDENT")
         return identity.rpartition(">")[0] + ">" if identity else "unknown"
 
-    def status(self, *pathspecs: str) -> Status:
-        """Untracked repositories inside this one are not its files, and are left out."""
-        options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
-        headers, changed, staged, dirty_submodule = {}, {}, [], False
+    def status(self, *pathspecs: str, submodules: bool = False) -> Status:
+        """With `submodules`, it also sees those that the user's configuration tells git to ignore."""
+        options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all"]
+        options += ["--ignore-submodules=none"] * submodules
+        headers, changed, staged, dirty_submodules, repositories = {}, {}, [], [], []
         as_staged: dict[str, str] = {}
         conflicts = []
         for entry in self.fields("status", *options, "--", *pathspecs):
             if entry[0] == "#":
                 _, key, value = entry.split(" ", 2)
                 headers[key] = value
-            elif not entry.endswith(("/", DRAFT_SUFFIX)):
+            elif entry.endswith("/"):
+                repositories.append(entry[2:])
+            elif not entry.endswith(DRAFT_SUFFIX):
                 *facts, path = entry.split(" ", {"?": 1, "1": 8, "u": 10}[entry[0]])
                 changed[path] = True
                 if entry[0] == "?":
@@ -127,7 +134,7 @@ class Git:
                 if entry[0] != "?" and entry[2] != ".":
                     staged.append(path)
                 if entry[0] != "?" and entry[5] == "S" and entry[7:9] != "..":
-                    dirty_submodule = True
+                    dirty_submodules.append(path)
         head, branch = headers["branch.oid"], headers["branch.head"]
         return Status(
             head=None if head == "(initial)" else head,
@@ -136,5 +143,6 @@ class Git:
             staged=staged,
             as_staged=as_staged,
             conflicts=conflicts,
-            dirty_submodule=dirty_submodule,
+            dirty_submodules=dirty_submodules,
+            repositories=repositories,
         )

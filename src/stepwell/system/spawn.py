@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     Result = TypeVar("Result")
 
+_SIGTERM = 15
 _SIGPIPE = 13  # Python ignores it, and a child would inherit that
 
 
@@ -22,6 +23,7 @@ def capture(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> 
     child_ends = (child_in, child_out, child_err)
     output: dict[int, list[bytes]] = {stdout: [], stderr: []}
     reading, writing = [stdout, stderr], [stdin]
+    pid, ended, status = 0, 0, 0
     try:
         try:
             wiring = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(child_ends)]
@@ -30,7 +32,7 @@ def capture(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> 
             for end in child_ends:
                 os.close(end)
         os.set_blocking(stdin, False)
-        unsent, ended, status = memoryview(feed), 0, 0
+        unsent = memoryview(feed)
         while reading:
             readable, writable, _ = select.select(reading, writing, [], 0 if ended else 0.2)
             if writable:
@@ -49,12 +51,42 @@ def capture(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> 
                 if ended:
                     break
                 ended, status = os.waitpid(pid, os.WNOHANG)
+    except BaseException:
+        if pid and not ended:
+            os.kill(pid, _SIGTERM)  # the caller is about to remove whatever scratch files it gave the child
+        raise
     finally:
         for end in (stdout, stderr, *writing):
             os.close(end)
-    if not ended:
-        status = os.waitpid(pid, 0)[1]
+        if pid and not ended:
+            status = os.waitpid(pid, 0)[1]
     return os.waitstatus_to_exitcode(status), b"".join(output[stdout]), b"".join(output[stderr])
+
+
+def capture_to_the_end(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> tuple[int, bytes, bytes]:
+    """As `capture`, for a child that gets all its input and finishes whatever signal reaches this process's group."""
+    import subprocess
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
+        stdin.write(feed)
+        stdin.seek(0)
+        child = subprocess.Popen(
+            argv,
+            env=environment,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+            restore_signals=False,
+        )
+        try:
+            child.wait()
+        finally:
+            child.wait()
+        stdout.seek(0)
+        stderr.seek(0)
+        return child.returncode, stdout.read(), stderr.read()
 
 
 def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:

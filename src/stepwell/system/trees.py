@@ -1,4 +1,4 @@
-"""Trees and commits built in a scratch index, so that what the user has staged is never disturbed."""
+"""Trees built in a scratch index, so that what the user has staged is never disturbed."""
 
 from __future__ import annotations
 
@@ -16,11 +16,15 @@ DELETED = "deleted"
 
 @contextmanager
 def scratch_index(git: Git, git_dir: str) -> Iterator[Git]:
-    """A copy of the index. Its cached file times spare git from reading every file again."""
     with tempfile.TemporaryDirectory(prefix="stepwell-") as folder:
-        if os.path.exists(f"{git_dir}/index"):
-            shutil.copy2(f"{git_dir}/index", f"{folder}/index")
-        yield Git(git.root, **{**git.variables, "GIT_INDEX_FILE": f"{folder}/index"})
+        yield copy_index(git, git_dir, folder)
+
+
+def copy_index(git: Git, git_dir: str, folder: str) -> Git:
+    """Git, aimed at a copy of the index. Its cached file times spare git from reading every file again."""
+    if os.path.exists(f"{git_dir}/index"):
+        shutil.copy2(f"{git_dir}/index", f"{folder}/index")
+    return Git(git.root, **{**git.variables, "GIT_INDEX_FILE": f"{folder}/index"})
 
 
 def stage(git: Git, paths: list[str], as_staged: dict[str, str] | None = None) -> None:
@@ -46,8 +50,9 @@ def tree_without(index: Git, folders: list[str]) -> str:
 
 def differences(git: Git, old: str | None, new: str, *options: str) -> dict[str, str]:
     """Each path that differs between two trees, with its new mode and blob or DELETED. None is the empty tree."""
-    old = old or git.run("hash-object", "-t", "tree", "--stdin")
-    fields = iter(git.fields("diff-tree", "-r", "-z", *options, old, new))
+    fields = iter(
+        git.fields("diff-tree", "-r", "-z", "--ignore-submodules=none", *options, old or empty_tree(git), new)
+    )
     changes = {}
     for entry in fields:
         _, mode, _, blob, kind = entry.split()
@@ -55,33 +60,16 @@ def differences(git: Git, old: str | None, new: str, *options: str) -> dict[str,
     return changes
 
 
-def commit_paths(git: Git, git_dir: str, paths: list[str], message: str) -> str:
-    """Commit these files as they are in the worktree, and nothing else. The user's git hooks run."""
-    status = git.status()
-    with scratch_index(git, git_dir) as index:
-        index.run("read-tree", *(("--reset", "HEAD") if status.head else ("--empty",)))
-        stage(index, paths, status.as_staged)
-        index.run("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-", feed=message)
-    settle_index(git, "HEAD")
-    return git.run("rev-parse", "HEAD")
+def empty_tree(git: Git) -> str:
+    return git.run("hash-object", "-t", "tree", "--stdin")
 
 
-def settle_index(git: Git, commit: str) -> None:
-    """Make the real index agree with HEAD about the files that `commit` changed."""
-    paths = git.fields("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit)
+def settle_index(git: Git, git_dir: str, paths: list[str]) -> None:
+    """Make the real index agree with HEAD about these files."""
     if paths:
+        index_is_locked(git_dir)  # waits for an editor's `git status`
         from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
         Git(git.root, GIT_LITERAL_PATHSPECS="1").run("reset", "--quiet", *from_stdin, feed=nul_list(paths))
-
-
-def take_back(git: Git, commit: str) -> None:
-    """Undo a commit that was just made. Its changes stay in the worktree."""
-    parent = git.resolve(f"{commit}^")
-    if parent:
-        git.run("update-ref", "-m", "stepwell: take back an unverified commit", "HEAD", parent, commit)
-    else:
-        git.run("update-ref", "-d", "HEAD", commit)
-    settle_index(git, commit)
 
 
 def index_is_locked(git_dir: str) -> bool:

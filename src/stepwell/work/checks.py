@@ -18,7 +18,7 @@ from stepwell.store import events, evidence, live
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
 from stepwell.system import clock, files, process, trees
-from stepwell.work.content import Content, read_content
+from stepwell.work.content import Content, is_work, read_content
 
 Progress = Callable[[Check, float], None]
 """Told that a check is running, and for how many seconds: first with 0, then about once a second."""
@@ -49,7 +49,6 @@ def verify(
     content = read_content(project)
     for _ in range(2):
         before = content
-        fresh = fresh or before.dirty_submodule
         results = [
             _reuse(project, check, before.work, fresh) or _run(project, actor, check, before.work, progress)
             for check in checks
@@ -61,7 +60,8 @@ def verify(
             return results, content
     if not all(result.green for result in results):
         return results, content
-    changed = some_of(list(trees.differences(project.git, before.work, content.work)))
+    differing = trees.differences(project.git, before.work, content.work)
+    changed = some_of([path for path in differing if is_work(project, path)] or content.nested or before.nested)
     hint = "Add generated files to .gitignore, or wait until nothing else is editing this worktree."
     raise Refused("unsettled", f"Files changed again while the checks ran: {changed}.", hint)
 
@@ -152,7 +152,8 @@ def _new_log(project: Project, name: str) -> str:
 
 def _variables(project: Project) -> dict[str, str]:
     # Bytecode that git does not ignore would count as the task's work.
-    return {} if project.git.is_ignored("__pycache__/module.pyc") else {"PYTHONDONTWRITEBYTECODE": "1"}
+    bytecode = {} if project.git.is_ignored("__pycache__/module.pyc") else {"PYTHONDONTWRITEBYTECODE": "1"}
+    return {**project.git.variables, **bytecode}  # in a run's worktree, these lead a check to that worktree's code
 
 
 def _save(project: Project, actor: Actor, results: list[Evidence]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import PurePath
 
 from stepwell.model import commit_message
@@ -11,10 +12,10 @@ from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import counted, some_of
-from stepwell.store import claims, events
-from stepwell.store.layout import RECORDS, is_under
+from stepwell.store import claims, events, journal, live
+from stepwell.store.layout import AMENDMENTS, CONFIG, DECISIONS, PHASES, RECORDS, SPEC, TASKS, is_under
 from stepwell.store.project import Project
-from stepwell.system import trees
+from stepwell.system import files, git_commit, trees
 from stepwell.system.git import GitFailed
 from stepwell.work.content import read_content, split_changes
 from stepwell.work.continuity import memory
@@ -62,18 +63,14 @@ def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commi
 def commit_records(project: Project, subject: str | None = None, paths: list[str] | None = None) -> Commit | None:
     """Commit the changed records, or those under `paths`, and nothing else. None when none has changed."""
     with project.committing():
-        return commit_records_locked(project, subject, paths)
-
-
-def commit_records_locked(project: Project, subject: str | None, paths: list[str] | None) -> Commit | None:
-    changed = changed_under(project, [RECORDS] if paths is None else paths)
-    if not changed:
-        return None
-    require_no_operation(project)
-    subject = (subject or "").strip() or f"update {counted(len(changed), 'record')}"
-    if not commit_message.CONVENTIONAL.match(subject):
-        subject = f"chore(state): {subject}"
-    return make_commit(project, changed, commit_message.compose(subject, [(RECORDS_TRAILER, str(len(changed)))]))
+        changed = changed_under(project, [RECORDS] if paths is None else paths)
+        if not changed:
+            return None
+        require_no_operation(project)
+        subject = (subject or "").strip() or f"update {counted(len(changed), 'record')}"
+        if not commit_message.CONVENTIONAL.match(subject):
+            subject = f"chore(state): {subject}"
+        return make_commit(project, changed, commit_message.compose(subject, [(RECORDS_TRAILER, str(len(changed)))]))
 
 
 def changed_under(project: Project, paths: list[str]) -> list[str]:
@@ -84,16 +81,38 @@ def changed_under(project: Project, paths: list[str]) -> list[str]:
     return project.git.status(*(f":(literal){path}" for path in paths)).changed if paths else []
 
 
-def make_commit(project: Project, paths: list[str], message: str) -> Commit:
-    before = _record_times(project, paths)
-    try:
-        commit = trees.commit_paths(project.git, project.layout.git_dir, paths, message)
-    except GitFailed:
-        # A formatter's hook fails once it has rewritten a file. Running our command again would write a new record.
-        if _record_times(project, paths) == before:
-            raise
-        commit = trees.commit_paths(project.git, project.layout.git_dir, paths, message)
+def make_commit(
+    project: Project, paths: list[str], message: str, allows: Callable[[str], bool] = lambda tree: True
+) -> Commit:
+    """`allows` is asked about the commit's tree once the pre-commit hook has run."""
+    return _commit(project, paths, message, allows, as_staged=False)
+
+
+def _commit(project: Project, paths: list[str], message: str, allows: Callable[[str], bool], as_staged: bool) -> Commit:
+    def attempt() -> str:
+        _require_within_limit(project, paths)
+        return git_commit.commit(project.git, project.layout.git_dir, None if as_staged else paths, message, allows)
+
+    with project.committing():
+        before = _record_times(project, paths)
+        try:
+            commit = attempt()
+        except GitFailed:
+            # A formatter's hook fails once it has rewritten a file. Our command run again would write a new record.
+            if as_staged or _record_times(project, paths) == before:
+                raise
+            commit = attempt()
     return Commit(hash=commit, subject=message.partition("\n")[0], files=paths)
+
+
+def _require_within_limit(project: Project, paths: list[str]) -> None:
+    """A record that is too large to read would be unreadable in every clone."""
+    for path in paths:
+        is_read = path in (CONFIG, SPEC) or path.rpartition("/")[0] in (TASKS, PHASES, DECISIONS, AMENDMENTS)
+        if (is_read and path.endswith((".md", ".toml"))) or journal.is_handoff(path):
+            full = project.layout.at(path)
+            if os.path.isfile(full) and os.path.getsize(full) > files.MAX_TEXT_BYTES:
+                raise files.too_large(path)
 
 
 def require_no_operation(project: Project) -> None:
@@ -119,13 +138,33 @@ def _record_times(project: Project, paths: list[str]) -> list[int]:
 
 def _commit_outside_task(project: Project, subject: str | None) -> Commit | None:
     status = project.git.status()
+    if not status.staged and (made := _staged_commit_just_made(project, status.head)):
+        return made
     paths = status.staged or status.changed
     if not paths:
         return None
     if not status.staged and all(is_under(path, RECORDS) for path in paths):
-        return commit_records_locked(project, subject, None)
+        return commit_records(project, subject)
     message = commit_message.compose((subject or "").strip() or f"chore: update {counted(len(paths), 'file')}", [])
     if not status.staged:
         return make_commit(project, paths, message)
-    project.git.run("commit", "--quiet", "--cleanup=whitespace", "--file=-", feed=message)
-    return Commit(hash=project.git.run("rev-parse", "HEAD"), subject=message.partition("\n")[0], files=paths)
+    live.write_json(_staged_mark(project), {"parent": status.head, "work": read_content(project).work, "files": paths})
+    try:
+        return _commit(project, paths, message, lambda tree: True, as_staged=True)
+    finally:
+        if project.git.head() == status.head:
+            files.remove(_staged_mark(project))
+
+
+def _staged_commit_just_made(project: Project, head: str | None) -> Commit | None:
+    """With nothing staged any more, the retry of an interrupted `commit` would take every other change."""
+    mark = live.read_json(_staged_mark(project))
+    if not (mark and head) or head == mark["parent"]:
+        return None
+    if mark["parent"] == project.git.resolve("HEAD^") and mark["work"] == read_content(project).work:
+        return Commit(hash=head, subject=project.git.run("log", "-1", "--format=%s"), files=mark["files"])
+    return None
+
+
+def _staged_mark(project: Project) -> str:
+    return project.retry_mark("staged-commit.json")

@@ -8,6 +8,13 @@ from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.system import trees
 from stepwell.system.git import Git
+from stepwell.system.nested import nested_changes
+
+# In a work hash, this file stands for nested content. It lies where no work can, so no commit has such a hash.
+_NESTED = f"{RECORDS}/nested"
+NESTED_HINT = (
+    "Commit a submodule's changes in the submodule; make any other inner repository a submodule, or ignore it."
+)
 
 
 class Content(Record):
@@ -15,17 +22,18 @@ class Content(Record):
     branch: str | None
     work: str  # the work hash: a git tree of all tracked and unignored files, less records and documents
     dirty: dict[str, str]  # files that differ from HEAD, less records, as `trees.differences` gives them
-    dirty_submodule: bool  # then the work hash does not cover all that checks see
+    nested: list[str] = []  # what checks see and no commit can hold: changes in submodules, and inner repositories
     conflicts: list[str] = []
 
 
 def read_content(project: Project) -> Content:
-    status = project.git.status()
+    status = project.git.status(submodules=True)
     changed = [path for path in status.changed if not is_under(path, RECORDS)]
+    nested = {path: digest for path, digest in nested_changes(project.git, status).items() if is_work(project, path)}
     with trees.scratch_index(project.git, project.layout.git_dir) as index:
-        if changed:
+        if changed or nested:
             trees.stage(index, changed, status.as_staged)
-            work, dirty = _facts_of_tree(project, index, status.head)
+            work, dirty = _facts_of_tree(project, index, status.head, ascii(sorted(nested.items())) if nested else "")
         else:
             work, dirty = trees.tree_without(index, _outside_work(project)), {}
     dirty = {path: blob for path, blob in dirty.items() if not is_under(path, RECORDS)}
@@ -34,19 +42,30 @@ def read_content(project: Project) -> Content:
         branch=status.branch,
         work=work,
         dirty=dirty,
-        dirty_submodule=status.dirty_submodule,
+        nested=sorted(nested),
         conflicts=status.conflicts,
     )
 
 
-def _facts_of_tree(project: Project, index: Git, head: str | None) -> tuple[str, dict[str, str]]:
+def _facts_of_tree(project: Project, index: Git, head: str | None, nested: str) -> tuple[str, dict[str, str]]:
     """The work hash and the changes. `done` reads the same tree several times, and the answers follow from its hash."""
     tree = index.run("write-tree")
-    key = (head, tree, *_outside_work(project))
+    key = (head, tree, nested, *_outside_work(project))
     if key not in project.tree_facts:
         dirty = trees.differences(project.git, head, tree)
-        project.tree_facts = {key: (trees.tree_without(index, _outside_work(project)), dirty)}
+        work = trees.tree_without(index, _outside_work(project))
+        if nested:
+            digests = index.run("hash-object", "-w", "--stdin", feed=nested)
+            index.run("update-index", "--add", "--cacheinfo", "100644", digests, _NESTED)
+            work = index.run("write-tree")
+        project.tree_facts = {key: (work, dirty)}
     return project.tree_facts[key]
+
+
+def holds_what_was_checked(project: Project, tree: str, checked: Content, left_out: list[str]) -> bool:
+    """Whether a tree that is about to be committed, and the worktree, still are the content that the checks ran on."""
+    differing = {path for path in trees.differences(project.git, checked.work, tree) if is_work(project, path)}
+    return differing <= set(left_out) and read_content(project).work == checked.work
 
 
 def work_of(project: Project, commit: str) -> str:

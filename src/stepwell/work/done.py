@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
@@ -11,19 +13,30 @@ from stepwell.model.claim import Baseline
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.errors import BadFile, Refused, WrongUsage
 from stepwell.model.evidence import Evidence
+from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.store import claims, events, live, task_files
+from stepwell.store import claims, events, live, provisional, task_files
+from stepwell.store.batch import Texts
 from stepwell.store.frontmatter import Page
 from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
-from stepwell.system import clock, files, trees
+from stepwell.system import clock
 from stepwell.system.git import GitFailed
+from stepwell.system.git_commit import TreeRefused
 from stepwell.work import checks, claiming, commits, done_gates, history, task_folders
 from stepwell.work.checks import Progress, silent
 from stepwell.work.commits import Commit
-from stepwell.work.content import Content, has_commits, is_work, read_content, split_changes
+from stepwell.work.content import (
+    NESTED_HINT,
+    Content,
+    has_commits,
+    holds_what_was_checked,
+    is_work,
+    read_content,
+    split_changes,
+)
 from stepwell.work.continuity import memory
 from stepwell.work.gates import advancing, approvals, flows, guard
 from stepwell.work.planning.regression import Proof, changed_tests
@@ -47,7 +60,9 @@ class Closed(Record):
     task: Task
     commit: Commit | None = None  # None: it was closed already, or there was nothing that git could hold
     evidence: list[Evidence] = []
-    left_out: list[str] = []
+    left_out: list[str] = []  # changed before the task started
+    nested: list[str] = []  # as Content.nested
+    already: bool = False  # an earlier `done` got as far as its commit
 
 
 def done(project: Project, actor: Actor, request: DoneRequest, progress: Progress = silent) -> Closed:
@@ -56,11 +71,8 @@ def done(project: Project, actor: Actor, request: DoneRequest, progress: Progres
     with project.committing():
         commits.require_no_operation(project)
         task, baseline = _take(project, actor, request)
-        if closing_commit := _closing_commit(project, task, must_be_ours=baseline is not None):
-            # An earlier `done` got as far as its commit.
-            if baseline:
-                trees.settle_index(project.git, closing_commit)
-            closed = Closed(task=task)
+        if _is_committed(project, task, must_be_ours=baseline is not None):
+            closed = Closed(task=task, already=True)
         else:
             closed = _Closing(project, actor, request, task, baseline, progress).run()
         _let_go(project, closed.task)
@@ -85,6 +97,8 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
     """The task and its baseline. A task that was marked done by hand has none."""
     with project.writing():
         queue = load_queue(project)
+        if not (request.ref or queue.active_claim) and (just_closed := _just_closed(project, queue)):
+            return just_closed, None
         task = claiming.named_or_active(queue, request.ref)
         if task.status in ("blocked", "dropped"):
             raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
@@ -102,20 +116,34 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
         return task, claims.read_baseline(project, task.id) if task is queue.active else None
 
 
-def _closing_commit(project: Project, task: Task, *, must_be_ours: bool = True) -> str | None:
-    """The commit that already closed the task. A closing that `done` did not write here may have been typed."""
+def _just_closed(project: Project, queue: Queue) -> Task | None:
+    """The task that was last in progress here, if `done` closed it and no work has changed since."""
+    task = queue.by_id.get(claims.last_started(project) or "")
+    if task and _is_committed(project, task):
+        closing = task_files.read_page(project.layout, task.path).closing
+        return task if closing.get("work") == read_content(project).work else None
+    return None
+
+
+def _is_committed(project: Project, task: Task, *, must_be_ours: bool = True) -> bool:
+    """Whether a commit has closed the task already. A closing that `done` did not write here may have been typed."""
     if not (task.status == "done" and task.result):
-        return None
+        return False
+    ours = live.read_json(_last_closing(project))
+    text = project.git.show("HEAD", task.path)
+    if text is None and ours and project.git.is_ignored(task.path):
+        is_ours = task_files.read_page(project.layout, task.path).closing == ours
+        return is_ours and _evidence(ours) in (project.git.ask("log", "-1", "--format=%B") or "")
     try:
-        page = Page(project.git.show("HEAD", task.path) or "", task.path)
+        page = Page(text or "", task.path)
         committed = task_files.task_of(page)
     except BadFile:
-        return None
-    if must_be_ours and page.fields.get("closed") != live.read_json(_last_closing(project)):
-        return None
-    if committed.status == "done" and committed.result:
-        return project.git.run("log", "-1", "--format=%H", "--", f":(literal){task.path}")
-    return None
+        return False
+    return committed.status == "done" and bool(committed.result) and not (must_be_ours and page.closing != ours)
+
+
+def _evidence(closing: dict[str, object]) -> str:
+    return f"{closing['result']} {closing['work']}"
 
 
 def _last_closing(project: Project) -> str:
@@ -179,8 +207,8 @@ class _Closing:
                 *map(checks.as_record, results),
                 *done_gates.waived_records(planned, request.waive, request.reason),
             ]
-            if closed := self._commit(closing, content, own, last_try):
-                return closed.replace(evidence=results, left_out=left_out)
+            if closed := self._commit(closing, content, own, left_out, last_try):
+                return closed.replace(evidence=results, left_out=left_out, nested=content.nested)
         hint = "Run the git hooks' formatters until they change nothing, then run `stepwell done` again."
         raise Refused("unsettled", "A git hook changed the files again after the checks ran.", hint)
 
@@ -210,6 +238,8 @@ class _Closing:
         hint = "If the task needs no change, say why: `stepwell done --no-changes REASON`."
         if left_out:
             hint += f" Files changed before the start ({some_of(left_out)}) count with `--include PATH`."
+        if content.nested:
+            hint += f" No commit can hold {some_of(content.nested)}. {NESTED_HINT}"
         raise Refused("nothing-changed", f"Nothing has changed since task {self.task.ref} started.", hint)
 
     def _closing(self, results: list[Evidence], content: Content, left_out: list[str]) -> dict[str, object]:
@@ -218,7 +248,8 @@ class _Closing:
         elif not results:
             result = "unverified"
         else:
-            result = "partial" if any(is_work(self.project, path) for path in left_out) else "verified"
+            is_whole = not (content.nested or any(is_work(self.project, path) for path in left_out))
+            result = "verified" if is_whole else "partial"
         gates = approvals.gates_of(self.project, self.task.id)
         return {
             "at": clock.stamp(precise=True),
@@ -231,50 +262,57 @@ class _Closing:
             **({"no_changes": self.request.no_changes} if self.request.no_changes else {}),
         }
 
-    def _commit(self, closing: dict[str, object], content: Content, own: list[str], last_try: bool) -> Closed | None:
+    def _commit(
+        self, closing: dict[str, object], content: Content, own: list[str], left_out: list[str], last_try: bool
+    ) -> Closed | None:
         """None when a git hook changed the content, so that the checks must run once more."""
         project, task = self.project, self.task
-        path = project.layout.at(task.path)
-        original = files.read_text(path, task.path)
+        closed: dict[str, object] = {"status": "done", "closed": closing}
+        task_files.read_page(project.layout, task.path).edited(closed)  # refuses now what would be too large later
         sheets: dict[str, str] = {}
         try:
-            if project.git.show("HEAD", task.path) is None:
-                self._write({"status": "pending", "closed": None})
-                subject = f"chore(tasks): add {commit_message.shortened(task.title)}"
-                commits.commit_records_locked(project, subject, [task.path, *self._former_paths()])
-            live.write_json(_last_closing(project), closing)
-            task = self._write({"status": "done", "closed": closing})
-            self.proof.note_resolution(own)
-            sheets = task_folders.close(project, task)
-            paths = list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
-            if not paths and project.git.is_ignored(task.path):
-                return Closed(task=task)
-            commit = commits.make_commit(project, paths, self._message(closing))
+            self._commit_as_pending()
+            with provisional.until_committed(project.layout) as write:
+                live.write_json(_last_closing(project), closing)
+                task = self._write(write, closed)
+                self.proof.note_resolution(own)
+                sheets = task_folders.close(project, task)
+                paths = list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
+                if not paths and project.git.is_ignored(task.path):
+                    return Closed(task=task)
+                allows = partial(holds_what_was_checked, project, checked=content, left_out=left_out)
+                return Closed(task=task, commit=commits.make_commit(project, paths, self._message(closing), allows))
         except BaseException as error:
-            if not _closing_commit(project, task):
-                files.write(path, original)
+            if not _is_committed(project, task):
                 task_folders.put_back(sheets)
+            if isinstance(error, TreeRefused):
+                return None
             if isinstance(error, GitFailed) and not last_try and read_content(project).work != content.work:
                 return None
             raise
-        after = read_content(project)
-        if after.work != content.work or any(is_work(project, each) and each in after.dirty for each in own):
-            trees.take_back(project.git, commit.hash)
-            files.write(path, original)
-            task_folders.put_back(sheets)
-            return None
-        return Closed(task=task, commit=commit)
 
-    def _write(self, changes: dict[str, object]) -> Task:
-        with self.project.writing():
-            queue = load_queue(self.project)
+    def _commit_as_pending(self) -> None:
+        """Reverting the closing commit must reopen the task, not delete it."""
+        if self.project.git.show("HEAD", self.task.path) is None:
+            with provisional.until_committed(self.project.layout) as write:
+                self._write(write, {"status": "pending", "closed": None})
+                subject = f"chore(tasks): add {commit_message.shortened(self.task.title)}"
+                commits.commit_records(self.project, subject, [self.task.path, *self._former_paths()])
+
+    def _write(self, write: Callable[[Texts], None], changes: dict[str, object]) -> Task:
+        project, path = self.project, self.task.path
+        with project.writing():
+            queue = load_queue(project)
             if not self.is_repair:
                 # The checks took time: the claim may have been taken or released meanwhile.
-                claiming.hold(self.project, self.actor, queue, claiming.named_or_active(queue, self.task.id))
+                claiming.hold(project, self.actor, queue, claiming.named_or_active(queue, self.task.id))
                 if self.task.id not in queue.claims:
                     message = f"Task {self.task.ref} was released while its checks ran."
                     raise Refused("claim-lost", message, f"`stepwell start {self.task.id}` takes it again.")
-            return task_files.update(self.project.layout, self.task, changes)
+            page = Page(task_files.read_page(project.layout, path).edited(changes), path)
+            task = task_files.task_of(page)
+            write({path: page.text})
+        return task
 
     def _former_paths(self) -> list[str]:
         """Where HEAD has this task, if its file was renamed. Left there, it would be in every clone twice."""
@@ -298,7 +336,6 @@ class _Closing:
 
     def _message(self, closing: dict[str, object]) -> str:
         task, request = self.task, self.request
-        evidence = f"{closing['result']} {closing['work']}"
         is_fix = task.severity or closing.get("workflow") == "debug"
         usual = "fix" if is_fix else "chore" if request.no_changes or self.is_repair else "feat"
         types = self.project.config.commit.types
@@ -308,4 +345,4 @@ class _Closing:
             default_kind=usual if usual in types or not types else types[0],
             scope=task.ref,
         )
-        return commit_message.compose(text, [(TASK_TRAILER, task.id), (EVIDENCE_TRAILER, evidence)])
+        return commit_message.compose(text, [(TASK_TRAILER, task.id), (EVIDENCE_TRAILER, _evidence(closing))])

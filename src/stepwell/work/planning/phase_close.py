@@ -6,6 +6,7 @@ Only a committed closing counts, and each step can be repeated, so a retry finis
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
@@ -19,15 +20,16 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import clip, some_of
-from stepwell.store import batch, events, history, issue_openings, phase_files, task_files
+from stepwell.store import events, history, issue_openings, phase_files, provisional, task_files
 from stepwell.store.frontmatter import Page
 from stepwell.store.layout import TASKS
 from stepwell.store.project import Project
-from stepwell.system import clock, files, trees
+from stepwell.system import clock, files
+from stepwell.system.git_commit import TreeRefused
 from stepwell.work import checks, commits, tasks
 from stepwell.work.checks import Progress, silent
 from stepwell.work.commits import Commit
-from stepwell.work.content import Content, is_work, read_content, work_of
+from stepwell.work.content import Content, holds_what_was_checked, is_work, read_content
 from stepwell.work.continuity import memory
 from stepwell.work.gates import approvals
 from stepwell.work.planning import phase_tags, phases
@@ -42,13 +44,15 @@ class ClosedPhase(Record):
     commit: Commit | None = None  # None: the closing was committed before
     evidence: list[Evidence] = []
     carried: list[Task] = []  # made from its deferred items
+    nested: list[str] = []  # as Content.nested
 
 
 def close_phase(project: Project, actor: Actor, number: str | None = None, progress: Progress = silent) -> ClosedPhase:
     with project.committing():
         commits.require_no_operation(project)
         queue = load_queue(project)
-        phase = phases.find_phase(queue, number or _interrupted(project, queue))
+        interrupted = _interrupted(project, queue)
+        phase = phases.find_phase(queue, number or interrupted)
         if _is_on_record(project, phase):
             closed = ClosedPhase(phase=phase, tag=tag_name(project.config, phase))
         else:
@@ -57,7 +61,6 @@ def close_phase(project: Project, actor: Actor, number: str | None = None, progr
         with project.writing():
             approvals.forget(project, phase.ref)
         memory.record_position(project)
-        files.remove(_marker(project))
     if closed.commit:
         summary = f"closed phase {phase.number}: {closed.tag}"
         events.record(project.layout, actor, "transition", summary, commit=closed.commit.hash)
@@ -66,7 +69,7 @@ def close_phase(project: Project, actor: Actor, number: str | None = None, progr
 
 def _marker(project: Project) -> str:
     """Names the phase being closed: once its file says `closed`, a bare `phase close` would take the next one."""
-    return f"{project.layout.private}/closing-phase"
+    return project.retry_mark("closing-phase")
 
 
 def _interrupted(project: Project, queue: Queue) -> str | None:
@@ -98,26 +101,27 @@ def _verify_and_commit(project: Project, actor: Actor, phase: Phase, progress: P
         "work": content.work,
         "checks": [checks.as_record(result) for result in results[: len(project.config.checks)]],
         "criteria": [{"text": each.text, "result": "green" if each.command else "approved"} for each in text.criteria],
-        "result": "verified" if results else "unverified",
+        "result": "unverified" if not results else "partial" if content.nested else "verified",
         "approvals": [approvals.as_record(approval)] if approval else [],
         "tag": tag,
     }
-    with project.writing():
-        queue = load_queue(project)
-        _require_finished(project, queue, phase, content)
-        page = task_files.read_page(project.layout, phase.path)
-        if phase_files.text_of(page) != text:
-            raise Refused("unsettled", f"{phase.path} changed while the checks ran.", f"Run {_retry(phase)} again.")
-        carried, texts = _carry_deferred(queue, phase, text.deferred)
-        texts[phase.path] = page.edited({"closed": closing})
-        files.write(_marker(project), phase.number)
-        before = batch.write_all(project.layout, texts)
-    later = {task.phase for task in carried}
-    others = (each for each in queue.phases if each.number in later)
-    paths = [each.path for each in (phase, *others)] + [task.path for task in queue.steps_of(phase.number) + carried]
-    commit = _commit(project, phase, paths, content, before)
+    with provisional.until_committed(project.layout) as write:
+        with project.writing():
+            queue = load_queue(project)
+            _require_finished(project, queue, phase, content)
+            page = task_files.read_page(project.layout, phase.path)
+            if phase_files.text_of(page) != text:
+                raise Refused("unsettled", f"{phase.path} changed while the checks ran.", f"Run {_retry(phase)} again.")
+            carried, texts = _carry_deferred(queue, phase, text.deferred)
+            texts[phase.path] = page.edited({"closed": closing})
+            files.write(_marker(project), phase.number)
+            write(texts)
+        later = {task.phase for task in carried}
+        others = (each for each in queue.phases if each.number in later)
+        records: list[Phase | Task] = [phase, *others, *queue.steps_of(phase.number), *carried]
+        commit = _commit(project, phase, [record.path for record in records], content)
     closed = phase_files.phase_of(Page(texts[phase.path], phase.path))
-    return ClosedPhase(phase=closed, tag=tag, commit=commit, evidence=results, carried=carried)
+    return ClosedPhase(phase=closed, tag=tag, commit=commit, evidence=results, carried=carried, nested=content.nested)
 
 
 def _require_finished(project: Project, queue: Queue, phase: Phase, content: Content) -> None:
@@ -252,19 +256,13 @@ def _carry_deferred(queue: Queue, phase: Phase, deferred: list[str]) -> tuple[li
     return carried, texts
 
 
-def _commit(project: Project, phase: Phase, paths: list[str], content: Content, before: batch.Texts) -> Commit:
+def _commit(project: Project, phase: Phase, paths: list[str], content: Content) -> Commit:
     changed = commits.changed_under(project, paths)
     subject = f"{phases.commit_type(project, 'chore')}({phase.ref}): close {phase.title}"
     message = commit_message.compose(subject, [(RECORDS_TRAILER, str(len(changed))), (PHASE_TRAILER, phase.number)])
     try:
-        commit = commits.make_commit(project, changed, message)
-        if work_of(project, commit.hash) != content.work:
-            trees.take_back(project.git, commit.hash)
-            hint = f"Commit what it changed with `stepwell commit`, then run {_retry(phase)} again."
-            raise Refused("unsettled", "A git hook changed the code after the checks ran.", hint)
-    except BaseException:
-        if not history.closing_at(project.git, "HEAD", phase.path):
-            batch.put_back(project.layout, before)
-            files.remove(_marker(project))
-        raise
-    return commit
+        allows = partial(holds_what_was_checked, project, checked=content, left_out=[])
+        return commits.make_commit(project, changed, message, allows)
+    except TreeRefused:
+        hint = f"Commit what it changed with `stepwell commit`, then run {_retry(phase)} again."
+        raise Refused("unsettled", "A git hook changed the code after the checks ran.", hint) from None

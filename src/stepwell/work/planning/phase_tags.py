@@ -7,7 +7,7 @@ from stepwell.model.phase import Phase, tag_name
 from stepwell.store import history
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
-from stepwell.system import clock, trees
+from stepwell.system import clock
 from stepwell.work.content import work_of
 
 BACKUPS = "refs/stepwell/backup"
@@ -30,8 +30,6 @@ def put(project: Project, phase: Phase, tag: str, made: str | None) -> None:
     if old and not made and history.closing_at(git, ref, phase.path).get("at") in (at, None):
         return
     commit = made or _closing_commit(project, phase)
-    if not made and commit == git.head():
-        trees.settle_index(git, commit)
     if old:
         git.run("update-ref", f"{BACKUPS}/{clock.name_stamp()}/tags/{tag}", old)
     git.run("update-ref", ref, commit)

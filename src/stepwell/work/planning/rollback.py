@@ -109,7 +109,6 @@ def roll_back(
         elif commit is None:
             _require_clear(project, plan, resumed=True)
         commit = commit or _commit(project, plan)
-        trees.settle_index(project.git, commit)
         _remove_tags(project, plan)
         with project.writing():
             for task_id in plan.tasks.keys() & load_queue(project).by_id.keys():

@@ -1,0 +1,166 @@
+"""`git commit`, made so that it gives the intended commit or none, whatever happens to this process.
+
+It runs on a copy of the index, so the user's hooks apply and what they have staged is not disturbed. Git opens its
+editor once the pre-commit hook has run and the commit's tree is fixed. Our "editor" asks this process whether that tree
+may be committed. If the answer is no, or this process is gone, git gives up.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from stepwell.model.errors import Refused
+from stepwell.system import files, trees
+from stepwell.system.git import Git, GitFailed, child_environment
+
+# It does nothing for a hook's own use of git. Git appends the message's path, which the `#` drops.
+_EDITOR = (
+    ': ; [ "$GIT_INDEX_FILE" != "$STEPWELL_INDEX" ] || [ -e "$STEPWELL_INDEX.allowed" ] ||'
+    ' { echo && read -r answer && : >"$STEPWELL_INDEX.allowed"; } #'
+)
+# Housekeeping would go on in the background, and take the copy for the index whose objects it must keep.
+_COMMIT = (
+    "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
+    "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--edit", "--no-status", "--no-verbose",
+)  # fmt: skip
+# SIGINT comes first: on it, pre-commit and lint-staged put back the unstaged changes that they set aside.
+_SIGNALS_AND_SECONDS = ((signal.SIGINT, 5), (signal.SIGTERM, 2), (signal.SIGKILL, 1))
+
+
+class TreeRefused(Refused):
+    def __init__(self) -> None:
+        hint = "Run the git hooks' formatters until they change nothing, then try again."
+        super().__init__("unsettled", "A git hook changed the files after the checks ran.", hint)
+
+
+def commit(git: Git, git_dir: str, paths: list[str] | None, message: str, allows: Callable[[str], bool]) -> str:
+    """Commit these files as they are in the worktree or, given None, what is staged. Hold the commit lock.
+
+    `allows` sees the tree as the hooks left it. If it says no, TreeRefused is raised and HEAD stays where it was.
+    """
+    status = git.status()
+    passed: list[str] = []
+
+    def may_commit() -> bool:
+        if git.head() != status.head:
+            raise Refused("git-busy", "Another commit was made meanwhile.", "Run the same command again.")
+        passed.append(index.run("write-tree"))
+        return allows(passed[-1])
+
+    os.makedirs(_attempts(git_dir), exist_ok=True)
+    folder = tempfile.mkdtemp(dir=_attempts(git_dir))
+    try:
+        index = trees.copy_index(git, git_dir, folder)
+        if paths is not None:
+            index.run("read-tree", *(("--reset", status.head) if status.head else ("--empty",)))
+            trees.stage(index, paths, status.as_staged)
+        _run_git(index, folder, message, may_commit)
+    finally:
+        end_attempts(git_dir)
+    # A post-commit hook may have amended the commit, or made more.
+    new = f"{status.head}..HEAD" if status.head else "HEAD"
+    made, tree = git.run("log", "--first-parent", "--reverse", "--format=%H %T", new, "--").split()[:2]
+    changed = list(trees.differences(git, status.head, "HEAD"))
+    refused = tree not in passed and not allows(tree)
+    if refused:
+        git.run("update-ref", "-m", "stepwell: take back", *(("HEAD", status.head) if status.head else ("-d", "HEAD")))
+    trees.settle_index(git, git_dir, changed)
+    if refused:
+        raise TreeRefused
+    return made
+
+
+def end_attempts(git_dir: str) -> None:
+    """End each `git commit` that was given up, and remove every copy of the index that no process can still use."""
+    for name in files.names_in(_attempts(git_dir)):
+        folder = f"{_attempts(git_dir)}/{name}"
+        _end(folder)
+        if not _is_in_use(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _attempts(git_dir: str) -> str:
+    return f"{git_dir}/stepwell/commits"
+
+
+def _run_git(index: Git, folder: str, message: str, may_commit: Callable[[], bool]) -> None:
+    files.write(f"{folder}/message", os.fsencode(message), durable=False)
+    environment = child_environment(**index.variables, STEPWELL_INDEX=f"{folder}/index", GIT_EDITOR=_EDITOR)
+    # At a terminal, hooks and signing may prompt. Elsewhere git gets its own group, so that it can be ended gently.
+    own_group = not _has_terminal()
+    with open(f"{folder}/output", "wb") as output:
+        fcntl.flock(output, fcntl.LOCK_EX)  # git and its hooks inherit it
+        child = subprocess.Popen(
+            [*_COMMIT, f"--file={folder}/message"],
+            cwd=index.root,
+            env=environment,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=output,
+            start_new_session=own_group,
+        )
+    assert child.stdin and child.stdout
+    refused = False
+    with child:
+        try:
+            files.write(f"{folder}/running", str(-child.pid if own_group else child.pid), durable=False)
+            if child.stdout.readline():
+                refused = not may_commit()
+                with suppress(BrokenPipeError):
+                    child.stdin.write(b"" if refused else b"yes\n")
+            child.stdin.close()
+            child.wait()
+        except BaseException:
+            child.stdin.close()
+            _end(folder)
+            raise
+    if child.returncode < 0:
+        _end(folder)
+    files.remove(f"{folder}/running")
+    if refused:
+        raise TreeRefused
+    if child.returncode:
+        with open(f"{folder}/output", encoding="utf-8", errors="replace") as said:
+            raise GitFailed("commit", said.read())
+
+
+def _end(folder: str) -> None:
+    target = files.read_if_present(f"{folder}/running")
+    for number, seconds in _SIGNALS_AND_SECONDS if target else ():
+        if not _is_in_use(folder):
+            break
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(int(target or ""), number)
+        deadline = time.monotonic() + seconds
+        while _is_in_use(folder) and time.monotonic() < deadline:
+            time.sleep(0.02)
+    files.remove(f"{folder}/running")
+
+
+def _is_in_use(folder: str) -> bool:
+    """Whether git, a hook or anything that a hook started is still running."""
+    try:
+        with open(f"{folder}/output", "rb") as output:
+            fcntl.flock(output, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def _has_terminal() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
