@@ -16,6 +16,7 @@ COMMANDS = (
     "git diff > /tmp/changes.diff",
     "echo found > .stepwell/work/notes.md",
     'git commit -m "docs: never pass --no-verify"',
+    "git branch --list && git stash list",
     "git config --get core.hooksPath",
 )
 
@@ -29,9 +30,9 @@ def main():
                 scratch.run(BIN / "stepwell", *arguments)
             hooks = (scratch.hook("PreToolUse", tool_name="Bash", tool_input={"command": each}) for each in COMMANDS)
             figures = [measure(hook, pairs=PAIRS, clock="cpu") for hook in hooks]
-            if any(figure.output for figure in figures):
-                sys.exit("A command was denied.")
-            columns.append([f"{figure.multiple:.1f}" for figure in figures])
+            if any("could not do its job" in str(figure.output) for figure in figures):
+                sys.exit("The hook failed.")
+            columns.append([f"{figure.multiple:.1f}{', denied' if figure.output else ''}" for figure in figures])
     names = ["`" + command.replace("|", "\\|") + "`" for command in COMMANDS]
     print(table(["Command", *STATES], zip(names, *columns, strict=True)))
 
