@@ -107,7 +107,7 @@ def test_a_closing_commit_made_with_other_content(project):
     assert "made with other content: 1.1.txt" in repair(project, "evidence-mismatch", "alarm")["actual"]
 
 
-REWORD = "commit -q --amend --no-edit --trailer Reviewed:yes"
+REWORD = "commit -q --amend --no-edit --signoff"
 
 
 @pytest.mark.parametrize(
