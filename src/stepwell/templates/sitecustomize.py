@@ -14,6 +14,7 @@ HERE = os.path.dirname(__file__)
 PLACES = "stepwell-places"  # the worktree, then each checkout that it stands for
 with open(os.path.join(HERE, PLACES), "rb") as file:
     WORKTREE, *CHECKOUTS = os.fsdecode(file.read()).split("\0")
+INSTALLED = os.path.join(HERE, "installed")
 PREFIXES = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
 
 
@@ -34,20 +35,39 @@ def moved(path: str) -> str:
     return WORKTREE + inside
 
 
-def refuse_to_repoint_a_shared_python() -> None:
-    is_own = is_under(PREFIXES[0], WORKTREE) or is_under(PREFIXES[0], os.path.dirname(HERE))
-    if not is_own and any(word.startswith(("-e", "--editable")) for word in sys.argv[1:]):
-        raise SystemExit(
-            f"Stepwell: this would point {sys.prefix} at a worktree that is about to go. An editable install that is "
-            "already there works here as it is. For a new one, first run `python -m venv .venv` and use its pip."
-        )
+def is_shared() -> bool:
+    """Whether this Python is the user's, and not an environment that was made for or since the worktree."""
+    if is_under(PREFIXES[0], WORKTREE) or is_under(PREFIXES[0], os.path.dirname(HERE)):
+        return False
+    settings = os.path.join(sys.prefix, "pyvenv.cfg")
+    return not os.path.exists(settings) or os.path.getmtime(settings) < os.path.getmtime(os.path.join(HERE, PLACES))
+
+
+def keep_an_editable_install_apart() -> None:
+    """Otherwise pip would point the user's Python at a worktree that is about to go."""
+    words = sys.argv[1:]
+    has_place = any(word.startswith(("--prefix", "--target", "--root")) for word in words)
+    if any(word.startswith(("-e", "--editable")) for word in words) and not has_place and is_shared():
+        os.environ.update(PIP_PREFIX=INSTALLED, PIP_IGNORE_INSTALLED="1")
+
+
+def add_what_was_kept_apart() -> None:
+    import glob
+    import site
+
+    before = list(sys.path)
+    version = f"python{sys.version_info[0]}.{sys.version_info[1]}"
+    for place in ("lib*", "local/lib*"):
+        for folder in glob.glob(os.path.join(glob.escape(INSTALLED), place, version, "*-packages")):
+            site.addsitedir(folder)
+    sys.path[:] = [entry for entry in sys.path if entry not in before] + before
 
 
 class FromTheWorktree:
     @classmethod
     def find_spec(cls, name: str, path: list[str] | None = None, target: None = None) -> machinery.ModuleSpec | None:
         if name == "pip._internal.commands.install":
-            refuse_to_repoint_a_shared_python()
+            keep_an_editable_install_apart()
         others = sys.meta_path[[id(each) for each in sys.meta_path].index(id(cls)) + 1 :]
         specs = (finder.find_spec(name, path, target) for finder in others if hasattr(finder, "find_spec"))
         spec = next((spec for spec in specs if spec), None)
@@ -78,6 +98,8 @@ def run_the_hidden_sitecustomize() -> None:
         spec.loader.exec_module(util.module_from_spec(spec))
 
 
+if os.path.isdir(INSTALLED) and is_shared():
+    add_what_was_kept_apart()
 # A strict editable install is a folder of links. It stays on the path, and each module in it is moved when imported.
 sys.path[:] = [entry if "__editable__" in entry else moved(entry) for entry in sys.path]
 sys.meta_path.insert(0, FromTheWorktree)  # type: ignore[arg-type]

@@ -202,6 +202,9 @@ def _variables(root: str, worktree: str, inherited: Variables, redirect: str, la
         for name in (*_SEARCH_PATHS, *_ENVIRONMENTS)
         if inherited.get(name)
     }
+    # Where sitecustomize has pip put the programs of an editable install. Debian's Python adds `local`.
+    installed = (f"{redirect}/installed/bin", f"{redirect}/installed/local/bin")
+    variables["PATH"] = os.pathsep.join((*installed, variables.get("PATH", os.defpath)))
     if inherited.get("CARGO_TARGET_DIR"):
         variables["CARGO_TARGET_DIR"] = f"{support_of(worktree)}/target"
     if f"{worktree}/.venv" in layers.values():
