@@ -83,3 +83,20 @@ def test_an_lfs_file_is_checked_by_its_content_and_committed_with_its_object(rep
     (repo.path / "model.bin").unlink()
     repo.git("checkout", "model.bin")
     assert repo.git("show", "HEAD:model.bin").startswith("version ") and repo.read("model.bin") == "two"
+
+
+def test_a_repository_that_was_staged_as_a_bare_pointer_is_not_verified(outer):
+    web = Repo.create(outer.path / "web", outer.env)
+    web.write("value", "good\n")
+    web.commit_all()
+    outer.git("add", "-A")
+    closed = outer.ok("done")
+    assert (closed["result"], closed["left_out"]) == ("partial", ["web/"])
+    assert outer.git("status", "--porcelain") == ""
+
+
+def test_a_submodules_own_settings_hide_nothing(outer):
+    outer.git("-C", "lib", "config", "status.showUntrackedFiles", "no")
+    outer.write("lib/new", "")
+    outer.write("a", "")
+    assert outer.ok("done")["left_out"] == ["lib/new"]

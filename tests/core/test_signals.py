@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import pty
 import random
 import shutil
 import signal
@@ -194,3 +195,31 @@ def test_a_record_is_not_committed_past_its_limit(repo):
     repo.write(task["path"], before + "x" * 100)
     assert repo.refused("commit", "--records")["path"] == task["path"]
     assert repo.git("rev-parse", "HEAD") == head
+
+
+def test_at_a_terminal_hooks_are_seen_and_are_ended_with_the_command(repo):
+    done(repo)
+    repo.write(".git/hooks/pre-commit", SLOW_HOOK.replace("touch .git/waiting", "printf Proceed?")).chmod(0o755)
+    repo.write(".git/waiting", "")
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.chdir(repo.path)
+        os.execve(BIN / "stepwell", ["stepwell", "done"], {**repo.env, "SLOW_HOOK": "pre-commit"})
+    seen = b""
+    while b"Proceed?" not in seen:
+        seen += os.read(terminal, 1000)
+    os.kill(pid, signal.SIGTERM)
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 130
+    os.close(terminal)
+    assert not (repo.path / ".git/waiting").exists()
+    retry = repo.run("done")
+    assert retry.code == 0 and "Its git hooks had said:\nProceed?" in retry.err
+
+
+def test_the_retry_of_init_makes_its_tag(plain):
+    install_hooks(plain)
+    child = begin(plain, ["init"], "post-commit")
+    child.kill()
+    child.communicate()
+    plain.ok("init")
+    assert plain.git("tag", "--points-at", "HEAD") == "protocol-initialised"

@@ -19,7 +19,6 @@ from stepwell.model.task import Task
 from stepwell.model.text import inert
 from stepwell.render.tasks import task_json
 from stepwell.store import events, live
-from stepwell.store.database import LOSS
 from stepwell.store.project import Project, open_project
 from stepwell.system import fastjson, interrupts
 from stepwell.system.git_version import require_recent_git
@@ -96,8 +95,8 @@ def command(
                     events.record_refusal(call.project.layout, call.actor, refusal, command=verb)
                 raise
             finally:
-                if "project" in vars(call) and call.project.database.was_damaged:
-                    emit(f"Warning: the database was damaged, and has been set aside. {LOSS}", err=True)
+                for warning in call.project.warnings() if "project" in vars(call) else ():
+                    emit(f"Warning: {warning}", err=True)
             if reply is None:
                 return 0
             interrupts.ignore()

@@ -81,7 +81,8 @@ def _write_and_commit(call: Call, write: Callable[[], Written]) -> Reply:
             project.reported()
             raise
     data = {**reply.data, "commit": commit.hash} if commit and "commit" in reply.data else reply.data
-    return Reply(data=data, text=lines(reply.text, describe_commit(commit)))
+    ending = "It was already committed." if outcome and not commit else describe_commit(commit)
+    return Reply(data=data, text=lines(reply.text, ending))
 
 
 def _commit(call: Call, reply: Written) -> Commit | None:

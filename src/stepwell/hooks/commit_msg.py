@@ -65,7 +65,7 @@ def run(message_file: str) -> int:
 
 def _lines_kept(git: Git, message: str) -> list[str]:
     # Git sets GIT_EDITOR to `:` when it opens no editor, and then it keeps lines that look like comments.
-    if os.environ.get("GIT_EDITOR") == ":" and git.ask("config", "commit.cleanup") != "strip":
+    if os.environ.get("GIT_EDITOR", "").partition(" ")[0] == ":" and git.ask("config", "commit.cleanup") != "strip":
         return kept_lines(message, "\0")
     comment = git.ask("config", "core.commentString") or git.ask("config", "core.commentChar") or "#"
     if comment == "auto":

@@ -39,12 +39,15 @@ from stepwell.store.config import config_of
 from stepwell.store.config_parser import parse_config
 from stepwell.store.layout import CONFIG, RECORDS, Layout, find_repository
 from stepwell.store.project import Project
+from stepwell.system import files
 from stepwell.system.git_version import require_recent_git
 from stepwell.work import checks
 from stepwell.work.checks import Progress
 from stepwell.work.commits import Commit
 
 TAG = "protocol-initialised"
+
+_LAST_ADDED = ("log", "-1", "--format=%H", "--diff-filter=A", "--", CONFIG)
 
 
 class InitRequest(Record):
@@ -231,10 +234,15 @@ def _advice(plan: Plan, newly_wired: list[str], wired: list[str], first_time: bo
 def _commit(project: Project, plan: Plan, report: InitReport) -> InitReport:
     first_commit = project.git.show("HEAD", CONFIG) is None
     subject = f"chore(install): {'set up' if first_commit else 'update'} Stepwell"
+    owes_tag = project.retry_mark("init-tag")
+    if first_commit:
+        files.write(owes_tag, "")
     commit = commit_own_files(project, plan, subject, retry="stepwell init", also=[CONFIG] * first_commit)
-    if commit and first_commit and not project.git.resolve(f"refs/tags/{TAG}"):
-        project.git.run("update-ref", f"refs/tags/{TAG}", commit.hash)
-        return report.replace(commit=commit, tag=TAG)
+    added = os.path.exists(owes_tag) and project.git.show("HEAD", CONFIG) and project.git.ask(*_LAST_ADDED)
+    if added and not project.git.resolve(f"refs/tags/{TAG}"):
+        project.git.run("update-ref", f"refs/tags/{TAG}", added)
+        report = report.replace(tag=TAG)
+    project.reported()
     return report.replace(commit=commit)
 
 

@@ -28,6 +28,7 @@ class CommitLock(Lock):
     def __init__(self, layout: Layout) -> None:
         super().__init__(f"{layout.private}/commit.lock")
         self.layout = layout
+        self.last_words = ""  # of the hooks of an earlier holder's commit, which was interrupted
         self._depth = 0
 
     def __enter__(self) -> None:
@@ -35,6 +36,7 @@ class CommitLock(Lock):
             super().__enter__()
             try:
                 clean_up(self.layout, self.descriptor, at_once=False)
+                self.last_words = git_commit.take_last_words(self.layout.git_dir)
                 os.pwrite(self.descriptor, (Git(self.layout.root).head() or _NO_COMMIT).encode(), 0)
                 self._watchdog = self._start_watchdog()
             except BaseException:

@@ -5,10 +5,14 @@ from __future__ import annotations
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile, Refused
 from stepwell.store.config import load_config
-from stepwell.store.database import Database
+from stepwell.store.database import LOSS, Database
 from stepwell.store.layout import Layout, find_repository
 from stepwell.system.files import Lock, remove
 from stepwell.system.git import Git
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.store.commit_lock import CommitLock
 
 
 class Project:
@@ -19,7 +23,7 @@ class Project:
         self.database = Database(layout.shared)
         self.tree_facts: dict[tuple[str | None, ...], tuple[str, dict[str, str]]] = {}  # of the tree last read
         self._retry_marks: set[str] = set()
-        self._commit_lock: Lock | None = None
+        self._commit_lock: CommitLock | None = None
         # With a broken config, reading goes on with the defaults; writing is refused.
         self.config_error: BadFile | None = None
         try:
@@ -41,6 +45,13 @@ class Project:
         path = f"{self.layout.private}/{name}"
         self._retry_marks.add(path)
         return path
+
+    def warnings(self) -> list[str]:
+        """What the user must hear, whatever the command was and however it ended."""
+        found = [f"the database was damaged, and has been set aside. {LOSS}"] * self.database.was_damaged
+        if words := self._commit_lock and self._commit_lock.last_words:
+            found.append(f"an earlier commit was interrupted. Its git hooks had said:\n{words}")
+        return found
 
     def reported(self) -> None:
         for path in self._retry_marks:

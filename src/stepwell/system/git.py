@@ -32,7 +32,6 @@ class Status(Record):
     staged: list[str]
     as_staged: dict[str, str] = {}  # mode and blob of each staged file that has no further change; zeros if removed
     conflicts: list[str] = []
-    dirty_submodules: list[str] = []  # they have changes that no tree of this repository shows
     repositories: list[str] = []  # untracked ones inside this one, each with a final slash
 
 
@@ -110,10 +109,10 @@ class Git:
         return identity.rpartition(">")[0] + ">" if identity else "unknown"
 
     def status(self, *pathspecs: str, submodules: bool = False) -> Status:
-        """With `submodules`, it also sees those that the user's configuration tells git to ignore."""
+        """With `submodules`, one is changed exactly when its commit is, whatever the configuration says to ignore."""
         options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all"]
-        options += ["--ignore-submodules=none"] * submodules
-        headers, changed, staged, dirty_submodules, repositories = {}, {}, [], [], []
+        options += ["--ignore-submodules=dirty"] * submodules
+        headers, changed, staged, repositories = {}, {}, [], []
         as_staged: dict[str, str] = {}
         conflicts = []
         for entry in self.fields("status", *options, "--", *pathspecs):
@@ -133,8 +132,6 @@ class Git:
                     as_staged[path] = f"{facts[4]} {facts[7]}"
                 if entry[0] != "?" and entry[2] != ".":
                     staged.append(path)
-                if entry[0] != "?" and entry[5] == "S" and entry[7:9] != "..":
-                    dirty_submodules.append(path)
         head, branch = headers["branch.oid"], headers["branch.head"]
         return Status(
             head=None if head == "(initial)" else head,
@@ -143,6 +140,5 @@ class Git:
             staged=staged,
             as_staged=as_staged,
             conflicts=conflicts,
-            dirty_submodules=dirty_submodules,
             repositories=repositories,
         )

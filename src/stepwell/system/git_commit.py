@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -18,7 +19,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from stepwell.model.errors import Refused
-from stepwell.system import files, trees
+from stepwell.system import files, process, trees
 from stepwell.system.git import Git, GitFailed, child_environment
 
 # It does nothing for a hook's own use of git. Git appends the message's path, which the `#` drops.
@@ -31,6 +32,7 @@ _COMMIT = (
     "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
     "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--edit", "--no-status", "--no-verbose",
 )  # fmt: skip
+_LAST_WORDS = ".interrupted"
 # SIGINT comes first: on it, pre-commit and lint-staged put back the unstaged changes that they set aside.
 _SIGNALS_AND_SECONDS = ((signal.SIGINT, 5), (signal.SIGTERM, 2), (signal.SIGKILL, 1))
 
@@ -72,7 +74,7 @@ def commit(git: Git, git_dir: str, paths: list[str] | None, message: str, allows
     refused = tree not in passed and not allows(tree)
     if refused:
         git.run("update-ref", "-m", "stepwell: take back", *(("HEAD", status.head) if status.head else ("-d", "HEAD")))
-    trees.settle_index(git, git_dir, changed)
+    trees.settle_index(git, git_dir, list(dict.fromkeys([*changed, *(set(paths or ()) & set(status.staged))])))
     if refused:
         raise TreeRefused
     return made
@@ -109,15 +111,26 @@ def _run_git(index: Git, folder: str, message: str, may_commit: Callable[[], boo
             start_new_session=own_group,
         )
     assert child.stdin and child.stdout
-    refused = False
-    with child:
+    questions, refused = child.stdout, False
+    with child, open(f"{folder}/output", "rb", buffering=0) as said:
+
+        def wait_for_git() -> bytes:
+            """Its question, or nothing when it has ended. A person sees what the hooks say, as they say it."""
+            while not own_group and os.isatty(2):
+                is_ready = select.select([questions], [], [], 0.05)[0]
+                os.write(2, said.read() or b"")
+                if is_ready:
+                    break
+            return questions.readline()
+
         try:
             files.write(f"{folder}/running", str(-child.pid if own_group else child.pid), durable=False)
-            if child.stdout.readline():
+            if wait_for_git():
                 refused = not may_commit()
                 with suppress(BrokenPipeError):
                     child.stdin.write(b"" if refused else b"yes\n")
             child.stdin.close()
+            wait_for_git()
             child.wait()
         except BaseException:
             child.stdin.close()
@@ -129,21 +142,42 @@ def _run_git(index: Git, folder: str, message: str, may_commit: Callable[[], boo
     if refused:
         raise TreeRefused
     if child.returncode:
-        with open(f"{folder}/output", encoding="utf-8", errors="replace") as said:
-            raise GitFailed("commit", said.read())
+        raise GitFailed("commit", process.read_tail(f"{folder}/output", files.MAX_TEXT_BYTES))
+
+
+def take_last_words(git_dir: str) -> str:
+    """What the hooks of an interrupted commit said. One that could not tidy up may have said where it put work."""
+    path = f"{_attempts(git_dir)}/{_LAST_WORDS}"
+    words = process.read_tail(path, 2000).strip() if os.path.exists(path) else ""
+    files.remove(path)
+    return words
 
 
 def _end(folder: str) -> None:
     target = files.read_if_present(f"{folder}/running")
-    for number, seconds in _SIGNALS_AND_SECONDS if target else ():
-        if not _is_in_use(folder):
-            break
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(int(target or ""), number)
+    if not target:
+        return
+    targets = _with_descendants(int(target)) if _is_in_use(folder) else []
+    for number, seconds in _SIGNALS_AND_SECONDS:
+        for pid in targets if _is_in_use(folder) else ():
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, number)
         deadline = time.monotonic() + seconds
         while _is_in_use(folder) and time.monotonic() < deadline:
             time.sleep(0.02)
+    shutil.copyfile(f"{folder}/output", f"{folder}/../{_LAST_WORDS}")
     files.remove(f"{folder}/running")
+
+
+def _with_descendants(target: int) -> list[int]:
+    """A group, which is negative, has them all."""
+    import psutil
+
+    try:
+        descendants = psutil.Process(target).children(recursive=True) if target > 0 else []
+    except psutil.Error:
+        return []
+    return [target, *(child.pid for child in descendants)]
 
 
 def _is_in_use(folder: str) -> bool:

@@ -10,24 +10,46 @@ from stepwell.system.git import Git, GitFailed, Status, nul_list
 
 
 def nested_changes(git: Git, status: Status) -> dict[str, str]:
-    """Each such path with a digest of its content. A whole repository is one path, which ends in a slash."""
+    """Each such path with a digest of its content. A whole repository is one path, which ends in a slash.
+
+    Each submodule is asked itself: settings at any level can hide its changes from the repository around it.
+    """
     found: dict[str, str] = {}
-    for folder in status.dirty_submodules:
-        found |= _changes_in(git, folder)
-    for folder in _absent_submodules(git):
-        found |= _digests(git, list(_files_under(git, folder)))
+    links = pointers(git)
+    submodules = declared(git.root) if links else []
+    for folder in links:
+        if not os.path.exists(f"{git.root}/{folder}/.git"):
+            found |= _digests(git, list(_files_under(git, folder)))  # git shows nothing that is written there
+        elif folder in submodules:
+            found |= _changes_in(git, folder)
+        else:
+            found[f"{folder}/"] = _digest_of_repository(git, folder)  # no clone could fetch what the pointer names
     for folder in status.repositories:
         if not _is_worktree_of(git, folder):
             found[folder] = _digest_of_repository(git, folder.rstrip("/"))
     return found
 
 
+def pointers(git: Git) -> dict[str, str]:
+    """The commit that the index names for each submodule."""
+    entries = (entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage") if entry[:6] == "160000")
+    return {path: details.split()[1] for details, _, path in entries}
+
+
+def declared(root: str) -> list[str]:
+    """The paths that .gitmodules names."""
+    if not os.path.isfile(f"{root}/.gitmodules"):
+        return []
+    listed = Git(root).ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    return [entry.partition("\n")[2] for entry in (listed or "").split("\0")[:-1]]
+
+
 def _changes_in(git: Git, folder: str) -> dict[str, str]:
     """What a repository's own HEAD does not hold."""
     inner = Git(f"{git.root}/{folder}")
     status = inner.status(submodules=True)
-    untracked = set(inner.fields("ls-files", "-z", "--others", "--exclude-standard"))
-    changed = [path for path in status.changed if path not in status.dirty_submodules]
+    changed = status.changed
+    untracked = set(inner.fields("ls-files", "-z", "--others", "--exclude-standard") if changed else ())
     tracked = {f"{folder}/{path}": _digest(f"{inner.root}/{path}") for path in changed if path not in untracked}
     deeper = {f"{folder}/{path}": digest for path, digest in nested_changes(inner, status).items()}
     return tracked | deeper | _digests(git, [f"{folder}/{path}" for path in changed if path in untracked])
@@ -58,17 +80,6 @@ def _digest(path: str) -> str:
         return "deleted"
     with open(path, "rb") as file:
         return f"{os.access(path, os.X_OK)} {hashlib.file_digest(file, 'sha256').hexdigest()}"
-
-
-def _absent_submodules(git: Git) -> list[str]:
-    """Git shows nothing that is written into the folder of a submodule that is not checked out."""
-    if not os.path.exists(f"{git.root}/.gitmodules"):
-        return []
-    listed = git.ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$") or ""
-    folders = [entry.partition("\n")[2] for entry in listed.split("\0")[:-1]]
-    absent = [f":(literal){folder}" for folder in folders if not os.path.exists(f"{git.root}/{folder}/.git")]
-    entries = (git.ask("ls-files", "-z", "--stage", "--", *absent) or "").split("\0") if absent else []
-    return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
 
 
 def _files_under(git: Git, folder: str) -> Iterator[str]:

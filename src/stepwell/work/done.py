@@ -235,11 +235,10 @@ class _Closing:
             or has_commits(self.project, content, self.baseline)
         ):
             return
-        hint = "If the task needs no change, say why: `stepwell done --no-changes REASON`."
+        hint = f"No commit can hold {some_of(content.nested)}. {NESTED_HINT} " if content.nested else ""
+        hint += "If the task needs no change, say why: `stepwell done --no-changes REASON`."
         if left_out:
             hint += f" Files changed before the start ({some_of(left_out)}) count with `--include PATH`."
-        if content.nested:
-            hint += f" No commit can hold {some_of(content.nested)}. {NESTED_HINT}"
         raise Refused("nothing-changed", f"Nothing has changed since task {self.task.ref} started.", hint)
 
     def _closing(self, results: list[Evidence], content: Content, left_out: list[str]) -> dict[str, object]:
