@@ -34,6 +34,7 @@ def library(repo):
 
 def test_a_nested_repository_is_kept_through_later_runs(night, repo):
     night.task("a", "git init -q web; echo a > web/app.txt; echo b > notes.md")
+    night.task("z", "rm .git; git init -q; echo z > z.txt")
     night.save()
     report = night.report()
     reason = reasons(report)["a"]
@@ -44,6 +45,7 @@ def test_a_nested_repository_is_kept_through_later_runs(night, repo):
     (night.notes / "a.sh").write_text(WORK)
     assert night.report()["done"] == ["a"]
     assert (kept_in(reason) / "web/app.txt").read_text() == "a\n"
+    assert (kept_in(reasons(report)["z"]) / "z.txt").exists()
 
 
 def test_work_in_a_submodule_is_kept_and_its_pointer_goes_nowhere(night, repo, library):

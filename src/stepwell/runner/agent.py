@@ -44,7 +44,11 @@ def run_agent(worker: Worker, attempt: Attempt) -> Attempt:
         except Interrupted:
             _put_down(worker, project, attempt)
             raise
-    return ended if worker.worktrees.exists(attempt.name) else attempt.ended("failed", "Its worktree was removed.")
+    if worker.worktrees.exists(attempt.name):
+        return ended
+    if files.names_in(project.root):
+        return attempt.ended("parked", f"the agent removed its worktree's .git, so the work is kept in {project.root}")
+    return attempt.ended("failed", "Its worktree was removed.")
 
 
 def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt | None:

@@ -25,8 +25,10 @@ class Unsaved(Record):
 
 def unsaved_in(worktree: str, *, held: str | None = None) -> Unsaved:
     """Ask this before removing any worktree. `held` is a result of `files_of` that the caller has saved."""
-    if not os.path.exists(f"{worktree}/.git") or (support_of(worktree) / "copy").exists():
+    if (support_of(worktree) / "copy").exists() or not (os.path.isdir(worktree) and os.listdir(worktree)):
         return Unsaved()
+    if not os.path.isfile(f"{worktree}/.git"):
+        return Unsaved(nested={_TOP: "its folder is no longer a worktree of this repository"})
     start = _start_of(worktree)
     nested = _nested_work(worktree, "", start)
     tree = files_of(worktree, without=list(nested))

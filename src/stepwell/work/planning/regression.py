@@ -91,8 +91,8 @@ class Proof:
         if not fixed.green:
             message = "The regression test passes here, but not in a temporary worktree that holds the same code."
             hint = (
-                "Only installed dependencies are lent to that worktree. If the test needs a build or another ignored "
-                "folder, make it in the command: --test-command 'make && ...'"
+                "Only installed dependencies are lent to that worktree, and of a submodule only what it has committed. "
+                "If the test needs a build or another ignored folder, make it there: --test-command 'make && ...'"
             )
             raise Refused("test-not-portable", f"{message}\n{checks.describe_failure(fixed)}", hint)
         # The bug may be a hang. The same test has just ended, so there is no need to wait for the whole limit.
