@@ -9,8 +9,8 @@ from pathlib import Path
 
 from timing import Command, run
 
-from stepwell.store import events
 from stepwell.store.project import open_project
+from stepwell.store.state import events
 
 BIN = Path(sys.executable).parent
 SESSION = "5f1c2d3e-0000-4000-8000-000000000001"

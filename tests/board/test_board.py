@@ -10,8 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 from support.repo import BIN, agent
 
 from stepwell.model.actor import Actor
-from stepwell.store import events
 from stepwell.store.layout import find_repository
+from stepwell.store.state import events
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!-- $data'
 QUIET = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")

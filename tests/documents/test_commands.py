@@ -2,7 +2,7 @@ import pytest
 from support.documents import DEVLOG, FULL, PROPOSAL, document, triaged
 from support.repo import agent
 
-from stepwell.store.frontmatter import Page
+from stepwell.store.records.frontmatter import Page
 
 
 def fields(repo, path=PROPOSAL):

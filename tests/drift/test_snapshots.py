@@ -6,8 +6,8 @@ from support.drifting import STATE, findings, repair
 from support.repo import agent
 
 from stepwell.model.config import SnapshotsConfig
-from stepwell.store import snapshots
 from stepwell.store.layout import find_repository
+from stepwell.store.state import snapshots
 from stepwell.system import clock
 
 FOLDER = ".stepwell/local/snapshots"

@@ -9,7 +9,7 @@ from support.repo import SYSTEM_PATH, agent
 from support.setup import everything, lean_init, script
 
 from stepwell.install import instructions
-from stepwell.store import database
+from stepwell.store.state import database
 
 SETTINGS, SKILL = ".claude/settings.json", ".claude/skills/{}/SKILL.md"
 ALL_HOSTS = [f"--host={name}" for name in ("claude", "codex", "gemini", "copilot", "cursor", "cline", "opencode")]

@@ -2,7 +2,7 @@ import pytest
 from support.planning import fields, refused_unchanged
 
 from stepwell.store.decisions import decision_of
-from stepwell.store.frontmatter import Page
+from stepwell.store.records.frontmatter import Page
 
 
 @pytest.fixture

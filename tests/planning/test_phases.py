@@ -4,8 +4,8 @@ from support.prepared import judge_messages
 from support.repo import agent
 
 from stepwell.model.phase import PhaseText
-from stepwell.store.frontmatter import Page
-from stepwell.store.phase_files import criteria_in, criterion_of, new_phase_text, text_of
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.phase_files import criteria_in, criterion_of, new_phase_text, text_of
 
 FIRST = ".stepwell/phases/1-storage.md"
 TAG = "phase-1-storage-closed"

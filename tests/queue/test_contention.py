@@ -6,8 +6,8 @@ from support.faults import forked
 from support.repo import agent
 
 from stepwell.model.actor import Actor
-from stepwell.store import events
 from stepwell.store.project import open_project
+from stepwell.store.state import events
 
 
 def at_once(jobs):

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from stepwell.store import file_cache, index
+from stepwell.store.state import file_cache, index
 
 
 def write_task(repo, task, title="Old", priority="medium"):

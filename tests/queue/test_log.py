@@ -3,8 +3,8 @@ from support.faults import kill, run_with_fault
 from support.repo import agent
 
 from stepwell.model.actor import Actor
-from stepwell.store import events
 from stepwell.store.project import open_project
+from stepwell.store.state import events
 
 SOMEONE = Actor(owner="someone")
 

@@ -1,7 +1,7 @@
 import pytest
 from support.repo import agent
 
-from stepwell.store import sheets
+from stepwell.store.records import templated
 
 SIX = {"README.md", "TASK-CONTEXT.md", "ACTIVE-CONTEXT.md", "PLAN.md", "TIMELINE.md", "CHANGELOG.md"}
 
@@ -156,4 +156,4 @@ def test_the_substance_of_a_sheet_is_what_was_added_to_it():
     text = (
         "<!-- seal -->\n# Title\n<!-- Say why. -->\n## Why\n\n## Files\na.py\n```sh\n# a comment\n\nls\n```\n## End\n"
     )
-    assert sheets.substance(text) == "## Files\na.py\n```sh\n# a comment\n\nls\n```"
+    assert templated.substance(text) == "## Files\na.py\n```sh\n# a comment\n\nls\n```"

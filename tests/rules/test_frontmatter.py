@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepwell.model.errors import BadFile
-from stepwell.store.frontmatter import Page, compose
+from stepwell.store.records.frontmatter import Page, compose
 from stepwell.system import fastjson
 
 FILE = "---\n# mine\nid: a  # short\ntitle: 'T'\nmine: {x: 1}\nt: |\n  a\n  b\nstatus: pending\n---\n\nBody\n---\nend"

@@ -8,7 +8,7 @@ from stepwell.skills.mapping import load_mapping
 from stepwell.skills.markers import Body
 from stepwell.skills.sources import LIBRARY
 from stepwell.store.layout import Layout
-from stepwell.store.workflow_files import load_workflows
+from stepwell.store.records.workflow_files import load_workflows
 
 CLAUDE = load_mapping("claude")
 SKILLS = {source.name: source for source in library() if source.kind == "skill"}

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import traceback
 
-from stepwell.store.database import Database
+from stepwell.store.state.database import Database
 
 _GIT_WRITES = {"commit", "reset", "update-ref", "tag"}
 _CACHES = re.compile(r"\.index$|/(next\.md|drift\.json)$|/stepwell/(memo|seen)/")

@@ -5,7 +5,7 @@ from unittest import mock
 
 from stepwell.hosts.identity import find_actor
 from stepwell.store.project import open_project
-from stepwell.store.task_files import read_page
+from stepwell.store.records.task_files import read_page
 from stepwell.work.gates import approvals
 
 

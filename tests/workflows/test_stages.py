@@ -5,7 +5,7 @@ from support.flows import PLAN, at_plan_gate, fire, past_plan_gate, plan_path, s
 from support.repo import agent
 
 from stepwell.model.workflow import missing_approvals
-from stepwell.store.workflow_files import load_workflows
+from stepwell.store.records.workflow_files import load_workflows
 
 SHIPPED = load_workflows(None)[0]
 

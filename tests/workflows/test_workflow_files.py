@@ -8,7 +8,7 @@ from stepwell.model.errors import BadFile
 from stepwell.model.workflow import Chart, missing_approvals
 from stepwell.render.diagram import mermaid
 from stepwell.store.layout import Layout
-from stepwell.store.workflow_files import load_workflow, load_workflows
+from stepwell.store.records.workflow_files import load_workflow, load_workflows
 
 SHIPPED = load_workflows(None)[0]
 DOCS = (Path(__file__).parents[2] / "docs/workflows.md").read_text("utf-8")

@@ -12,11 +12,11 @@ from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.model.text import clip
-from stepwell.store import events
 from stepwell.store.document_index import load_documents
-from stepwell.store.events import LoggedEvent
 from stepwell.store.project import Project
-from stepwell.store.task_files import read_page
+from stepwell.store.records.task_files import read_page
+from stepwell.store.state import events
+from stepwell.store.state.events import LoggedEvent
 from stepwell.system import clock
 from stepwell.work import history
 from stepwell.work.continuity.overview import read_overview

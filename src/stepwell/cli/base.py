@@ -18,8 +18,8 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import inert
 from stepwell.render.tasks import task_json
-from stepwell.store import events, live
 from stepwell.store.project import Project, open_project
+from stepwell.store.state import events, hook_state
 from stepwell.system import fastjson, interrupts
 from stepwell.system.git_version import require_recent_git
 from stepwell.work.queue import load_queue
@@ -50,7 +50,7 @@ class Call:
         project = open_project(os.getcwd())
         click.get_current_context().call_on_close(project.database.close)
         require_recent_git(project.layout.shared)
-        live.renew(project.layout, find_actor(project.root, name=self.owner).owner)
+        hook_state.renew(project.layout, find_actor(project.root, name=self.owner).owner)
         return project
 
     @functools.cached_property

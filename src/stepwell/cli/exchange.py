@@ -16,8 +16,8 @@ from stepwell.model.errors import WrongUsage
 from stepwell.model.text import counted, some_of
 from stepwell.render import mermaid, ralf, session_md
 from stepwell.render.earlier_export import is_earlier_export
-from stepwell.store import events
 from stepwell.store.project import Project
+from stepwell.store.state import events
 from stepwell.system import files
 from stepwell.system.outputs import require_replaceable
 from stepwell.work.export import Export, as_document, gather, json_text

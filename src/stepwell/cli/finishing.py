@@ -12,7 +12,7 @@ from stepwell.model.evidence import Evidence
 from stepwell.model.text import some_of
 from stepwell.render.status import describe_evidence
 from stepwell.store.layout import CONFIG
-from stepwell.store.task_files import read_page
+from stepwell.store.records.task_files import read_page
 from stepwell.work import checks, commits
 from stepwell.work.content import NESTED_HINT
 from stepwell.work.done import Closed, DoneRequest, done

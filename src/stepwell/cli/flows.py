@@ -8,8 +8,8 @@ from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_ov
 from stepwell.model.flow import Flow
 from stepwell.render.diagram import mermaid
 from stepwell.render.flows import describe_staleness, flow_json, render_stage
-from stepwell.store import flow_runs
-from stepwell.store.workflow_files import load_workflow, load_workflows
+from stepwell.store.records.workflow_files import load_workflow, load_workflows
+from stepwell.store.state import flow_runs
 from stepwell.work.gates import advancing, approvals, flow_control, flow_recovery, guard
 from stepwell.work.next import find_next
 from stepwell.work.queue import load_queue

@@ -9,7 +9,7 @@ import click
 from stepwell.cli.base import Call, Reply, command, emit, lines
 from stepwell.model.errors import Refused
 from stepwell.render.flows import render_answer
-from stepwell.store import live
+from stepwell.store.state import hook_state
 from stepwell.work.gates import answers, approvals
 from stepwell.work.gates.answers import Answered
 from stepwell.work.queue import load_queue
@@ -48,7 +48,7 @@ def pause(call: Call) -> Reply:
 
     Inside Claude Code, type /approve pause instead. `done` still runs the checks.
     """
-    if live.read_pause(call.project.layout) is None:
+    if hook_state.read_pause(call.project.layout) is None:
         _require_person(call, "pause")
         _confirm("While Stepwell is paused, its hooks block nothing.", "Pause?", "Stepwell is still on.")
         answers.pause(call.project, call.actor, route="terminal")

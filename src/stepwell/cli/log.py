@@ -8,9 +8,9 @@ from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
 from stepwell.model.text import did_you_mean, one_line, some_of
-from stepwell.store import events
-from stepwell.store.events import IMPORTED_EVENT, LoggedEvent
 from stepwell.store.project import Project
+from stepwell.store.state import events
+from stepwell.store.state.events import IMPORTED_EVENT, LoggedEvent
 from stepwell.system import clock
 from stepwell.work import history
 from stepwell.work.queue import load_queue

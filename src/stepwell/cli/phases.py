@@ -15,7 +15,7 @@ from stepwell.model.queue import Queue
 from stepwell.model.text import counted
 from stepwell.render.tasks import task_json
 from stepwell.store.layout import PHASES, is_under
-from stepwell.store.task_files import read_page
+from stepwell.store.records.task_files import read_page
 from stepwell.work.planning import phases, rollback
 from stepwell.work.planning.phase_close import close_phase
 from stepwell.work.queue import load_queue

@@ -36,7 +36,7 @@ def list_tasks(call: Call, everything: bool) -> Reply:
 @click.option("--changes", is_flag=True, help="Show its commits and the files that they changed.")
 def show(call: Call, ref: str, timeline: bool, changes: bool) -> Reply:
     """Show one task."""
-    from stepwell.store.task_files import read_page
+    from stepwell.store.records.task_files import read_page
 
     queue = load_queue(call.project)
     task = queue.find(ref)

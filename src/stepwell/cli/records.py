@@ -10,7 +10,7 @@ import click
 
 from stepwell.cli.base import Call, Reply, lines
 from stepwell.model.errors import Refused
-from stepwell.store.unfinished import Unfinished
+from stepwell.store.state.unfinished import Unfinished
 from stepwell.work.commits import Commit, commit_records
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -16,8 +16,8 @@ from stepwell.skills.catalogue import Catalogue, read_catalogue
 from stepwell.skills.compiler import Built, compile_source
 from stepwell.skills.mapping import HOSTS, load_mapping
 from stepwell.skills.sources import read_sources
-from stepwell.store.config import load_config
 from stepwell.store.layout import Layout, find_repository
+from stepwell.store.records.config import load_config
 
 _host_type = click.Choice(HOSTS, case_sensitive=False)
 _out_option = click.option(

@@ -6,8 +6,9 @@ import click
 
 from stepwell.cli.base import Call, Reply, command
 from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
-from stepwell.store import outline, spec
+from stepwell.store import spec
 from stepwell.store.layout import SPEC
+from stepwell.store.records import markdown
 from stepwell.system import files
 from stepwell.work.planning.spec import amend
 
@@ -42,7 +43,7 @@ def show_spec(call: Call) -> Reply:
     parts = [text or f"There is no {SPEC}. Write it, or run `stepwell plan apply FILE`."]
     for each in amendments:
         parts.append(f"## Amendment of {each.at[:10]} ({each.kind}): {each.title}")
-        parts += filter(None, (each.scope and f"Scope: {each.scope}", outline.nested(each.body)))
+        parts += filter(None, (each.scope and f"Scope: {each.scope}", markdown.nested(each.body)))
     data = {
         "spec": text or None,
         "amendments": [each.as_dict() for each in amendments],

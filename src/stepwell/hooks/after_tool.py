@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.store import events, live
+from stepwell.store.state import events, hook_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     if event.tool is None:
         return None
-    guard = live.read_guard(layout)
+    guard = hook_state.read_guard(layout)
     paths = [inside for path in event.tool.paths if (inside := layout.relative(path, event.cwd))]
     task = guard.task if guard else None
     events.record(layout, actor, "tool", event.tool.name, task=task, paths=paths, failed=event.tool.failed)

@@ -6,7 +6,7 @@ from stepwell.hosts.events import Event
 from stepwell.model.actor import Actor
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
-from stepwell.store.snapshots import PRECOMPACT
+from stepwell.store.state.snapshots import PRECOMPACT
 from stepwell.work.continuity import snapshots
 
 

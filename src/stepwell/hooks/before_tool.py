@@ -8,8 +8,8 @@ from __future__ import annotations
 import os
 
 from stepwell.hosts.events import Answer
-from stepwell.store import live
 from stepwell.store.layout import WORK
+from stepwell.store.state import hook_state
 from stepwell.work.gates.limits import Limits
 
 TYPE_CHECKING = False
@@ -21,24 +21,26 @@ if TYPE_CHECKING:
 
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     tool = event.tool
-    if tool is None or live.read_pause(layout):
+    if tool is None or hook_state.read_pause(layout):
         return None
-    turn = live.read_turn(layout, actor.session) if actor.session else None
+    turn = hook_state.read_turn(layout, actor.session) if actor.session else None
     limits = Limits(layout, _current_guard(layout, actor), discussing=bool(turn and turn.mode == "discuss"))
     reason = _to_command(limits, tool, event.cwd) or _to_edits(limits, tool, event.cwd) or _to_prompt(limits, tool)
     return Answer(deny=f"Stepwell: {reason}") if reason else None
 
 
-def _current_guard(layout: Layout, actor: Actor) -> live.Guard | None:
+def _current_guard(layout: Layout, actor: Actor) -> hook_state.Guard | None:
     """Worked out again if an approved plan has been written to since."""
-    guard = live.read_guard(layout)
-    if not (guard and guard.plan_mark) or guard.plan_mark == live.file_mark(layout.at(f"{WORK}/{guard.task}/PLAN.md")):
+    guard = hook_state.read_guard(layout)
+    if not (guard and guard.plan_mark) or guard.plan_mark == hook_state.file_mark(
+        layout.at(f"{WORK}/{guard.task}/PLAN.md")
+    ):
         return guard
     from stepwell.store.project import Project
     from stepwell.work.gates.guard import refresh
 
     refresh(Project(layout), actor, with_work=False)
-    return live.read_guard(layout)
+    return hook_state.read_guard(layout)
 
 
 def _to_command(limits: Limits, tool: Tool, cwd: str) -> str | None:

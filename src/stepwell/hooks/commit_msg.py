@@ -14,9 +14,9 @@ from stepwell.model.commit_message import (
     objection,
     written_by_git,
 )
-from stepwell.store import events, live
 from stepwell.store.layout import CONFIG, find_repository
 from stepwell.store.project import Project
+from stepwell.store.state import events, hook_state
 from stepwell.system.git import Git
 from stepwell.work.queue import load_queue
 
@@ -25,7 +25,11 @@ _AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
 
 def run(message_file: str) -> int:
     layout = find_repository(os.getcwd())
-    if not (layout and layout.is_initialised) or live.read_pause(layout) or Git(layout.root).operation_under_way():
+    if (
+        not (layout and layout.is_initialised)
+        or hook_state.read_pause(layout)
+        or Git(layout.root).operation_under_way()
+    ):
         return 0
     project = Project(layout)
     project.require_config()

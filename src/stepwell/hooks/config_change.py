@@ -5,15 +5,15 @@ from __future__ import annotations
 from stepwell.hosts.events import Answer, Event
 from stepwell.model.actor import Actor
 from stepwell.model.protected import switches_hooks_off
-from stepwell.store import live
 from stepwell.store.layout import Layout
+from stepwell.store.state import hook_state
 from stepwell.system import files
 from stepwell.system.git import Git
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
-    guard = live.read_guard(layout)
-    if not guard or live.read_pause(layout) or not event.changed_file.endswith(".json"):
+    guard = hook_state.read_guard(layout)
+    if not guard or hook_state.read_pause(layout) or not event.changed_file.endswith(".json"):
         return None
     inside = layout.relative(event.changed_file, event.cwd)
     committed = Git(layout.root).show("HEAD", inside) if inside else None

@@ -8,9 +8,9 @@ import time
 from stepwell.hosts.events import Answer
 from stepwell.model.document import may_be_document
 from stepwell.model.errors import BadFile
-from stepwell.store import live
-from stepwell.store.config import load_config
-from stepwell.store.touched import Touched
+from stepwell.store.records.config import load_config
+from stepwell.store.state import hook_state
+from stepwell.store.state.changed_documents import Touched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def after_edit(event: Event, layout: Layout, actor: Actor, edited: list[str]) ->
     command = event.tool.command if event.tool else None
     candidates = _just_written(command, event.cwd, layout) if command else edited
     paths = sorted({path for path in candidates if may_be_document(path, folder)})
-    if not paths or live.read_pause(layout):
+    if not paths or hook_state.read_pause(layout):
         return None
     from stepwell.store.project import Project
     from stepwell.work.authoring.triage import find_faults, still_there
@@ -54,7 +54,7 @@ def at_stop(layout: Layout, actor: Actor, touched: Touched, answer: Answer | Non
     """Add the turn's one report to `answer`. It is a dry run, since hooks change no tracked file."""
     paths = touched.to_report()
     # Nobody is there to dispatch a review in an unattended run, and its edits would come after the task's commit.
-    silent = not paths or os.environ.get("STEPWELL_TASK") or live.read_pause(layout)
+    silent = not paths or os.environ.get("STEPWELL_TASK") or hook_state.read_pause(layout)
     # Cleared first: if the report fails, later turns must not fail over it too.
     changed = touched.noted("changed")
     touched.clear()

@@ -10,8 +10,8 @@ import sys
 
 from stepwell.hosts.events import Answer, Event
 from stepwell.hosts.identity import find_actor, note_caller
-from stepwell.store import live
 from stepwell.store.layout import find_repository
+from stepwell.store.state import hook_state
 from stepwell.system import fastjson
 from stepwell.system.encoding import use_utf8
 
@@ -119,7 +119,7 @@ def _handle(event: Event, borrowed: bool) -> Answer | None:
     if layout is None or not layout.is_initialised or (borrowed and _has_own_hooks(event.host, layout)):
         return None
     actor = find_actor(layout.root, session=event.session)
-    live.renew(layout, actor.owner)
+    hook_state.renew(layout, actor.owner)
     _start_deadline()
     try:
         note_caller(event, layout)
@@ -130,11 +130,13 @@ def _handle(event: Event, borrowed: bool) -> Answer | None:
         )
     finally:
         _signal.alarm(0)
-    if _can_be_told(event) and (lost := live.take_lost(layout)):
+    if _can_be_told(event) and (lost := hook_state.take_lost(layout)):
         answer = _with_news(event, answer or Answer(), lost.reason)
     if answer and (refusal := answer.deny or answer.send_back):
-        guard = live.read_guard(layout)
-        _load("store.events").record(layout, actor, "refusal", refusal, task=guard and guard.task, hook=event.kind)
+        guard = hook_state.read_guard(layout)
+        _load("store.state.events").record(
+            layout, actor, "refusal", refusal, task=guard and guard.task, hook=event.kind
+        )
     return answer
 
 
@@ -156,10 +158,10 @@ def _with_news(event: Event, answer: Answer, news: str) -> Answer:
 def _one_at_a_time(handle: Any, event: Event, layout: Layout, actor: Actor) -> Any:
     """Session start must not undo what the first prompt did, whichever of them gets here first."""
     with _load("system.files").Lock(f"{layout.private}/session.lock"):
-        turn = live.read_turn(layout, actor.session) if actor.session and event.kind == "session-start" else None
+        turn = hook_state.read_turn(layout, actor.session) if actor.session and event.kind == "session-start" else None
         answer = handle(event, layout, actor)
         if turn and actor.session:
-            live.write_turn(layout, actor.session, turn)
+            hook_state.write_turn(layout, actor.session, turn)
         return answer
 
 

@@ -10,9 +10,9 @@ from stepwell.model.errors import BadFile, Refused
 from stepwell.model.gate import Gate
 from stepwell.model.text import inert
 from stepwell.render.flows import render_answer
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 from stepwell.work.gates import answers, approvals
 from stepwell.work.gates.answers import Answered

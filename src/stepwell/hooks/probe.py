@@ -8,8 +8,8 @@ from stepwell.hosts.events import Event, Tool
 from stepwell.install.locations import PROBE
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import REFUSED_EXIT_CODE
-from stepwell.store import live
 from stepwell.store.layout import find_repository
+from stepwell.store.state import hook_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 def probe_host(host: str, kind: str, cwd: str, handler: ModuleType) -> str:
     """`handler` has been imported, which is most of what can fail. The guard is also tried on an edit."""
     layout = find_repository(cwd)
-    if layout and kind == "before-tool" and not live.read_pause(layout):
+    if layout and kind == "before-tool" and not hook_state.read_pause(layout):
         session = f"{PROBE}-{os.getpid()}"
         edit = Event(kind=kind, host=host, session=session, cwd=cwd, tool=Tool(name="Write", paths=[PROBE]))
-        live.write_turn(layout, session, live.Turn(mode="discuss"))
+        hook_state.write_turn(layout, session, hook_state.Turn(mode="discuss"))
         try:
             answer = handler.handle(edit, layout, Actor(owner=session, session=session, in_agent=True))
         finally:
-            live.write_turn(layout, session, None)
+            hook_state.write_turn(layout, session, None)
         if not (answer and answer.deny):
             return "an edit in a read-only turn was let through\n"
     return f"{PROBE}: {host} {kind} works\n"

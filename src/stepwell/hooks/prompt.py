@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from stepwell.store import live
-from stepwell.store.touched import Touched
+from stepwell.store.state import hook_state
+from stepwell.store.state.changed_documents import Touched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     word, *rest = event.prompt.split(maxsplit=1) or [""]
     text = rest[0].strip() if rest else ""
     if actor.session:
-        live.write_turn(layout, actor.session, _standing_turn(word))
+        hook_state.write_turn(layout, actor.session, _standing_turn(word))
         Touched(layout, actor.session).clear()
     # A command is the whole prompt; a directive is a word and a colon, with text after it.
     if not word or word.endswith(":") != bool(text):
@@ -34,18 +34,18 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     return _users_own(word, layout)
 
 
-def _standing_turn(word: str) -> live.Turn | None:
+def _standing_turn(word: str) -> hook_state.Turn | None:
     """Besides `x`, two things tell an agent to execute: `stepwell run`, and the work-next skill."""
     task = os.environ.get("STEPWELL_TASK")
     if task or (word.startswith(("/", "$")) and word.endswith("work-next")):
-        return live.Turn(mode="execute", task=task or None)
+        return hook_state.Turn(mode="execute", task=task or None)
     return None
 
 
 def _users_own(word: str, layout: Layout) -> Answer | None:
     from stepwell.hosts.events import Answer
     from stepwell.model.errors import BadFile
-    from stepwell.store.config import load_config
+    from stepwell.store.records.config import load_config
 
     try:
         expansion = load_config(layout).shortcuts.get(word)

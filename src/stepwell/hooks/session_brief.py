@@ -8,8 +8,8 @@ from stepwell.hosts.events import Answer
 from stepwell.install.locations import missing_local_parts, shims_folder
 from stepwell.model.errors import Refused
 from stepwell.render.brief import render_brief
-from stepwell.store import live, run_folders
 from stepwell.store.project import Project
+from stepwell.store.state import hook_state, run_folders
 from stepwell.system.shell import quote
 from stepwell.work.continuity import last_session, memory, run_notes, sessions
 from stepwell.work.continuity.overview import read_overview
@@ -41,7 +41,7 @@ def answer(
                 trouble = f"Stepwell could not record this session's start. {error}"
         queue = queue or load_queue(project, None if trouble else scanned)
         overview = read_overview(project, actor, queue, git_status())
-    lost = live.take_lost(layout) if event.kind == "session-start" else None
+    lost = hook_state.take_lost(layout) if event.kind == "session-start" else None
     brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
     is_quiet = event.kind == "subagent-start" or event.source == "compact"
     return Answer(context=brief, notice="" if is_quiet else _notice(project) or trouble)
@@ -49,7 +49,7 @@ def answer(
 
 def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], bytes] | None) -> Queue:
     if actor.session and event.source != "compact":
-        live.write_turn(project.layout, actor.session, None)
+        hook_state.write_turn(project.layout, actor.session, None)
     # One locked step: a `start` or `done` between the load and the publishing would be overwritten.
     with project.writing():
         if actor.session:

@@ -11,9 +11,10 @@ from stepwell.model.text import inert
 from stepwell.render.brief import render_task
 from stepwell.render.flows import stage_of_task
 from stepwell.render.status import render_status
-from stepwell.store import live, task_files, task_folders
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
+from stepwell.store.records import task_files, task_notes
+from stepwell.store.state import hook_state
 from stepwell.work import claiming, tasks
 from stepwell.work.continuity.overview import read_overview
 from stepwell.work.queue import load_queue
@@ -33,7 +34,7 @@ _IF_STUCK = 'If you cannot finish, run `stepwell block --reason "why"`.'
 
 def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
     if word == "d:" and actor.session:
-        live.write_turn(layout, actor.session, live.Turn(mode="discuss"))
+        hook_state.write_turn(layout, actor.session, hook_state.Turn(mode="discuss"))
     if word in _EXPANSIONS:
         return Answer(context=f"[stepwell] {_EXPANSIONS[word]}")
     try:
@@ -75,8 +76,8 @@ def _execute(project: Project, actor: Actor, word: str) -> Answer:
             reply=f"{refusal.message}\nIf they have stopped, type `!stepwell start --take-over`, then `{word}`."
         )
     if actor.session:
-        turn = live.Turn(mode="close" if word == "xc" else "execute", task=task.id)
-        live.write_turn(project.layout, actor.session, turn)
+        turn = hook_state.Turn(mode="close" if word == "xc" else "execute", task=task.id)
+        hook_state.write_turn(project.layout, actor.session, turn)
     if stage := stage_of_task(project, task.id):
         last = "" if word == "xc" or project.config.commit.auto else " or before `stepwell done`: the person commits"
         finish = f"{stage}\nWork through the stages, and stop at a gate{last}."
@@ -85,6 +86,6 @@ def _execute(project: Project, actor: Actor, word: str) -> Answer:
     else:
         finish = "Do the task, run `stepwell check` until it is green, and stop there: the person commits."
     then = f"After that run {_HANDOFF.format(' --commit')}." if word == "xc" else "Do not start another task."
-    notes = task_folders.read_notes(project.layout, task.id)
+    notes = task_notes.read_notes(project.layout, task.id)
     brief = render_task(task, task_files.read_page(project.layout, task.path).body, resumed=resumed, notes=notes)
     return Answer(context=f"[stepwell] {brief}\n{finish} {then} {_IF_STUCK}")

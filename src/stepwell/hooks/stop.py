@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from stepwell.hosts.events import Answer
-from stepwell.store import live, snapshots
-from stepwell.store.touched import Touched
+from stepwell.store.state import hook_state, snapshots
+from stepwell.store.state.changed_documents import Touched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,17 +30,17 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
 
 
 def _hold_to_task(layout: Layout, actor: Actor, session: str) -> Answer | None:
-    turn, guard = live.read_turn(layout, session), live.read_guard(layout)
+    turn, guard = hook_state.read_turn(layout, session), hook_state.read_guard(layout)
     if not (turn and guard and _is_unfinished(turn, guard, layout, actor)):
-        live.write_turn(layout, session, None)
+        hook_state.write_turn(layout, session, None)
         return None
     if turn.sent_back >= MAX_SEND_BACKS:
-        live.write_turn(layout, session, None)
+        hook_state.write_turn(layout, session, None)
         return Answer(
             notice=f"Stepwell sent the agent back {MAX_SEND_BACKS} times and is letting go. "
             f"Task {guard.ref} is not done; `r` resumes it."
         )
-    live.write_turn(layout, session, turn.replace(sent_back=turn.sent_back + 1))
+    hook_state.write_turn(layout, session, turn.replace(sent_back=turn.sent_back + 1))
     finish = (
         "`stepwell check` until it is green"
         if _stops_at_green(turn, guard)
@@ -54,10 +54,10 @@ def _hold_to_task(layout: Layout, actor: Actor, session: str) -> Answer | None:
     )
 
 
-def _is_unfinished(turn: live.Turn, guard: live.Guard, layout: Layout, actor: Actor) -> bool:
+def _is_unfinished(turn: hook_state.Turn, guard: hook_state.Guard, layout: Layout, actor: Actor) -> bool:
     if turn.mode == "discuss" or turn.task not in (None, guard.task) or guard.owner != actor.owner:
         return False
-    if guard.at_gate or live.read_pause(layout):
+    if guard.at_gate or hook_state.read_pause(layout):
         return False
     if _stops_at_green(turn, guard):
         from stepwell.store.project import Project
@@ -67,6 +67,6 @@ def _is_unfinished(turn: live.Turn, guard: live.Guard, layout: Layout, actor: Ac
     return True
 
 
-def _stops_at_green(turn: live.Turn, guard: live.Guard) -> bool:
+def _stops_at_green(turn: hook_state.Turn, guard: hook_state.Guard) -> bool:
     """`xc` asks for the commit, whatever `[commit] auto` says."""
     return guard.stops_at_green and turn.mode != "close"

@@ -45,15 +45,15 @@ def note_caller(event: Event, layout: Layout) -> None:
     calls = event.kind == "before-tool" and event.tool is not None and "stepwell" in (event.tool.command or "")
     if not event.session or not (calls or event.kind in ("session-start", "session-end")):
         return
-    from stepwell.store import live
+    from stepwell.store.state import hook_state
 
     path, caller = _caller_path(layout), {"host": event.host, "session": event.session}
-    noted = live.read_json(path) == caller
+    noted = hook_state.read_json(path) == caller
     if event.kind == "session-end":
         if noted:
-            live.write_json(path, None)
+            hook_state.write_json(path, None)
     elif not noted:
-        live.write_json(path, caller)
+        hook_state.write_json(path, caller)
 
 
 def _shells() -> dict[str, str]:
@@ -65,11 +65,11 @@ def _shells() -> dict[str, str]:
 
 def _session_in(shells: dict[str, str], root: str) -> str | None:
     if len(shells) > 1 or not all(shells.values()):
-        from stepwell.store import live
         from stepwell.store.layout import find_repository
+        from stepwell.store.state import hook_state
 
         layout = find_repository(root)
-        caller = (live.read_json(_caller_path(layout)) if layout else None) or {}
+        caller = (hook_state.read_json(_caller_path(layout)) if layout else None) or {}
         if caller.get("host") in shells:
             return shells[caller["host"]] or str(caller["session"])
     return next(filter(None, shells.values()), None)

@@ -8,7 +8,7 @@ import re
 from stepwell.importers import entries
 from stepwell.importers.haul import Haul, IncomingTask
 from stepwell.importers.source import Source, natural
-from stepwell.store.frontmatter import Page
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 
 _FOLDERS = ("tasks", "completed", "drafts", "archive")

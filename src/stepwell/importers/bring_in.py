@@ -13,11 +13,12 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.queue import Queue
 from stepwell.model.text import counted, some_of
-from stepwell.store import batch, events, past_events
-from stepwell.store.events import LoggedEvent
 from stepwell.store.project import Project
-from stepwell.store.state import read_state
-from stepwell.store.workflow_files import load_workflows
+from stepwell.store.records import batch
+from stepwell.store.records.workflow_files import load_workflows
+from stepwell.store.state import events, imported_events
+from stepwell.store.state.events import LoggedEvent
+from stepwell.store.state.state_md import read_state
 from stepwell.work.continuity import memory
 from stepwell.work.gates import guard
 from stepwell.work.queue import load_queue
@@ -36,12 +37,12 @@ def bring_in(project: Project, actor: Actor, hauls: list[Haul], *, dry_run: bool
             raise BadFile(problem.path, problem.line, problem.message, "Mend it first: it may be one of these tasks.")
         draft = Draft(project)
         history = _work_out(draft, actor, queue, hauls)
-        unlogged = past_events.not_yet_logged(project, history)
+        unlogged = imported_events.not_yet_logged(project, history)
         report = draft.report
         report.added["event"], report.present["event"] = len(unlogged), len(history) - len(unlogged)
         if dry_run:
             return report
-        past_events.insert(project, unlogged)
+        imported_events.insert(project, unlogged)
         batch.write_all(project.layout, draft.texts)
         guard.publish(project)  # even with nothing new: the import before may have been killed just here
     if draft.texts:

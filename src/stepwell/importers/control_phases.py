@@ -11,7 +11,7 @@ from stepwell.importers.haul import Haul, IncomingPhase, IncomingTask
 from stepwell.importers.source import Source
 from stepwell.model.task import is_step, number_key, step_key
 from stepwell.model.text import slug
-from stepwell.store import outline
+from stepwell.store.records import markdown
 
 _NUMBER = r"0*([0-9]{1,9}[a-z]?)\b"
 _DASH = r"[-\u2014\u2013: ]*"
@@ -65,14 +65,14 @@ class Plan:
         lines: list[str | None] = list(source.text.split("\n"))
         for item in items:
             lines[item.line - 1 : item.last_line] = [None] * (item.last_line - item.line + 1)
-        for section in outline.sections(source.text):
+        for section in markdown.sections(source.text):
             named = _STEP.match(section.title) if section.level == 3 else None
             if named and (step := by_id.get(named[1])):
                 step.body = f"{step.body}\n\n## {named[2] or 'Detail'}\n\n{section.text.strip()}".strip()
                 lines[section.start : section.end] = [None] * (section.end - section.start)
         rest = without_title("\n".join(line for line in lines if line is not None))
         if any(line.strip() and not line.startswith("#") for line in rest.split("\n")):
-            draft.texts.append(f"## Notes on the steps\n\n{outline.nested(rest)}")
+            draft.texts.append(f"## Notes on the steps\n\n{markdown.nested(rest)}")
         draft.steps += steps
 
     def finish(self, haul: Haul) -> None:
@@ -85,8 +85,8 @@ class Plan:
         for draft in drafts:
             row = self.rows.get(draft.number, draft)
             body = "\n\n".join(draft.texts)
-            if row.outcome and not outline.text_under(body, "Goal"):
-                body = f"{outline.compose({'Goal': row.outcome})}\n{body}"
+            if row.outcome and not markdown.text_under(body, "Goal"):
+                body = f"{markdown.compose({'Goal': row.outcome})}\n{body}"
             phase = IncomingPhase(number=draft.number, title=draft.title or row.title, body=body, steps=draft.steps)
             phase.closed = self._is_closed(phase)
             _number(draft)

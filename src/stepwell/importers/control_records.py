@@ -8,7 +8,8 @@ from stepwell.importers import entries
 from stepwell.importers.checklist import read_checklist
 from stepwell.importers.haul import IncomingDecision, IncomingNotes, IncomingTask
 from stepwell.importers.source import Source
-from stepwell.store import decisions, outline
+from stepwell.store import decisions
+from stepwell.store.records import markdown
 
 _NOTED = ("open blockers", "in-flight work", "attempts that")
 _NONE = re.compile(r"[-*_( ]*none\b[^\n]*", re.I)
@@ -33,7 +34,7 @@ def without_title(text: str) -> str:
 
 def notes_of(source: Source) -> IncomingNotes:
     text = source.text
-    sections = [section for section in outline.sections(text) if section.level == 2]
+    sections = [section for section in markdown.sections(text) if section.level == 2]
     summary = [_unruled(without_title("\n".join(text.split("\n")[: sections[0].start if sections else None])))]
     next_action = notes = ""
     also: list[str] = []
@@ -65,7 +66,7 @@ def issue_of(source: Source) -> IncomingTask:
 def decision_of(source: Source) -> IncomingDecision:
     heading = re.match(r"\D*([0-9]{1,9})[-\u2014\u2013:. ]*(.*)", read_checklist(source).title)
     assert heading
-    said = label(source.text, "Status") or outline.text_under(source.text, "Status")
+    said = label(source.text, "Status") or markdown.text_under(source.text, "Status")
     status, successor = _first_word(said), re.search(r"superseded by\D{0,20}([0-9]{1,9})", said, re.I)
     return IncomingDecision(
         number=int(heading[1]),

@@ -10,7 +10,7 @@ from typing import Any
 from stepwell.importers.haul import Haul, IncomingPhase, IncomingTask
 from stepwell.importers.source import Source
 from stepwell.model.task import is_number
-from stepwell.store.frontmatter import format_yaml
+from stepwell.store.records.frontmatter import format_yaml
 
 _STATUS_WORDS = {
     "pending": "pending open todo new ready queued planned backlog",

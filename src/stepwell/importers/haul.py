@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from stepwell.store.events import LoggedEvent
+from stepwell.store.state.events import LoggedEvent
 
 
 @dataclass(kw_only=True)

@@ -10,8 +10,8 @@ from stepwell.model.errors import Refused
 from stepwell.model.phase import Phase, PhaseText, tag_name
 from stepwell.model.task import number_key
 from stepwell.model.text import clip, one_line, slug, some_of
-from stepwell.store import frontmatter, phase_files
-from stepwell.store.frontmatter import Page
+from stepwell.store.records import frontmatter, phase_files
+from stepwell.store.records.frontmatter import Page
 from stepwell.work.tasks import MAX_TITLE
 
 

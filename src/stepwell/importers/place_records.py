@@ -15,10 +15,11 @@ from stepwell.model.actor import Actor
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
 from stepwell.model.text import one_line, slug
-from stepwell.store import decisions, journal
-from stepwell.store.config_parser import parse_config
-from stepwell.store.journal import Handoff
+from stepwell.store import decisions
 from stepwell.store.layout import CONFIG, JOURNAL, RECORDS
+from stepwell.store.records import journal
+from stepwell.store.records.config_parser import parse_config
+from stepwell.store.records.journal import Handoff
 from stepwell.store.spec import SPEC
 from stepwell.system import clock, files
 

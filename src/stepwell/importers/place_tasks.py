@@ -16,9 +16,9 @@ from stepwell.model.errors import BadFile, Refused
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task, is_step, step_key
 from stepwell.model.text import clip, counted, one_line, some_of
-from stepwell.store import task_files
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import TASKS
+from stepwell.store.records import task_files
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 from stepwell.work.tasks import MAX_TITLE
 

@@ -12,7 +12,7 @@ from stepwell.importers.source import Source
 from stepwell.model.errors import BadFile
 from stepwell.model.text import one_line
 from stepwell.render.ralf import CARRIED, EVENTS_FILE
-from stepwell.store.events import IMPORTED_EVENT, LoggedEvent
+from stepwell.store.state.events import IMPORTED_EVENT, LoggedEvent
 from stepwell.system import clock
 
 _LISTS = ("queue", "tasks", "completed")

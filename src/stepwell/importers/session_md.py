@@ -12,7 +12,7 @@ from stepwell.importers.source import Source
 from stepwell.model.errors import BadFile
 from stepwell.model.taskline import parse_task_line
 from stepwell.render.session_md import CARRIED
-from stepwell.store import outline
+from stepwell.store.records import markdown
 
 _TASK_SECTION = re.compile(r"(?:pending|worktree|in-tree|completed) tasks|completed this session", re.I)
 _NOT_TAKEN = re.compile(r"worktree|backlog", re.I)
@@ -82,7 +82,7 @@ def _carried(source: Source, line: str, number: int) -> dict[str, Any]:
 
 def _notes(text: str) -> IncomingNotes | None:
     lines = text.split("\n")
-    sections = [section for section in outline.sections(text) if section.level == 2]
+    sections = [section for section in markdown.sections(text) if section.level == 2]
     opening = [line for line in lines[: sections[0].start if sections else None] if not line.startswith("# ")]
     summary = ["\n".join(opening).strip()]
     next_action: list[str] = []

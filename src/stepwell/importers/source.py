@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from stepwell.model.errors import BadFile
-from stepwell.store import frontmatter
-from stepwell.store.frontmatter import TOP_KEY
+from stepwell.store.records import frontmatter
+from stepwell.store.records.frontmatter import TOP_KEY
 from stepwell.system import files
 
 MAX_BYTES = 64 * 2**20

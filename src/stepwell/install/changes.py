@@ -13,8 +13,8 @@ from typing import Any
 
 from stepwell.install.locations import ledger_path
 from stepwell.model.record import Record
-from stepwell.store import live
 from stepwell.store.layout import Layout, is_under
+from stepwell.store.state import hook_state
 from stepwell.system import files
 from stepwell.system.git import Git
 
@@ -105,7 +105,7 @@ def write(plan: Plan) -> None:
 
 def read_ledger(layout: Layout) -> dict[str, Any]:
     """What is damaged counts as absent: without it, Stepwell still knows its own parts by their marks."""
-    ledger = live.read_json(ledger_path(layout)) or {}
+    ledger = hook_state.read_json(ledger_path(layout)) or {}
     entries = ledger["files"].items() if isinstance(ledger.get("files"), dict) else ()
     whole = {path: entry for path, entry in entries if isinstance(entry, dict) and entry.keys() >= _ENTRY_KEYS}
     return {**ledger, "files": whole}

@@ -23,9 +23,9 @@ from stepwell.install.wiring import Wiring, hazards, unread_instructions, wired_
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
-from stepwell.store import database, live
 from stepwell.store.layout import CONFIG, is_under
 from stepwell.store.project import Project
+from stepwell.store.state import database, hook_state
 from stepwell.system.process import read_tail, run_logged
 
 _HOOK_SECONDS = 30
@@ -53,7 +53,7 @@ def diagnose(project: Project) -> list[Diagnosis]:
 
 
 def _project(project: Project, plan: Plan) -> Iterator[Diagnosis]:
-    if live.read_pause(project.layout):
+    if hook_state.read_pause(project.layout):
         yield Diagnosis(
             subject="project", level="problem", message="Stepwell is paused.", fix="Run `stepwell unpause`."
         )

@@ -35,10 +35,10 @@ from stepwell.model.errors import Refused
 from stepwell.model.evidence import Evidence
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
-from stepwell.store.config import config_of
-from stepwell.store.config_parser import parse_config
 from stepwell.store.layout import CONFIG, RECORDS, Layout, find_repository
 from stepwell.store.project import Project
+from stepwell.store.records.config import config_of
+from stepwell.store.records.config_parser import parse_config
 from stepwell.system import files
 from stepwell.system.git_version import require_recent_git
 from stepwell.work import checks

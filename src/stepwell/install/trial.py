@@ -6,8 +6,8 @@ from stepwell.model.actor import Actor
 from stepwell.model.config import Check
 from stepwell.model.evidence import Evidence
 from stepwell.model.record import Record
-from stepwell.store import evidence
 from stepwell.store.project import Project
+from stepwell.store.state import evidence
 from stepwell.system.git import Git
 from stepwell.system.scratch.worktree import scratch_worktree
 from stepwell.work import checks

@@ -23,9 +23,9 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
-from stepwell.store import live
 from stepwell.store.layout import LOCAL, RECORDS, Layout, is_under
 from stepwell.store.project import Project
+from stepwell.store.state import hook_state
 from stepwell.work.queue import load_queue
 
 
@@ -56,7 +56,7 @@ def uninstall(layout: Layout, actor: Actor, *, purge: bool, force: bool) -> Unin
     changes.write(plan)
     git_hook.tidy_forwarders(plan)
     git_hook.remove_if_empty(Path(shims_folder(layout)))
-    live.write_pause(layout, None)
+    hook_state.write_pause(layout, None)
     return UninstallReport(
         restored=[*(change.path for change in plan.changes), *set_aside],
         removed=plan.removals,
@@ -77,7 +77,7 @@ def _refuse_agent(layout: Layout) -> None:
 
 def _refuse_loss(plan: Plan, purge: bool) -> None:
     layout = plan.layout
-    if layout.is_initialised and (guard := live.read_guard(layout)):
+    if layout.is_initialised and (guard := hook_state.read_guard(layout)):
         hint = "Finish it with `stepwell done`, give it up with `stepwell release`, or add --force."
         raise Refused("in-progress", f"Task {guard.ref} is in progress.", hint)
     if not purge:

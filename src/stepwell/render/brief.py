@@ -12,7 +12,7 @@ from stepwell.store.layout import STATE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.task import Task
-    from stepwell.store.task_folders import Notes
+    from stepwell.store.records.task_notes import Notes
     from stepwell.work.continuity.overview import Overview
 
 LIMIT = 2000

@@ -7,7 +7,7 @@ from typing import Any
 
 from stepwell.model.errors import BadFile
 from stepwell.render import mermaid, ralf, session_md
-from stepwell.store.frontmatter import parse_yaml
+from stepwell.store.records.frontmatter import parse_yaml
 from stepwell.system import files
 
 _JSON = re.compile(r'\{\s*"stepwell": ?\d+,\s*"phases":')

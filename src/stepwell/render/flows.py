@@ -6,7 +6,7 @@ import time
 
 from stepwell.model.flow import STALE_HOURS
 from stepwell.model.workflow import stage_of, workflow_of
-from stepwell.store import flow_runs
+from stepwell.store.state import flow_runs
 from stepwell.system import clock
 from stepwell.work.gates.approvals import approve_skill
 from stepwell.work.gates.subjects import path_of

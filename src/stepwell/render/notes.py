@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from stepwell.model.text import clip, counted
-from stepwell.store import run_folders
-from stepwell.store.task_folders import ACTIVE_CONTEXT, CONTEXT, PLAN
+from stepwell.store.records.task_notes import ACTIVE_CONTEXT, CONTEXT, PLAN
+from stepwell.store.state import run_folders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.queue import Queue
-    from stepwell.store.task_folders import Notes
+    from stepwell.store.records.task_notes import Notes
 
 
 def notes_parts(notes: Notes | None, limit: int) -> list[str]:

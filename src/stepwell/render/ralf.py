@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from stepwell.model.queue import Queue
-from stepwell.store.events import IMPORTED_EVENT, LoggedEvent
-from stepwell.store.frontmatter import format_yaml
+from stepwell.store.records.frontmatter import format_yaml
+from stepwell.store.state.events import IMPORTED_EVENT, LoggedEvent
 from stepwell.system import clock
 from stepwell.work.export import Export, WholeTask
 

@@ -16,8 +16,8 @@ from stepwell.runner.brief import compose_brief
 from stepwell.runner.prepare import take_up
 from stepwell.runner.worker import Interrupted, Worker, actor_of
 from stepwell.runner.worktrees import opened
-from stepwell.store import events
 from stepwell.store.project import Project
+from stepwell.store.state import events
 from stepwell.system import files, process
 from stepwell.system.git import child_environment
 from stepwell.system.scratch.worktree import variables_of

@@ -6,8 +6,8 @@ from stepwell.model.task import Task
 from stepwell.model.text import clip
 from stepwell.render.flows import stage_of_task
 from stepwell.runner.attempt import Attempt
-from stepwell.store import task_files, task_folders
 from stepwell.store.project import Project
+from stepwell.store.records import task_files, task_notes
 
 _BODY_LIMIT = 20_000
 _FAILURE_LIMIT = 8_000
@@ -36,9 +36,9 @@ def compose_brief(project: Project, task: Task, attempt: Attempt, halt_condition
 
 
 def _notes(project: Project, task: Task) -> list[str]:
-    names = (task_folders.CONTEXT, task_folders.PLAN)
-    texts = {name: task_folders.read_written(project.layout, task.id, name) for name in names}
-    folder = task_folders.folder_of(task.id)
+    names = (task_notes.CONTEXT, task_notes.PLAN)
+    texts = {name: task_notes.read_written(project.layout, task.id, name) for name in names}
+    folder = task_notes.folder_of(task.id)
     return [f"From {folder}/{name}:\n{clip(text.strip(), _BODY_LIMIT)}" for name, text in texts.items() if text]
 
 

@@ -12,8 +12,9 @@ from stepwell.model.text import some_of
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
-from stepwell.store import events, task_files
 from stepwell.store.project import Project
+from stepwell.store.records import task_files
+from stepwell.store.state import events
 from stepwell.system import clock, trees
 from stepwell.work import checks, commits, done_gates
 from stepwell.work.content import is_work, read_content, work_of

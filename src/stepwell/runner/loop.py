@@ -26,8 +26,8 @@ from stepwell.runner.settings import Options
 from stepwell.runner.trunk import Trunk
 from stepwell.runner.worker import Worker, logs_folder
 from stepwell.runner.worktrees import Worktrees, opened
-from stepwell.store import task_files
 from stepwell.store.project import Project
+from stepwell.store.records import task_files
 from stepwell.system import files
 from stepwell.work.queue import load_queue, note_closing
 

@@ -9,8 +9,8 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.runner.settings import Options
-from stepwell.store import phase_files, task_files
 from stepwell.store.project import Project
+from stepwell.store.records import phase_files, task_files
 from stepwell.work.planning import issues
 from stepwell.work.queue import load_queue
 

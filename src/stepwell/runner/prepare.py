@@ -9,8 +9,8 @@ from stepwell.runner.attempt import Attempt
 from stepwell.runner.plan import why_halted
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
-from stepwell.store import claims
 from stepwell.store.project import Project
+from stepwell.store.state import claims
 from stepwell.system.scratch import submodules
 from stepwell.system.scratch.unsaved import hand_over
 from stepwell.work import claiming

@@ -10,7 +10,7 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import clip, counted
 from stepwell.runner.plan import Forecast
-from stepwell.store.task_folders import folder_of
+from stepwell.store.records.task_notes import folder_of
 from stepwell.system.git import Git
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from stepwell.hosts.headless.gemini import Gemini
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
-from stepwell.store.config import config_of
-from stepwell.store.config_parser import parse_config
 from stepwell.store.layout import CONFIG, PHASES, RECORDS, TASKS
 from stepwell.store.project import Project
+from stepwell.store.records.config import config_of
+from stepwell.store.records.config_parser import parse_config
 from stepwell.system import files
 from stepwell.work import commits
 from stepwell.work.queue import load_queue

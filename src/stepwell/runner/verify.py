@@ -14,10 +14,10 @@ from stepwell.runner.attempt import Attempt
 from stepwell.runner.prepare import take_up
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
-from stepwell.store import task_files
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import CONFIG, JOURNAL, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
+from stepwell.store.records import task_files
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files, trees
 from stepwell.system.git import Git
 from stepwell.system.scratch import submodules

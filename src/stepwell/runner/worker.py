@@ -16,8 +16,8 @@ from stepwell.model.errors import Refused
 from stepwell.runner.ledger import Ledger
 from stepwell.runner.settings import Options
 from stepwell.runner.trunk import Trunk
-from stepwell.store import live
 from stepwell.store.project import Project
+from stepwell.store.state import hook_state
 from stepwell.system import clock, process
 from stepwell.system.scratch.place import Unfit
 from stepwell.system.scratch.worktree import prepare_worktree
@@ -62,7 +62,7 @@ class Worker:
     def require(self, job: str) -> None:
         if self.stopping.is_set() or not self.ledger.holds(job):
             raise Interrupted
-        live.renew(self.layout, actor_of(job).owner)
+        hook_state.renew(self.layout, actor_of(job).owner)
 
     def enter(self, job: str, stage: str) -> None:
         if self.stopping.is_set() or not self.ledger.update(job, stage=stage):

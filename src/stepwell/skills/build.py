@@ -11,7 +11,7 @@ from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.skills.compiler import Built
 from stepwell.skills.sources import REGISTRY, SKILL_FILE, Source
-from stepwell.store import live
+from stepwell.store.state import hook_state
 from stepwell.system import files
 from stepwell.system.outputs import require_replaceable
 
@@ -85,7 +85,7 @@ def write_build(
 
 def _earlier_files(out: Path) -> dict[str, str] | None:
     """Each file of the last build with its hash, or None where Stepwell wrote no registry."""
-    registry = (live.read_json(str(out / REGISTRY)) if (out / REGISTRY).is_file() else None) or {}
+    registry = (hook_state.read_json(str(out / REGISTRY)) if (out / REGISTRY).is_file() else None) or {}
     is_ours = registry.get("builder") == "stepwell" and isinstance(registry.get("files"), dict)
     return dict(registry["files"]) if is_ours else None
 

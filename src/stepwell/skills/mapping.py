@@ -11,7 +11,7 @@ import msgspec
 from stepwell.model.errors import BadFile
 from stepwell.model.text import one_line
 from stepwell.skills.sources import OWN_SKILLS
-from stepwell.store.config_parser import line_of_key, parse_toml
+from stepwell.store.records.config_parser import line_of_key, parse_toml
 from stepwell.system import files
 
 HOSTS = ("claude", "codex", "gemini", "copilot", "cursor", "cline", "opencode", "portable")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.record import Record
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import RECORDS
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 
 LIBRARY = Path(__file__).with_name("library")

@@ -9,9 +9,9 @@ from hashlib import sha256
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.record import Record
 from stepwell.model.text import one_line, slug
-from stepwell.store import batch, frontmatter
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import DECISIONS, Layout
+from stepwell.store.records import batch, frontmatter
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 
 STATUSES = ("proposed", "accepted", "superseded", "rejected", "deprecated")
@@ -126,6 +126,6 @@ def new_decision_text(number: int, fields: Mapping[str, object], body: str) -> t
 
 
 def _heading_of(page: Page) -> str:
-    from stepwell.store import outline
+    from stepwell.store.records import markdown
 
-    return _NUMBERING.sub("", outline.title_of(files.normalised(page.body)))
+    return _NUMBERING.sub("", markdown.title_of(files.normalised(page.body)))

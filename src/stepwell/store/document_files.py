@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from stepwell.model.document import Document, keyword, type_by_folder, verdict_of
 from stepwell.model.document_text import Outline
 from stepwell.model.errors import BadFile
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import Layout
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 
 _TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templates", "documents")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from stepwell.model.document import Document, may_be_document
-from stepwell.store import file_cache
+from stepwell.store.state import file_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

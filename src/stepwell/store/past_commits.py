@@ -10,7 +10,7 @@ from functools import cached_property
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
-from stepwell.store.frontmatter import Page
+from stepwell.store.records.frontmatter import Page
 from stepwell.system.git import Git
 
 _OPTIONS = (

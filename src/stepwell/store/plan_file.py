@@ -9,8 +9,8 @@ from stepwell.model.phase import PhaseText
 from stepwell.model.record import Record
 from stepwell.model.task import PRIORITIES, is_number, is_step
 from stepwell.model.text import one_line
-from stepwell.store import outline, phase_files
-from stepwell.store.outline import Item, Section
+from stepwell.store.records import markdown, phase_files
+from stepwell.store.records.markdown import Item, Section
 from stepwell.system import files
 
 MAX_STEPS = 2000
@@ -50,13 +50,13 @@ class Plan(Record):
 
 def parse_plan(text: str, path: str, halt_conditions: list[str]) -> Plan:
     text = files.normalised(text).replace("\r", "\n")
-    if line := outline.conflict_line(text):
+    if line := markdown.conflict_line(text):
         raise BadFile(path, line, "has an unresolved merge conflict")
     lines = text.split("\n")
     phases: dict[str, PlannedPhase] = {}
     spec: list[str] = []
     end = 0
-    for section in outline.sections(text):
+    for section in markdown.sections(text):
         heading = _PHASE.fullmatch(one_line(section.title).strip("*_"))
         if heading and section.start < end:
             if heading["number"].lower() == list(phases)[-1]:
@@ -70,7 +70,7 @@ def parse_plan(text: str, path: str, halt_conditions: list[str]) -> Plan:
             phases[phase.number] = phase
             spec += lines[end : section.start]
             end = section.end
-        elif section.start >= end and _STEPS.fullmatch(section.name) and outline.items(section.text):
+        elif section.start >= end and _STEPS.fullmatch(section.name) and markdown.items(section.text):
             hint = "Put them under a heading like `## Phase 1: Title`, one level below it."
             raise BadFile(path, section.start + 1, "these steps are in no phase", hint)
     if not phases:
@@ -92,7 +92,7 @@ class _Reader:
         goal, steps, criteria, deferred = [], [], [], []
         for part in parts:
             start = section.text_start + part.text_start
-            headings = [part.replace(start=part.start - part.text_start), *outline.sections(part.text)]
+            headings = [part.replace(start=part.start - part.text_start), *markdown.sections(part.text)]
             for heading in headings:
                 if _STEP_NUMBER.match(heading.title):
                     line = start + heading.start + 1
@@ -102,7 +102,7 @@ class _Reader:
             elif phase_files.DEFERRED_HEADING.match(part.name):
                 deferred += phase_files.deferred_in(part.text)
             elif _STEPS.match(part.name) or not (part.title or has_steps_heading):
-                found = outline.items(part.text)
+                found = markdown.items(part.text)
                 steps += [self._step(item, number, start) for item in found]
                 goal.append(_without(part.text, found))
             else:
@@ -122,7 +122,7 @@ class _Reader:
         if not title:
             raise BadFile(self.path, line, "this step has no title")
         settings: dict[str, object] = {"halt": halt} if halt else {}
-        found = [(each, match) for each in outline.items(item.rest) if (match := _SETTING.fullmatch(each.text))]
+        found = [(each, match) for each in markdown.items(item.rest) if (match := _SETTING.fullmatch(each.text))]
         for _, match in found:
             settings[match["key"].lower()] = self._value(match["key"].lower(), match["value"].strip(), line)
         body = _without(item.rest, [each for each, _ in found if not each.rest])
@@ -160,7 +160,7 @@ class _Reader:
 def _parts(text: str) -> list[Section]:
     """What stands before the first heading, then each outermost section."""
     text = phase_files.labels_as_headings(text)
-    found = outline.sections(text)
+    found = markdown.sections(text)
     known = (_STEPS, phase_files.CRITERIA_HEADING, phase_files.DEFERRED_HEADING)
     starts: list[Section] = []
     for section in found:

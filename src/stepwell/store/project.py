@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile, Refused
-from stepwell.store.config import load_config
-from stepwell.store.database import LOSS, Database
 from stepwell.store.layout import Layout, find_repository
+from stepwell.store.records.config import load_config
+from stepwell.store.state.database import LOSS, Database
 from stepwell.system.files import Lock, remove
 from stepwell.system.git import Git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.store.commit_lock import CommitLock
+    from stepwell.store.state.commit_lock import CommitLock
 
 
 class Project:
@@ -59,7 +59,7 @@ class Project:
 
     def committing(self) -> Lock:
         """Hold this while making commits in this worktree: git hooks can be slow, so it stops no other writer."""
-        from stepwell.store.commit_lock import CommitLock
+        from stepwell.store.state.commit_lock import CommitLock
 
         self.require_config()
         self._commit_lock = self._commit_lock or CommitLock(self.layout)

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from stepwell.model.errors import Problem
 from stepwell.model.record import Record
 from stepwell.model.text import one_line, slug
-from stepwell.store import batch, frontmatter, outline
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import AMENDMENTS, Layout
 from stepwell.store.layout import SPEC as SPEC
+from stepwell.store.records import batch, frontmatter, markdown
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 
 KINDS = ("addendum", "pivot", "deep-dive", "constraint", "other")
@@ -40,7 +40,7 @@ def amendment_of(page: Page) -> Amendment:
     if kind not in KINDS:
         raise page.error("kind", f"`kind` must be one of {', '.join(KINDS)}")
     return Amendment(
-        title=one_line(page.text_of("title") or outline.title_of(body) or name),
+        title=one_line(page.text_of("title") or markdown.title_of(body) or name),
         kind=kind,
         at=page.text_of("at") or name[:10],
         scope=page.text_of("scope"),

@@ -14,9 +14,9 @@ from stepwell.model.config import Check
 from stepwell.model.errors import Refused
 from stepwell.model.evidence import Evidence, verdict
 from stepwell.model.text import clip, did_you_mean, slug, some_of
-from stepwell.store import events, evidence, live
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
+from stepwell.store.state import events, evidence, hook_state
 from stepwell.system import clock, files, process, trees
 from stepwell.work.content import Content, is_work, read_content
 
@@ -115,7 +115,7 @@ def run_in(
     """The exit code (None after a time-out) and the evidence of one run in `folder`, which holds `work`."""
 
     def tick(elapsed: float) -> None:
-        live.renew(project.layout, actor.owner)
+        hook_state.renew(project.layout, actor.owner)
         progress(check, elapsed)
 
     log = _new_log(project, check.name)
@@ -157,7 +157,7 @@ def _variables(project: Project) -> dict[str, str]:
 
 
 def _save(project: Project, actor: Actor, results: list[Evidence]) -> None:
-    guard = live.read_guard(project.layout)
+    guard = hook_state.read_guard(project.layout)
     task_id = guard.task if guard else None
     for result in results:
         if not result.reused:

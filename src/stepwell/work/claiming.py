@@ -10,9 +10,9 @@ from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
-from stepwell.store import claims, events, live
 from stepwell.store.layout import find_repository
 from stepwell.store.project import Project
+from stepwell.store.state import claims, events, hook_state
 from stepwell.work import task_folders
 from stepwell.work.content import has_commits, read_content, split_changes
 from stepwell.work.continuity import memory
@@ -74,7 +74,7 @@ def named_or_active(queue: Queue, ref: str | None) -> Task:
     held = queue.active_claim
     if held is None:
         layout = find_repository(queue.worktree)
-        lost = live.read_lost(layout) if layout else None
+        lost = hook_state.read_lost(layout) if layout else None
         hint = lost.reason if lost else "`stepwell start` begins the next one."
         raise Refused("no-task", "No task is in progress in this worktree.", hint)
     if held.task not in queue.by_id and not queue.unreadable(held.task):

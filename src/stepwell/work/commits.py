@@ -12,9 +12,10 @@ from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import counted, some_of
-from stepwell.store import claims, events, journal, live
 from stepwell.store.layout import AMENDMENTS, CONFIG, DECISIONS, PHASES, RECORDS, SPEC, TASKS, is_under
 from stepwell.store.project import Project
+from stepwell.store.records import journal
+from stepwell.store.state import claims, events, hook_state
 from stepwell.system import files, git_commit, trees
 from stepwell.system.git import GitFailed
 from stepwell.work.content import read_content, split_changes
@@ -148,7 +149,9 @@ def _commit_outside_task(project: Project, subject: str | None) -> Commit | None
     message = commit_message.compose((subject or "").strip() or f"chore: update {counted(len(paths), 'file')}", [])
     if not status.staged:
         return make_commit(project, paths, message)
-    live.write_json(_staged_mark(project), {"parent": status.head, "work": read_content(project).work, "files": paths})
+    hook_state.write_json(
+        _staged_mark(project), {"parent": status.head, "work": read_content(project).work, "files": paths}
+    )
     try:
         return _commit(project, paths, message, lambda tree: True, as_staged=True)
     finally:
@@ -158,7 +161,7 @@ def _commit_outside_task(project: Project, subject: str | None) -> Commit | None
 
 def _staged_commit_just_made(project: Project, head: str | None) -> Commit | None:
     """With nothing staged any more, the retry of an interrupted `commit` would take every other change."""
-    mark = live.read_json(_staged_mark(project))
+    mark = hook_state.read_json(_staged_mark(project))
     if not (mark and head) or head == mark["parent"]:
         return None
     if mark["parent"] == project.git.resolve("HEAD^") and mark["work"] == read_content(project).work:

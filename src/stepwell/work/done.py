@@ -17,11 +17,12 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.store import claims, events, live, provisional, task_files
-from stepwell.store.batch import Texts
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
+from stepwell.store.records import task_files
+from stepwell.store.records.batch import Texts
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.state import claims, events, hook_state, provisional
 from stepwell.system import clock
 from stepwell.system.git import GitFailed
 from stepwell.system.git_commit import TreeRefused
@@ -129,7 +130,7 @@ def _is_committed(project: Project, task: Task, *, must_be_ours: bool = True) ->
     """Whether a commit has closed the task already. A closing that `done` did not write here may have been typed."""
     if not (task.status == "done" and task.result):
         return False
-    ours = live.read_json(_last_closing(project))
+    ours = hook_state.read_json(_last_closing(project))
     text = project.git.show("HEAD", task.path)
     if text is None and ours and project.git.is_ignored(task.path):
         is_ours = task_files.read_page(project.layout, task.path).closing == ours
@@ -272,7 +273,7 @@ class _Closing:
         try:
             self._commit_as_pending()
             with provisional.until_committed(project.layout) as write:
-                live.write_json(_last_closing(project), closing)
+                hook_state.write_json(_last_closing(project), closing)
                 task = self._write(write, closed)
                 self.proof.note_resolution(own)
                 sheets = task_folders.close(project, task)

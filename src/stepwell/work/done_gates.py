@@ -11,8 +11,8 @@ from stepwell.model.gate import Gate
 from stepwell.model.task import Task
 from stepwell.model.testcount import is_test_file
 from stepwell.model.text import some_of
-from stepwell.store import evidence
 from stepwell.store.project import Project
+from stepwell.store.state import evidence
 from stepwell.work.content import Content
 from stepwell.work.gates import approvals
 from stepwell.work.gates.subjects import describe_checks

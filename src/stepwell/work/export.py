@@ -10,7 +10,7 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task, step_key
 from stepwell.store.project import Project
-from stepwell.store.task_files import read_page
+from stepwell.store.records.task_files import read_page
 from stepwell.system import files
 from stepwell.work.queue import load_queue
 

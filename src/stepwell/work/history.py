@@ -10,10 +10,11 @@ from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import clip, one_line
-from stepwell.store import claims, events, journal, live
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
 from stepwell.store.project import Project
-from stepwell.store.task_files import read_page
+from stepwell.store.records import journal
+from stepwell.store.records.task_files import read_page
+from stepwell.store.state import claims, events, hook_state
 from stepwell.system import clock, files
 from stepwell.work.content import read_content, split_changes
 
@@ -62,7 +63,7 @@ def commits_of(project: Project, task: Task, *, whole_history: bool = True) -> l
 
 
 def uncommitted_work(project: Project, task: Task) -> list[Change]:
-    guard, baseline = live.read_guard(project.layout), claims.read_baseline(project, task.id)
+    guard, baseline = hook_state.read_guard(project.layout), claims.read_baseline(project, task.id)
     if baseline is None:
         return []
     in_progress = guard and guard.task == task.id

@@ -5,8 +5,8 @@ from __future__ import annotations
 from stepwell.model.actor import Actor
 from stepwell.model.record import Record
 from stepwell.model.text import counted
-from stepwell.store import events
 from stepwell.store.project import Project
+from stepwell.store.state import events
 from stepwell.work.next import Next
 from stepwell.work.planning import issues
 from stepwell.work.queue import load_queue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.record import Record
 from stepwell.model.text import counted
-from stepwell.store import evidence
+from stepwell.store.state import evidence
 from stepwell.work.gates import approvals
 
 TYPE_CHECKING = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.queue import Queue
-from stepwell.store import claims, index
+from stepwell.store.state import claims, index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

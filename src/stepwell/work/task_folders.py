@@ -6,11 +6,11 @@ import os
 
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
-from stepwell.store import sheets
 from stepwell.store.layout import RECORDS
 from stepwell.store.project import Project
-from stepwell.store.task_files import read_page
-from stepwell.store.task_folders import CONTEXT, PLAN, folder_of
+from stepwell.store.records import templated
+from stepwell.store.records.task_files import read_page
+from stepwell.store.records.task_notes import CONTEXT, PLAN, folder_of
 from stepwell.system import files
 from stepwell.work import history
 from stepwell.work.queue import load_queue
@@ -26,7 +26,7 @@ def lay_out(project: Project, task: Task, *, is_new: bool = False) -> None:
         "timeline": history.timeline_text(history.timeline(project, task, commits)),
         "changes": history.changes_text(changes),
     }
-    _put(project, task, sheets.templates(project.layout, "task"), generated)
+    _put(project, task, templated.templates(project.layout, "task"), generated)
 
 
 def prepare(project: Project, ref: str, context: str = "") -> tuple[Task, list[str]]:
@@ -35,12 +35,12 @@ def prepare(project: Project, ref: str, context: str = "") -> tuple[Task, list[s
         task = load_queue(project).find(ref)
         if not task.is_open:
             raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
-        templates = sheets.templates(project.layout, "task")
+        templates = templated.templates(project.layout, "task")
         _put(project, task, {name: templates[name] for name in (CONTEXT, PLAN) if name in templates}, {})
         paths = [f"{folder_of(task.id)}/{name}" for name in (CONTEXT, PLAN)]
         if context.strip():
             full = project.layout.at(paths[0])
-            before = files.read_text(full, paths[0]) if sheets.is_written(full) else f"# Context for {task.ref}\n"
+            before = files.read_text(full, paths[0]) if templated.is_written(full) else f"# Context for {task.ref}\n"
             addition = f"\n\n{files.normalised(context).strip()}\n".replace("\n", files.line_end(before))
             files.write(full, before.rstrip("\r\n") + addition)
     return task, [path for path in paths if os.path.exists(project.layout.at(path))]
@@ -49,25 +49,25 @@ def prepare(project: Project, ref: str, context: str = "") -> tuple[Task, list[s
 def close(project: Project, task: Task) -> dict[str, str]:
     """Make the folder what the closing commit should hold. Returns the sheets as they were, for `put_back`."""
     folder = project.layout.at(folder_of(task.id))
-    before = {f"{folder}/{name}": files.read_text(f"{folder}/{name}") for name in sheets.untouched_in(folder)}
+    before = {f"{folder}/{name}": files.read_text(f"{folder}/{name}") for name in templated.untouched_in(folder)}
     if project.config.tasks.keep_all:
         lay_out(project, task)
     else:
-        sheets.remove(folder, [os.path.basename(path) for path in before])
+        templated.remove(folder, [os.path.basename(path) for path in before])
     return before
 
 
 def put_back(before: dict[str, str]) -> None:
     for path, text in before.items():
-        sheets.put(path, text)
+        templated.put(path, text)
 
 
 def tidy(project: Project, task_id: str) -> None:
     """For a task that is put down: remove the sheets that nobody wrote in and git does not track."""
     folder = project.layout.at(folder_of(task_id))
-    if untouched := sheets.untouched_in(folder):
+    if untouched := templated.untouched_in(folder):
         tracked = project.git.fields("ls-files", "-z", "--", f":(literal){folder_of(task_id)}")
-        sheets.remove(folder, [name for name in untouched if f"{folder_of(task_id)}/{name}" not in tracked])
+        templated.remove(folder, [name for name in untouched if f"{folder_of(task_id)}/{name}" not in tracked])
 
 
 def _put(project: Project, task: Task, templates: dict[str, str], generated: dict[str, str]) -> None:
@@ -80,4 +80,4 @@ def _put(project: Project, task: Task, templates: dict[str, str], generated: dic
         **generated,
     }
     for name, template in templates.items():
-        sheets.put(project.layout.at(f"{folder_of(task.id)}/{name}"), sheets.fill(name, template, values))
+        templated.put(project.layout.at(f"{folder_of(task.id)}/{name}"), templated.fill(name, template, values))

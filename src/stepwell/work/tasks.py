@@ -12,9 +12,10 @@ from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task, is_number, step_key
 from stepwell.model.text import one_line
-from stepwell.store import claims, events, task_files
-from stepwell.store.frontmatter import Page
 from stepwell.store.project import Project
+from stepwell.store.records import task_files
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.state import claims, events
 from stepwell.system import clock, files
 from stepwell.work import claiming
 from stepwell.work.gates import approvals, flows, guard
@@ -122,7 +123,7 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
 
 def _require_workflow(project: Project, fields: Mapping[str, Any]) -> None:
     if name := fields.get("workflow"):
-        from stepwell.store.workflow_files import load_workflow
+        from stepwell.store.records.workflow_files import load_workflow
 
         load_workflow(project.layout, name.lower())
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from zlib import crc32
 
-from stepwell.store import memo
 from stepwell.store.layout import TASKS
+from stepwell.store.state import answer_cache
 from stepwell.system import fastjson
 
 TYPE_CHECKING = False
@@ -24,7 +24,7 @@ def unmerged_closings(project: Project, task_ids: list[str]) -> dict[str, str]:
     branches = sorted({f"refs/heads/{closing['branch']}" for closing in closings})
     tips = project.git.run("cat-file", "--batch-check", feed="\n".join(["HEAD", *branches, ""]))
     key = [tips, crc32(fastjson.dumps(closings).encode())]
-    return dict(memo.remembered(project.layout, "unmerged", key, lambda: _ask_git(project, closings)))
+    return dict(answer_cache.remembered(project.layout, "unmerged", key, lambda: _ask_git(project, closings)))
 
 
 def _ask_git(project: Project, closings: list[dict[str, str]]) -> dict[str, str]:

@@ -11,10 +11,10 @@ from stepwell.model.actor import Actor
 from stepwell.model.document import STATES, STATUSES, TYPES, VERDICTS, Document, keyword, may_be_document, verdict_of
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.text import did_you_mean, one_line, slug
-from stepwell.store import events
 from stepwell.store.document_files import DocumentFile, compose_document, read_document, save_changes
 from stepwell.store.project import Project
-from stepwell.store.touched import Touched
+from stepwell.store.state import events
+from stepwell.store.state.changed_documents import Touched
 from stepwell.system import files
 from stepwell.work.authoring.document_history import History, handle, now
 from stepwell.work.authoring.document_repairs import default_task_list, name_of

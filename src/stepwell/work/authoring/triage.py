@@ -12,12 +12,12 @@ from stepwell.model.document import Advice, Document, advise, may_be_document, t
 from stepwell.model.document_text import judge_completeness
 from stepwell.model.errors import BadFile, Problem, Refused
 from stepwell.model.record import Record
-from stepwell.store import events
 from stepwell.store.document_files import DocumentFile, read_document, save_changes
 from stepwell.store.document_index import find_documents, load_documents
 from stepwell.store.layout import is_under
 from stepwell.store.project import Project
-from stepwell.store.touched import Touched
+from stepwell.store.state import events
+from stepwell.store.state.changed_documents import Touched
 from stepwell.work.authoring.document_history import History
 from stepwell.work.authoring.document_repairs import Repairs, name_of
 

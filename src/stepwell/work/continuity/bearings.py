@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.finding import ERROR, Fault
 from stepwell.model.record import Record
-from stepwell.store import snapshots
+from stepwell.store.state import snapshots
 from stepwell.work.continuity import last_session, memory
 
 TYPE_CHECKING = False
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from stepwell.model.queue import Queue
     from stepwell.model.task import Task
     from stepwell.store.project import Project
-    from stepwell.store.state import State
+    from stepwell.store.state.state_md import State
     from stepwell.system.git import Status
 
 

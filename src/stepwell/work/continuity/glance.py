@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
-from stepwell.store import index, live
+from stepwell.store.state import hook_state, index
 from stepwell.work.gates import approvals, flows
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class Glance(Record):
     phase: Phase | None
-    task: live.Guard | None
+    task: hook_state.Guard | None
     position: Position | None
     gate: Gate | None
     paused: bool
@@ -28,11 +28,11 @@ def read_glance(project: Project) -> Glance:
     without_tasks = Queue(
         [], phases=phases, problems=[], claims={}, parked={}, done_elsewhere={}, worktree=project.root
     )
-    task = live.read_guard(project.layout)
+    task = hook_state.read_guard(project.layout)
     return Glance(
         phase=without_tasks.current_phase,
         task=task,
         position=flows.position(project, task.task) if task else None,
         gate=next(iter(approvals.waiting(project)), None),
-        paused=live.read_pause(project.layout) is not None,
+        paused=hook_state.read_pause(project.layout) is not None,
     )

@@ -8,10 +8,11 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import WrongUsage
 from stepwell.model.queue import Queue
 from stepwell.model.text import some_of
-from stepwell.store import events, journal
-from stepwell.store.journal import Handoff
 from stepwell.store.project import Project
-from stepwell.store.state import write_state
+from stepwell.store.records import journal
+from stepwell.store.records.journal import Handoff
+from stepwell.store.state import events
+from stepwell.store.state.state_md import write_state
 from stepwell.system import clock, files
 from stepwell.work import task_folders
 from stepwell.work.continuity import memory, run_notes

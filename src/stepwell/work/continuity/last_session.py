@@ -6,8 +6,8 @@ import os
 import time
 
 from stepwell.model.text import counted, some_of
-from stepwell.store import events, live
 from stepwell.store.layout import LOCAL, is_under
+from stepwell.store.state import events, hook_state
 from stepwell.system import clock
 
 TYPE_CHECKING = False
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from stepwell.model.actor import Actor
-    from stepwell.store.events import LoggedEvent
     from stepwell.store.project import Project
+    from stepwell.store.state.events import LoggedEvent
 
     Entry = dict[str, Any]  # `text` (empty: nothing to report), `at`, and `told`, the session that got the report
 
@@ -123,8 +123,8 @@ def _deeds(logged: list[LoggedEvent]) -> list[str]:
 
 
 def _read(project: Project) -> dict[str, Entry]:
-    return live.read_json(f"{project.layout.private}/last-sessions.json") or {}
+    return hook_state.read_json(f"{project.layout.private}/last-sessions.json") or {}
 
 
 def _write(project: Project, entries: dict[str, Entry]) -> None:
-    live.write_json(f"{project.layout.private}/last-sessions.json", dict(list(entries.items())[-_ENTRIES_KEPT:]))
+    hook_state.write_json(f"{project.layout.private}/last-sessions.json", dict(list(entries.items())[-_ENTRIES_KEPT:]))

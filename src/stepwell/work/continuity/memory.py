@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.text import counted, one_line
-from stepwell.store import journal, memo, snapshots
-from stepwell.store.journal import Handoff
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
-from stepwell.store.state import State, read_state, write_state
+from stepwell.store.records import journal
+from stepwell.store.records.journal import Handoff
+from stepwell.store.state import answer_cache, snapshots
+from stepwell.store.state.state_md import State, read_state, write_state
 from stepwell.system.spawn import meanwhile
 from stepwell.work.queue import load_queue
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
     from stepwell.model.queue import Queue
     from stepwell.store.project import Project
-    from stepwell.store.snapshots import Snapshot
+    from stepwell.store.state.snapshots import Snapshot
     from stepwell.system.git import Status
 
 _HANDOFFS_CONSIDERED = 20
@@ -64,8 +65,8 @@ def handoffs_after(project: Project, name: str) -> tuple[list[Handoff], list[Pro
                 problems.append(error.problem.as_dict())
         return handoffs, problems
 
-    key = [(each, memo.signature(layout.at(f"{JOURNAL}/{each}/HANDOFF.md"))) for each in names]
-    handoffs, problems = memo.remembered(layout, "handoffs", key, read)
+    key = [(each, answer_cache.signature(layout.at(f"{JOURNAL}/{each}/HANDOFF.md"))) for each in names]
+    handoffs, problems = answer_cache.remembered(layout, "handoffs", key, read)
     return [Handoff(**each) for each in handoffs], [Problem(**each) for each in problems]
 
 
@@ -128,7 +129,7 @@ def describe_head(project: Project, head: str | None) -> tuple[str, str]:
         subject = project.git.ask("log", "-1", "--format=%s")
         return subject or "none", last_phase_tag(project) or "none"
 
-    subject, tag = memo.remembered(project.layout, "head", [head, _phase_tags(project)], ask)
+    subject, tag = answer_cache.remembered(project.layout, "head", [head, _phase_tags(project)], ask)
     return subject, tag
 
 

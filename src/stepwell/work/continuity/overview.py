@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
-from stepwell.store import evidence, live, task_folders
 from stepwell.store.layout import RECORDS, is_under
+from stepwell.store.records import task_notes
+from stepwell.store.state import evidence, hook_state
 from stepwell.work.continuity import memory
 from stepwell.work.continuity.bearings import take_bearings
 from stepwell.work.gates import flow_recovery
@@ -24,10 +25,10 @@ if TYPE_CHECKING:
     from stepwell.model.finding import Finding
     from stepwell.model.flow import Position
     from stepwell.model.queue import Queue
-    from stepwell.store.journal import Handoff
     from stepwell.store.project import Project
-    from stepwell.store.state import State
-    from stepwell.store.task_folders import Notes
+    from stepwell.store.records.journal import Handoff
+    from stepwell.store.records.task_notes import Notes
+    from stepwell.store.state.state_md import State
     from stepwell.system.git import Status
     from stepwell.work.authoring.waiting_documents import Waiting
     from stepwell.work.continuity.bearings import Bearings
@@ -80,11 +81,11 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
         bearings=take_bearings(project, actor, queue, state, status),
         problems=[*problems, *queue.problems],
         evidence=[run for run in last_runs if run],
-        paused=live.read_pause(project.layout) is not None,
+        paused=hook_state.read_pause(project.layout) is not None,
         position=flow_recovery.resumes_at(project, queue.active or step.task),
         actor=actor,
-        notes=task_folders.read_notes(project.layout, step.task.id) if step.task else None,
-        unprepared=task_folders.without_context(project.layout, [task.id for _, task in to_plan])[:5],
+        notes=task_notes.read_notes(project.layout, step.task.id) if step.task else None,
+        unprepared=task_notes.without_context(project.layout, [task.id for _, task in to_plan])[:5],
         waiting_documents=lambda: _waiting_documents(project),
     )
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from stepwell.store import events, live, run_folders
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
+from stepwell.store.state import events, hook_state, run_folders
 from stepwell.system import clock, files
 
 TYPE_CHECKING = False
@@ -49,7 +49,7 @@ def keep(project: Project, actor: Actor, entry: str) -> None:
 
 
 def _facts(project: Project, actor: Actor, session: str, row: dict[str, float | str | None]) -> dict[str, object]:
-    guard = live.read_guard(project.layout)
+    guard = hook_state.read_guard(project.layout)
     started, ended = row["started_at"], row["ended_at"]
     return {
         "session": session,

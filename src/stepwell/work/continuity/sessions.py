@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from stepwell.store import claims, events
+from stepwell.store.state import claims, events
 from stepwell.work.continuity import run_notes
 
 TYPE_CHECKING = False

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.text import counted
-from stepwell.store import events, snapshots
 from stepwell.store.layout import STATE
-from stepwell.store.state import read_state, write_state
+from stepwell.store.state import events, snapshots
+from stepwell.store.state.state_md import read_state, write_state
 from stepwell.work.continuity import last_session, memory
 from stepwell.work.queue import load_queue
 
@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.actor import Actor
     from stepwell.store.project import Project
-    from stepwell.store.snapshots import Snapshot
+    from stepwell.store.state.snapshots import Snapshot
 
 
 def take(project: Project, kind: str) -> Snapshot | None:

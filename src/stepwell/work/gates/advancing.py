@@ -11,8 +11,8 @@ from stepwell.model.gate import Gate
 from stepwell.model.task import Task
 from stepwell.model.text import did_you_mean, some_of
 from stepwell.model.workflow import stage_of
-from stepwell.store import claims, events, flow_runs
 from stepwell.store.project import Project
+from stepwell.store.state import claims, events, flow_runs
 from stepwell.system import trees
 from stepwell.work import checks, claiming, done_gates
 from stepwell.work.checks import Progress, silent

@@ -8,8 +8,8 @@ from stepwell.model.flow import Flow
 from stepwell.model.gate import Gate
 from stepwell.model.record import Record
 from stepwell.model.text import one_line
-from stepwell.store import events, flow_runs, live
 from stepwell.store.project import Project
+from stepwell.store.state import events, flow_runs, hook_state
 from stepwell.system import clock, files
 from stepwell.work.gates import advancing, approvals, flows, guard, subjects
 from stepwell.work.queue import load_queue
@@ -116,14 +116,14 @@ def approve_plan(project: Project, actor: Actor, text: str, *, route: str) -> An
 
 
 def pause(project: Project, actor: Actor, *, route: str) -> None:
-    live.write_pause(project.layout, {"by": project.git.author(), "at": clock.stamp(), "route": route})
+    hook_state.write_pause(project.layout, {"by": project.git.author(), "at": clock.stamp(), "route": route})
     events.record(project.layout, actor, "approval", "paused", route=route)
 
 
 def unpause(project: Project, actor: Actor) -> bool:
     """Whether it was paused. Anyone may do this: it only tightens."""
-    was_paused = live.read_pause(project.layout) is not None
-    live.write_pause(project.layout, None)
+    was_paused = hook_state.read_pause(project.layout) is not None
+    hook_state.write_pause(project.layout, None)
     if was_paused:
         events.record(project.layout, actor, "approval", "unpaused")
     return was_paused

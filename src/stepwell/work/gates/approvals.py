@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
-from stepwell.store import events, live
+from stepwell.store.state import events, hook_state
 from stepwell.system import clock
 from stepwell.work.gates import subjects
 from stepwell.work.gates.subjects import digest as digest
@@ -36,9 +36,9 @@ def ask(project: Project, actor: Actor, gate: Gate) -> Gate:
     with project.writing():
         forget(project, gate.target, only_waiting=True)
         project.database.put("gates", **gate.as_dict(), worktree=project.root)
-        guard = live.read_guard(project.layout)
+        guard = hook_state.read_guard(project.layout)
         if guard and guard.task == gate.target:
-            live.write_guard(project.layout, guard.replace(at_gate=True))
+            hook_state.write_guard(project.layout, guard.replace(at_gate=True))
     events.record(project.layout, actor, "approval", f"asked: {gate.question}", task=gate.target, gate=gate.kind)
     return gate
 

@@ -7,9 +7,10 @@ from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.flow import Flow
 from stepwell.model.gate import Gate
 from stepwell.model.task import Task
-from stepwell.store import events, flow_runs, task_files
 from stepwell.store.project import Project
-from stepwell.store.workflow_files import load_workflow
+from stepwell.store.records import task_files
+from stepwell.store.records.workflow_files import load_workflow
+from stepwell.store.state import events, flow_runs
 from stepwell.work import claiming, tasks
 from stepwell.work.content import read_content
 from stepwell.work.gates import approvals, flows, guard

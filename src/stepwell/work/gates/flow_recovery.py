@@ -5,8 +5,9 @@ from __future__ import annotations
 from stepwell.model.errors import Refused
 from stepwell.model.flow import Flow, Visit
 from stepwell.model.workflow import Chart, place_of
-from stepwell.store import flow_runs, journal
 from stepwell.store.layout import JOURNAL
+from stepwell.store.records import journal
+from stepwell.store.state import flow_runs
 from stepwell.system import clock, files
 from stepwell.work.gates import flows
 
@@ -76,7 +77,7 @@ def _handed_off(project: Project, task: Task, flow: Flow | None) -> Flow | None:
 
 
 def _flow_of(project: Project, task_id: str, name: str, entry: dict[str, str], at: float) -> Flow | None:
-    from stepwell.store.workflow_files import load_workflow
+    from stepwell.store.records.workflow_files import load_workflow
 
     workflows = load_workflow(project.layout, name)
     chart = Chart(workflows)

@@ -8,8 +8,8 @@ from stepwell.model.errors import Refused
 from stepwell.model.flow import Flow, Visit
 from stepwell.model.gate import Gate
 from stepwell.model.workflow import stage_of
-from stepwell.store import events, flow_runs
 from stepwell.store.layout import RECORDS
+from stepwell.store.state import events, flow_runs
 from stepwell.work.gates import approvals, subjects
 
 TYPE_CHECKING = False
@@ -33,7 +33,7 @@ def position(project: Project, task_id: str) -> Position | None:
 
 def begin(project: Project, actor: Actor, task: Task, name: str, work: str, stage: str | None = None) -> Flow:
     """Call it inside `writing()`."""
-    from stepwell.store.workflow_files import load_workflow
+    from stepwell.store.records.workflow_files import load_workflow
 
     workflows = load_workflow(project.layout, name)
     now = time.time()

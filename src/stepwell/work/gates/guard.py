@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.errors import Refused
-from stepwell.store import flow_runs, live
+from stepwell.store.state import flow_runs, hook_state
 from stepwell.work.gates import approvals, flows, lost_claims, subjects
 from stepwell.work.queue import load_queue
 
@@ -21,7 +21,7 @@ def publish(project: Project, queue: Queue | None = None) -> None:
     claim, task = queue.active_claim, queue.active
     guard = None
     if claim and task:
-        guard = live.Guard(
+        guard = hook_state.Guard(
             task=task.id,
             ref=task.ref,
             title=task.title,
@@ -31,8 +31,8 @@ def publish(project: Project, queue: Queue | None = None) -> None:
         )
         if flow := flow_runs.read_flow(project, task.id):
             guard = _with_stage(project, guard, flow)
-        live.take_lost(project.layout)  # no news once another task has begun
-    live.write_guard(project.layout, guard)
+        hook_state.take_lost(project.layout)  # no news once another task has begun
+    hook_state.write_guard(project.layout, guard)
     lost_claims.follow_claims(project, queue)
 
 
@@ -46,7 +46,7 @@ def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:
 
 def why_no_commit(project: Project) -> str | None:
     """Why an agent may not commit the work as it stands."""
-    guard = live.read_guard(project.layout)
+    guard = hook_state.read_guard(project.layout)
     if guard is None:
         return None
     if not guard.commits:
@@ -62,9 +62,9 @@ def require_may_commit(project: Project, actor: Actor) -> None:
         raise Refused("commit-gate", f"Nothing was committed: {reason}", "`stepwell flow status` shows the way on.")
 
 
-def _with_stage(project: Project, guard: live.Guard, flow: Flow) -> live.Guard:
+def _with_stage(project: Project, guard: hook_state.Guard, flow: Flow) -> hook_state.Guard:
     # Taken before the plan is read, so that a write in between is noticed later.
-    mark = live.file_mark(project.layout.at(subjects.path_of("plan", flow.task)))
+    mark = hook_state.file_mark(project.layout.at(subjects.path_of("plan", flow.task)))
     owed = flows.owed_gate(project, flow, guard.ref, with_work=False)
     return guard.replace(
         stage=flow.stage.name,

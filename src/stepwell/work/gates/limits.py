@@ -7,7 +7,7 @@ from stepwell.store.layout import LOCAL, WORK
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.store.layout import Layout
-    from stepwell.store.live import Guard
+    from stepwell.store.state.hook_state import Guard
 
 _HOST_PLANS = (".claude/plans", ".gemini/plans", ".cursor/plans", ".opencode/plans")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from stepwell.store import claims, live
 from stepwell.store.layout import Layout, find_repository
+from stepwell.store.state import claims, hook_state
 from stepwell.system.files import names_in
 
 TYPE_CHECKING = False
@@ -28,10 +28,12 @@ def follow_claims(project: Project, queue: Queue) -> None:
         for other in out_of_step:
             if _is_in_step(other, held):
                 continue
-            if guard := live.read_guard(other):
+            if guard := hook_state.read_guard(other):
                 _free(project, queue, other, guard, held.get(guard.task))
-            elif lost := live.take_lost(other):
-                live.write_guard(other, live.Guard(**lost.guard))  # a take-over was refused, and gave the claim back
+            elif lost := hook_state.take_lost(other):
+                hook_state.write_guard(
+                    other, hook_state.Guard(**lost.guard)
+                )  # a take-over was refused, and gave the claim back
 
 
 def _other_worktrees(layout: Layout) -> list[Layout]:
@@ -42,11 +44,11 @@ def _other_worktrees(layout: Layout) -> list[Layout]:
 
 
 def _is_in_step(other: Layout, held: dict[str, Claim]) -> bool:
-    if guard := live.read_guard(other):
+    if guard := hook_state.read_guard(other):
         claim = held.get(guard.task)
         # A worktree that was moved, or that a container cannot see, has lost nothing.
         return bool(claim and (not os.path.isdir(claim.worktree) or _is_started_in(other, claim)))
-    lost = live.read_lost(other)
+    lost = hook_state.read_lost(other)
     return not (lost and (claim := held.get(lost.guard["task"])) and _is_started_in(other, claim))
 
 
@@ -55,7 +57,7 @@ def _is_started_in(other: Layout, claim: Claim) -> bool:
     return bool(claim.started_at and holder and holder.git_dir == other.git_dir)
 
 
-def _free(project: Project, queue: Queue, other: Layout, guard: live.Guard, claim: Claim | None) -> None:
+def _free(project: Project, queue: Queue, other: Layout, guard: hook_state.Guard, claim: Claim | None) -> None:
     task = queue.by_id.get(guard.task)
     if claim:
         cause = f"taken over by {claim.owner} in {claim.worktree}"
@@ -69,5 +71,5 @@ def _free(project: Project, queue: Queue, other: Layout, guard: live.Guard, clai
         "DELETE FROM gates WHERE target = ? AND verdict = 'waiting' AND worktree NOT IN (?, ?)",
         *(guard.task, project.root, claim.worktree if claim else ""),
     )
-    live.write_lost(other, live.Lost(reason=reason, guard=guard.replace(at_gate=False).as_dict()))
-    live.write_guard(other, None)
+    hook_state.write_lost(other, hook_state.Lost(reason=reason, guard=guard.replace(at_gate=False).as_dict()))
+    hook_state.write_guard(other, None)

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from stepwell.model import shell_effects
 from stepwell.model.errors import BadFile
 from stepwell.model.shell import UNKNOWN, Command, Write
-from stepwell.store.config import load_config
 from stepwell.store.layout import Layout, find_repository, is_under
+from stepwell.store.records.config import load_config
 from stepwell.system.git import Git
 from stepwell.work.gates.limits import Limits
 from stepwell.work.gates.protection import ASK_THE_PERSON, kind_at, why_protected

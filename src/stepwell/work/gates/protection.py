@@ -7,8 +7,8 @@ import os
 from stepwell.model.errors import BadFile
 from stepwell.model.patch import Edit, edited
 from stepwell.model.protected import GUARDED_KEYS, closing_marks, kind_of, switches_hooks_off
-from stepwell.store.config import load_config
 from stepwell.store.layout import Layout, is_under
+from stepwell.store.records.config import load_config
 from stepwell.system import files
 from stepwell.system.git import Git
 from stepwell.work.gates.limits import Limits
@@ -73,7 +73,7 @@ def _git_hook(layout: Layout) -> str | None:
 
 
 def _alters_record(before: str, after: str) -> bool:
-    from stepwell.store.frontmatter import Page
+    from stepwell.store.records.frontmatter import Page
 
     def guarded(text: str) -> dict[str, object] | None:
         try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.store import task_folders
+from stepwell.store.records import task_notes
 from stepwell.system import files
 from stepwell.work.queue import load_queue
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from stepwell.model.config import Check
     from stepwell.store.project import Project
 
-_FILES = {"plan": task_folders.PLAN, "notes": task_folders.ACTIVE_CONTEXT}
+_FILES = {"plan": task_notes.PLAN, "notes": task_notes.ACTIVE_CONTEXT}
 _LIST_MARKS = " \t>-*+0123456789.)"
 
 
@@ -45,12 +45,12 @@ def name_of(covers: str, target: str) -> str:
 
 
 def path_of(covers: str, task_id: str) -> str:
-    return f"{task_folders.folder_of(task_id)}/{_FILES[covers]}"
+    return f"{task_notes.folder_of(task_id)}/{_FILES[covers]}"
 
 
 def read(project: Project, covers: str, task_id: str) -> str:
     """A task's plan or notes; empty while nobody has written in them."""
-    return task_folders.read_written(project.layout, task_id, _FILES[covers]) or ""
+    return task_notes.read_written(project.layout, task_id, _FILES[covers]) or ""
 
 
 def comparable(text: str) -> str:

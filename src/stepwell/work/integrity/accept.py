@@ -9,9 +9,9 @@ from stepwell.model.errors import BadFile
 from stepwell.model.finding import ACCEPT, NOTICE, Finding
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
-from stepwell.store import claims, drift_marks, events
 from stepwell.store.project import Project
-from stepwell.store.state import State, write_state
+from stepwell.store.state import claims, drift_marks, events
+from stepwell.store.state.state_md import State, write_state
 from stepwell.system.git import Status
 from stepwell.work import claiming, commits
 from stepwell.work.content import read_content, work_of

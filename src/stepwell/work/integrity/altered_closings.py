@@ -13,9 +13,9 @@ from stepwell.model.finding import ALARM, ALTERED, Finding
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.store import evidence
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.past_commits import PastCommit
+from stepwell.store.state import evidence
 from stepwell.system import trees
 from stepwell.work.content import read_content
 from stepwell.work.integrity.closings import reopening

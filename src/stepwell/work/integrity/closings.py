@@ -10,8 +10,8 @@ from stepwell.model.errors import BadFile
 from stepwell.model.finding import ALARM, Finding
 from stepwell.model.phase import Phase
 from stepwell.model.task import Task
-from stepwell.store import history, task_files
 from stepwell.store.project import Project
+from stepwell.store.records import history, task_files
 
 
 def flaw_in(record: Task | Phase, closing: Any, config: Config | None) -> Finding | None:

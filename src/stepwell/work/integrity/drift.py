@@ -5,9 +5,9 @@ from __future__ import annotations
 from stepwell.model.errors import BadFile
 from stepwell.model.finding import ACCEPT, ALARM, NOTICE, Finding
 from stepwell.model.text import clip, counted
-from stepwell.store import claims, memo
 from stepwell.store.layout import STATE
-from stepwell.store.state import read_state
+from stepwell.store.state import answer_cache, claims
+from stepwell.store.state.state_md import read_state
 from stepwell.system.shell import quote
 from stepwell.work.continuity import memory
 from stepwell.work.integrity import drift_records
@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.queue import Queue
     from stepwell.store.project import Project
-    from stepwell.store.state import State
+    from stepwell.store.state.state_md import State
     from stepwell.system.git import Status
 
 _COMMITS_CONSIDERED = 200
@@ -121,7 +121,7 @@ def _is_lost_tag(project: Project, queue: Queue, tag: str) -> bool:
 def _new_commits(project: Project, recorded: str, head: str | None) -> str | None:
     if head is None or head.startswith(recorded) or recorded.strip("0123456789abcdef"):
         return None
-    found: str | None = memo.remembered(
+    found: str | None = answer_cache.remembered(
         project.layout, "new-commits", [recorded, head], lambda: _describe_commits(project, recorded, head)
     )
     return found

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from stepwell.model.finding import ACCEPT, ALTERED, WIPE, Finding
-from stepwell.store import drift_marks, memo
 from stepwell.store.layout import RECORDS
+from stepwell.store.state import answer_cache, drift_marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
         found = alarms_in(project, head, f"-{count}", *revisions)
         return [each if each.path or each.type == WIPE else each.replace(fix=ACCEPT) for each in found]
 
-    findings = memo.findings(project.layout, depth, revisions, judge)
+    findings = answer_cache.findings(project.layout, depth, revisions, judge)
     if any(finding.type in (WIPE, ALTERED) for finding in findings):
         findings = judge()  # these rest on the index and on runs of the checks too
     if not drift_marks.not_accepted(project, findings):

@@ -7,8 +7,8 @@ from functools import cache
 from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import tag_name
 from stepwell.model.text import counted, some_of
-from stepwell.store import drift_marks, memo
 from stepwell.store.layout import DECISIONS, PHASES, TASKS
+from stepwell.store.state import answer_cache, drift_marks
 from stepwell.system import files
 from stepwell.system.shell import quote
 from stepwell.work.continuity import memory
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from stepwell.model.task import Task
     from stepwell.store.decisions import Decision
     from stepwell.store.project import Project
-    from stepwell.store.state import State
+    from stepwell.store.state.state_md import State
     from stepwell.system.git import Status
 
 
@@ -96,8 +96,8 @@ def decision_findings(project: Project, status: Status) -> list[Finding]:
                 findings.append(rewritten(old, "HEAD"))
         return findings
 
-    key = [changed, *((name, memo.signature(project.layout.at(f"{DECISIONS}/{name}"))) for name in names)]
-    return memo.findings(project.layout, "decisions", key, judge) if names or changed else []
+    key = [changed, *((name, answer_cache.signature(project.layout.at(f"{DECISIONS}/{name}"))) for name in names)]
+    return answer_cache.findings(project.layout, "decisions", key, judge) if names or changed else []
 
 
 def rewritten(decision: Decision, holder: str | None = None) -> Finding:
@@ -148,8 +148,8 @@ def _uncommitted_closings(project: Project, queue: Queue, status: Status) -> lis
 
         return [finding for record in records if (finding := judge_uncommitted(project, record))]
 
-    key = [status.head, *(memo.signature(project.layout.at(record.path)) for record in records)]
-    return memo.findings(project.layout, "uncommitted-closings", key, judge)
+    key = [status.head, *(answer_cache.signature(project.layout.at(record.path)) for record in records)]
+    return answer_cache.findings(project.layout, "uncommitted-closings", key, judge)
 
 
 def _closed_phase(
@@ -178,7 +178,7 @@ def _tagged_by_hand(project: Project, phase: Phase, tag: str, target: str, head:
     """Not so when the tag is another branch's, or the phase was closed there and has been reopened."""
 
     def judge() -> list[Finding]:
-        from stepwell.store.history import closing_at
+        from stepwell.store.records.history import closing_at
 
         ref = f"refs/tags/{tag}"
         if closing_at(project.git, ref, phase.path) or not project.git.is_ancestor(ref):
@@ -188,4 +188,4 @@ def _tagged_by_hand(project: Project, phase: Phase, tag: str, target: str, head:
         return [Finding(type="tag-mismatch", level=ALARM, expected=expected, actual=actual, fix=fix)]
 
     key = [head, tag, phase.path, target]
-    return next(iter(memo.findings(project.layout, f"tag-{phase.number}", key, judge)), None)
+    return next(iter(answer_cache.findings(project.layout, f"tag-{phase.number}", key, judge)), None)

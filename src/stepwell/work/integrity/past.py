@@ -13,15 +13,15 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.workflow import Workflow
 from stepwell.store import past_commits
-from stepwell.store.config import config_of
-from stepwell.store.config_parser import parse_config
 from stepwell.store.decisions import Decision, decision_of
 from stepwell.store.layout import CONFIG, PHASES, RECORDS, TASKS, Layout, is_under
 from stepwell.store.past_commits import PastCommit
-from stepwell.store.phase_files import phase_of
 from stepwell.store.project import Project
-from stepwell.store.task_files import task_of
-from stepwell.store.workflow_files import WORKFLOWS, load_workflows
+from stepwell.store.records.config import config_of
+from stepwell.store.records.config_parser import parse_config
+from stepwell.store.records.phase_files import phase_of
+from stepwell.store.records.task_files import task_of
+from stepwell.store.records.workflow_files import WORKFLOWS, load_workflows
 from stepwell.system import files, trees
 
 

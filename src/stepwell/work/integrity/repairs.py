@@ -10,13 +10,15 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.phase import PhaseText, tag_name
 from stepwell.model.queue import Queue
-from stepwell.store import batch, decisions, events, history, phase_files, snapshots, spec, task_files
-from stepwell.store.config_parser import parse_config
+from stepwell.store import decisions, spec
 from stepwell.store.decisions import Decision
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import AMENDMENTS, CONFIG, DECISIONS, JOURNAL, PHASES, TASKS, is_under
 from stepwell.store.project import Project
-from stepwell.store.state import typed_sections
+from stepwell.store.records import batch, history, phase_files, task_files
+from stepwell.store.records.config_parser import parse_config
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.state import events, snapshots
+from stepwell.store.state.state_md import typed_sections
 from stepwell.system import files
 from stepwell.work import tasks
 from stepwell.work.commits import changed_under

@@ -14,14 +14,14 @@ from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import did_you_mean
-from stepwell.store import journal, outline
 from stepwell.store.decisions import Decision, load_decisions
 from stepwell.store.layout import PHASES, RECORDS, SPEC, WORK
 from stepwell.store.project import Project
+from stepwell.store.records import journal, markdown
+from stepwell.store.records.task_files import read_page
+from stepwell.store.records.workflow_files import load_workflows
 from stepwell.store.spec import Amendment, load_amendments
-from stepwell.store.state import read_state
-from stepwell.store.task_files import read_page
-from stepwell.store.workflow_files import load_workflows
+from stepwell.store.state.state_md import read_state
 from stepwell.system import files
 from stepwell.system.shell import quote
 from stepwell.work.continuity.bearings import missing_phase
@@ -119,7 +119,7 @@ def _conflicts(project: Project, paths: list[str]) -> Iterator[Fault]:
         except BadFile as error:
             yield _as_fault(project, drift_records.unreadable(error.problem))
             continue
-        if line := outline.conflict_line(files.normalised(text)):
+        if line := markdown.conflict_line(files.normalised(text)):
             message = "has an unresolved merge conflict"
             yield Fault(
                 check="merge-conflict", severity=ERROR, path=path, line=line, message=message, fix=_edit(path, line)

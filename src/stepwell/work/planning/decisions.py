@@ -7,11 +7,13 @@ from contextlib import suppress
 
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused, WrongUsage
-from stepwell.store import batch, decisions, events, history, outline
+from stepwell.store import decisions
 from stepwell.store.decisions import SECTIONS, Decision
-from stepwell.store.frontmatter import Page
 from stepwell.store.project import Project
-from stepwell.store.task_files import read_page
+from stepwell.store.records import batch, history, markdown
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.task_files import read_page
+from stepwell.store.state import events
 from stepwell.system import clock, files
 from stepwell.work.queue import load_queue
 from stepwell.work.tasks import checked_title
@@ -120,7 +122,7 @@ def require_intact(project: Project, decision: Decision) -> None:
 
 def empty_sections(project: Project, decision: Decision) -> list[str]:
     body = files.normalised(read_page(project.layout, decision.path).body)
-    return [each.title for each in outline.sections(body) if each.title in SECTIONS and not each.text.strip()]
+    return [each.title for each in markdown.sections(body) if each.title in SECTIONS and not each.text.strip()]
 
 
 def _draft(project: Project, title: str, sections: Mapping[str, str]) -> Page:
@@ -131,7 +133,7 @@ def _draft(project: Project, title: str, sections: Mapping[str, str]) -> Page:
         "date": clock.stamp()[:10],
         "phase": phase and phase.number,
     }
-    body = outline.compose({name: sections.get(name, "") for name in SECTIONS})
+    body = markdown.compose({name: sections.get(name, "") for name in SECTIONS})
     path, text = decisions.new_decision_text(decisions.next_number(project.layout), fields, body)
     return Page(text, path)
 

@@ -8,10 +8,11 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.task import Task
 from stepwell.model.text import did_you_mean, one_line
-from stepwell.store import claims, events, issue_openings, journal, outline, task_files
-from stepwell.store.issue_openings import Opening
 from stepwell.store.layout import CONFIG, JOURNAL
 from stepwell.store.project import Project
+from stepwell.store.records import journal, markdown, task_files
+from stepwell.store.state import claims, events, issue_openings
+from stepwell.store.state.issue_openings import Opening
 from stepwell.system import clock, files
 from stepwell.work import claiming, tasks
 from stepwell.work.checks import Progress, silent
@@ -41,7 +42,7 @@ def open_issue(
     project: Project, actor: Actor, title: str, fields: Mapping[str, str | None], sections: Mapping[str, str]
 ) -> Task:
     """`fields` are those of `tasks.add`, with a `severity`."""
-    body = outline.compose({**{name: sections.get(name, "") for name in SECTIONS}, "Resolution": ""})
+    body = markdown.compose({**{name: sections.get(name, "") for name in SECTIONS}, "Resolution": ""})
     content = read_content(project)
     with project.writing():
         task = tasks.add(project, actor, title, {key: value for key, value in fields.items() if value}, body)
@@ -98,7 +99,7 @@ def halt_of(project: Project, task: Task) -> str | None:
     if task.halt or task.severity != "blocker" or NO_HYPOTHESIS not in project.config.run.halt_conditions:
         return task.halt
     body = files.normalised(task_files.read_page(project.layout, task.path).body)
-    hypothesis = outline.text_under(body, "Hypothesis").strip("_*.").lower()
+    hypothesis = markdown.text_under(body, "Hypothesis").strip("_*.").lower()
     is_placeholder = hypothesis in ("", "?", "tbd", "todo", "none", "unknown") or hypothesis[0] + hypothesis[-1] == "<>"
     return NO_HYPOTHESIS if is_placeholder else None
 

@@ -20,10 +20,11 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import clip, some_of
-from stepwell.store import events, history, issue_openings, phase_files, provisional, task_files
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import TASKS
 from stepwell.store.project import Project
+from stepwell.store.records import history, phase_files, task_files
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.state import events, issue_openings, provisional
 from stepwell.system import clock, files
 from stepwell.system.git_commit import TreeRefused
 from stepwell.work import checks, commits, tasks

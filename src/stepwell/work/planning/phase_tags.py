@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from stepwell.model.errors import Refused
 from stepwell.model.phase import Phase, tag_name
-from stepwell.store import history
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
+from stepwell.store.records import history
 from stepwell.system import clock
 from stepwell.work.content import work_of
 

@@ -10,11 +10,12 @@ from stepwell.model.phase import Phase, PhaseText
 from stepwell.model.queue import Queue
 from stepwell.model.task import is_number, number_key
 from stepwell.model.text import one_line
-from stepwell.store import events, outline, phase_files
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import PHASES, is_under
 from stepwell.store.project import Project
-from stepwell.store.task_files import read_page
+from stepwell.store.records import markdown, phase_files
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.task_files import read_page
+from stepwell.store.state import events
 from stepwell.system import files
 from stepwell.work.queue import load_queue
 from stepwell.work.tasks import checked_title
@@ -66,7 +67,7 @@ def with_deferred(page: Page, wanted: list[str]) -> str:
     new = phase_files.bullets([item for item in wanted if item not in present])
     if not new:
         return page.text
-    return page.with_body(outline.appended(files.normalised(page.body), phase_files.DEFERRED, new))
+    return page.with_body(markdown.appended(files.normalised(page.body), phase_files.DEFERRED, new))
 
 
 def find_phase(queue: Queue, number: str | None) -> Phase:

@@ -16,12 +16,13 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task, step_key
 from stepwell.model.text import one_line
-from stepwell.store import batch, events, outline, phase_files, task_files
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import SPEC
 from stepwell.store.plan_file import STEP_KEYS, Plan, PlannedPhase
 from stepwell.store.project import Project
-from stepwell.store.workflow_files import load_workflow
+from stepwell.store.records import batch, markdown, phase_files, task_files
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.workflow_files import load_workflow
+from stepwell.store.state import events
 from stepwell.system import clock, files
 from stepwell.work import tasks
 from stepwell.work.gates import approvals, guard
@@ -104,10 +105,10 @@ class _Draft:
             return
         if self._takes(phase.path, present, wanted, _mark(page).get("text")):
             criteria = phase_files.bullets([criterion.text for criterion in planned.text.criteria])
-            body = outline.with_section(
-                files.normalised(page.body), phase_files.GOAL, outline.nested(planned.text.goal)
+            body = markdown.with_section(
+                files.normalised(page.body), phase_files.GOAL, markdown.nested(planned.text.goal)
             )
-            page = Page(page.with_body(outline.with_section(body, phase_files.CRITERIA, criteria)), page.path)
+            page = Page(page.with_body(markdown.with_section(body, phase_files.CRITERIA, criteria)), page.path)
             page = Page(page.edited({"plan": mark}), page.path)
         if phase.title != planned.title:
             page = Page(page.edited({"title": checked_title(planned.title)}), page.path)
@@ -249,7 +250,7 @@ def _mark(page: Page) -> dict[str, Any]:
 
 
 def _terms(text: PhaseText) -> str:
-    goal = re.sub(r"<!--.*?-->", "", outline.nested(text.goal), flags=re.S)
+    goal = re.sub(r"<!--.*?-->", "", markdown.nested(text.goal), flags=re.S)
     return "\n".join([goal, *(f"- {criterion.text}" for criterion in text.criteria)])
 
 

@@ -20,9 +20,10 @@ from stepwell.model.evidence import Evidence
 from stepwell.model.regression import CHECK_NAME
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.store import history, issue_openings, outline, task_files
 from stepwell.store.layout import is_under
 from stepwell.store.project import Project
+from stepwell.store.records import history, markdown, task_files
+from stepwell.store.state import issue_openings
 from stepwell.system import files, process, trees
 from stepwell.system.git import nul_list
 from stepwell.system.scratch.worktree import scratch_worktree
@@ -122,7 +123,7 @@ class Proof:
                 f"({self.record['failure']}) and passes with it.{f' Changed: {some_of(fix, 20)}.' * bool(fix)}"
             )
             if note not in body:
-                text = outline.appended(body, "Resolution", f"\n{note}")
+                text = markdown.appended(body, "Resolution", f"\n{note}")
                 files.write(self.project.layout.at(page.path), page.with_body(text))
 
     def _find_test(self, content: Content) -> None:

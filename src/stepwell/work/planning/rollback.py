@@ -17,9 +17,10 @@ from stepwell.model.phase import ROLLBACK_TRAILER, Phase, tag_name
 from stepwell.model.record import Record
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import counted, some_of
-from stepwell.store import batch, events, history, live, task_files
 from stepwell.store.layout import RECORDS
 from stepwell.store.project import Project
+from stepwell.store.records import batch, history, task_files
+from stepwell.store.state import events, hook_state
 from stepwell.system import clock, files, trees
 from stepwell.system.git import nul_list
 from stepwell.work import commits
@@ -105,7 +106,7 @@ def roll_back(
             _require_person(project, actor, phase, plan)
             confirm(plan)
             _require_clear(project, plan, resumed=False)
-            live.write_json(_saved_plan(project), plan.as_dict())
+            hook_state.write_json(_saved_plan(project), plan.as_dict())
         elif commit is None:
             _require_clear(project, plan, resumed=True)
         commit = commit or _commit(project, plan)
@@ -144,7 +145,7 @@ def _saved_plan(project: Project) -> str:
 
 def _interrupted(project: Project, phase: Phase) -> tuple[Rollback | None, str | None]:
     """A rollback that was begun here and not finished, and its commit if it got that far."""
-    saved = live.read_json(_saved_plan(project))
+    saved = hook_state.read_json(_saved_plan(project))
     if not saved:
         return None, None
     plan = Rollback(**saved)

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 
 from stepwell.model.actor import Actor
 from stepwell.model.text import one_line
-from stepwell.store import events, outline, spec
-from stepwell.store.frontmatter import Page
+from stepwell.store import spec
 from stepwell.store.project import Project
+from stepwell.store.records import markdown
+from stepwell.store.records.frontmatter import Page
 from stepwell.store.spec import Amendment
+from stepwell.store.state import events
 from stepwell.system import clock, files
 from stepwell.work.tasks import checked_title
 
@@ -22,7 +24,7 @@ def amend(project: Project, actor: Actor, title: str, kind: str, scope: str, sec
         "at": clock.stamp(precise=True),
         "by": project.git.author(),
     }
-    body = outline.compose({name: sections.get(name, "") for name in spec.SECTIONS})
+    body = markdown.compose({name: sections.get(name, "") for name in spec.SECTIONS})
     with project.writing():
         path, text = spec.new_amendment_text(project.layout, fields, body)
         files.write(project.layout.at(path), text)

@@ -13,8 +13,8 @@ import sys
 from contextlib import suppress
 
 from stepwell.model.errors import Refused
-from stepwell.store import provisional
 from stepwell.store.layout import Layout
+from stepwell.store.state import provisional
 from stepwell.system import git_commit, trees
 from stepwell.system.files import Lock
 from stepwell.system.git import Git

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from stepwell.model.config import Check, Config
-from stepwell.store import live
 from stepwell.store.layout import CONFIG
+from stepwell.store.state import hook_state
 from stepwell.system import files
 
 TYPE_CHECKING = False
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 def load_config(layout: Layout) -> Config:
     text = files.read_text(layout.at(CONFIG), CONFIG)
     cache = f"{layout.private}/config.json"
-    cached = live.read_json(cache)
+    cached = hook_state.read_json(cache)
     if cached and cached.get("text") == text:
         return config_of(cached["values"])
-    from stepwell.store.config_parser import parse_config
+    from stepwell.store.records.config_parser import parse_config
 
     values = parse_config(text)
     try:
-        live.write_json(cache, {"text": text, "values": values})
+        hook_state.write_json(cache, {"text": text, "values": values})
     except OSError:
         pass  # a full or read-only disk must not stop reading
     return config_of(values)

@@ -70,7 +70,7 @@ def record(
 
 def record_refusal(layout: Layout, actor: Actor, refusal: Refused, *, command: str) -> None:
     """Only the first line: those after it quote a check's or git's output."""
-    from stepwell.store.live import read_guard
+    from stepwell.store.state.hook_state import read_guard
 
     guard = read_guard(layout)
     task = str(refusal.details["task"]) if "task" in refusal.details else guard.task if guard else None

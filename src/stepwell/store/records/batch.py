@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from stepwell.model.errors import BadFile, Problem
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import Layout
-from stepwell.store.task_files import read_page
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.task_files import read_page
 from stepwell.system import files
 
 _MANY = 200  # past it, new files are flushed together: one at a time takes several times as long

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from stepwell.store.layout import Layout
 
 OVERRIDES = f"{RECORDS}/templates"
-_BUILT_IN = f"{os.path.dirname(os.path.dirname(__file__))}/templates"
+_BUILT_IN = f"{os.path.dirname(os.path.dirname(os.path.dirname(__file__)))}/templates"
 _SEAL = "stepwell:sheet"
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.model.text import one_line
-from stepwell.store import snapshots
 from stepwell.store.layout import NEXT, STATE
+from stepwell.store.state import snapshots
 from stepwell.system import fastjson, files
 
 TYPE_CHECKING = False

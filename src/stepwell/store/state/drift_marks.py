@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.finding import Finding
-from stepwell.store import live
+from stepwell.store.state import hook_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,11 +37,11 @@ def _mark_of(finding: Finding) -> str:
 
 
 def _read_marks(project: Project) -> dict[str, Any]:
-    return live.read_json(f"{project.layout.private}/drift.json") or {}
+    return hook_state.read_json(f"{project.layout.private}/drift.json") or {}
 
 
 def _write_marks(project: Project, marks: dict[str, Any]) -> None:
     try:
-        live.write_json(f"{project.layout.private}/drift.json", marks)
+        hook_state.write_json(f"{project.layout.private}/drift.json", marks)
     except OSError:
         pass  # a full or read-only disk must not stop reading

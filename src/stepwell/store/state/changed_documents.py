@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from stepwell.store.live import file_name
+from stepwell.store.state.hook_state import file_name
 from stepwell.system import fastjson
 
 TYPE_CHECKING = False

@@ -7,7 +7,7 @@ import time
 
 from stepwell.model.claim import Baseline, Claim
 from stepwell.model.config import Check
-from stepwell.store import live
+from stepwell.store.state import hook_state
 from stepwell.system import fastjson
 
 TYPE_CHECKING = False
@@ -21,7 +21,7 @@ def all_claims(project: Project) -> dict[str, Claim]:
         " LEFT JOIN sessions ON claims.kind = 'session' AND sessions.id = claims.owner"
     )
     oldest_live = time.time() - project.config.claims.lease_minutes * 60
-    seen = {owner: live.last_seen(project.layout, owner) for owner in {row["owner"] for row in rows}}
+    seen = {owner: hook_state.last_seen(project.layout, owner) for owner in {row["owner"] for row in rows}}
     gone = {worktree for worktree in {row["worktree"] for row in rows} if not os.path.isdir(worktree)}
     claims = {}
     for row in rows:
@@ -34,7 +34,7 @@ def all_claims(project: Project) -> dict[str, Claim]:
 def save_claim(project: Project, claim: Claim) -> None:
     columns = {key: value for key, value in claim.as_dict().items() if key not in ("expired", "session_ended")}
     project.database.put("claims", **columns)
-    live.begin_lease(project.layout, claim.owner)
+    hook_state.begin_lease(project.layout, claim.owner)
 
 
 def delete_claim(project: Project, task_id: str) -> None:
@@ -54,12 +54,12 @@ def read_baseline(project: Project, task_id: str) -> Baseline | None:
 def save_baseline(project: Project, task_id: str, baseline: Baseline) -> None:
     text = fastjson.dumps(baseline.as_dict())
     project.database.put("baselines", task=task_id, worktree=project.root, baseline=text)
-    live.write_json(_last_started(project), {"task": task_id})
+    hook_state.write_json(_last_started(project), {"task": task_id})
 
 
 def last_started(project: Project) -> str | None:
     """The task that was last in progress in this worktree."""
-    return (live.read_json(_last_started(project)) or {}).get("task")
+    return (hook_state.read_json(_last_started(project)) or {}).get("task")
 
 
 def _last_started(project: Project) -> str:

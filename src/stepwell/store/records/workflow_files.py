@@ -11,12 +11,12 @@ import msgspec
 from stepwell.model.errors import BadFile, Problem, Refused
 from stepwell.model.text import did_you_mean
 from stepwell.model.workflow import MODES, NEEDS, SUBJECTS, Chart, Stage, Transition, Workflow, stage_of, workflow_of
-from stepwell.store.config_parser import line_of_key, parse_toml
 from stepwell.store.layout import RECORDS, Layout
+from stepwell.store.records.config_parser import line_of_key, parse_toml
 from stepwell.system import files
 
 WORKFLOWS = f"{RECORDS}/workflows"
-SHIPPED = os.path.join(os.path.dirname(os.path.dirname(__file__)), "workflows")
+SHIPPED = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "workflows")
 MAX_STAGES = 100
 
 _NAME = re.compile(r"[a-z][a-z0-9_-]*")

@@ -7,8 +7,8 @@ import time
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
-from stepwell.store.config import load_config
 from stepwell.store.layout import LOCAL, STATE
+from stepwell.store.records.config import load_config
 from stepwell.system import clock, files
 
 TYPE_CHECKING = False

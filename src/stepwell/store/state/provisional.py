@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from stepwell.store import batch, live
 from stepwell.store.layout import Layout
+from stepwell.store.records import batch
+from stepwell.store.state import hook_state
 from stepwell.system import files
 from stepwell.system.git import Git
 
@@ -20,7 +21,7 @@ def until_committed(layout: Layout) -> Iterator[Callable[[batch.Texts], None]]:
 
     def write(texts: batch.Texts) -> None:
         note = {"head": Git(layout.root).head(), "before": batch.read_all(layout, list(texts)), "after": dict(texts)}
-        live.write_json(_note(layout), note)
+        hook_state.write_json(_note(layout), note)
         batch.write_all(layout, texts)
 
     try:
@@ -33,7 +34,7 @@ def until_committed(layout: Layout) -> Iterator[Callable[[batch.Texts], None]]:
 
 def put_back(layout: Layout, *, at_once: bool) -> None:
     """`at_once`, any further change to a record is a git hook's. Later it may be a person's, and then it stays."""
-    note = live.read_json(_note(layout))
+    note = hook_state.read_json(_note(layout))
     if note is None:
         return
     git = Git(layout.root)

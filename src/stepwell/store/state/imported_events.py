@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from stepwell.store.events import LoggedEvent
 from stepwell.store.project import Project
+from stepwell.store.state.events import LoggedEvent
 from stepwell.system import fastjson
 
 _MILLISECOND = 10**6

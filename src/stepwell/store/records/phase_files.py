@@ -10,9 +10,9 @@ from stepwell.model.errors import BadFile
 from stepwell.model.phase import Criterion, Phase, PhaseText
 from stepwell.model.task import is_number
 from stepwell.model.text import one_line, slug
-from stepwell.store import frontmatter
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import PHASES
+from stepwell.store.records import frontmatter
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 
 GOAL, CRITERIA, DEFERRED = "Goal", "Done criteria", "Deferred"
@@ -44,10 +44,10 @@ def phase_of(page: Page) -> Phase:
 
 
 def text_of(page: Page) -> PhaseText:
-    from stepwell.store import outline
+    from stepwell.store.records import markdown
 
     body = files.normalised(page.body)
-    sections = outline.sections(labels_as_headings(body))
+    sections = markdown.sections(labels_as_headings(body))
 
     def outermost(heading: re.Pattern[str]) -> list[str]:
         found = [section for section in sections if heading.match(section.name)]
@@ -62,7 +62,7 @@ def text_of(page: Page) -> PhaseText:
     criteria = [each for text in outermost(CRITERIA_HEADING) for each in criteria_in(text)]
     deferred = [each for text in outermost(DEFERRED_HEADING) for each in deferred_in(text)]
     return PhaseText(
-        goal=outline.text_under(body, GOAL) or str(page.fields.get("goal") or ""),
+        goal=markdown.text_under(body, GOAL) or str(page.fields.get("goal") or ""),
         criteria=[*map(criterion_of, listed(CRITERIA_HEADING)), *criteria],
         deferred=[*listed(DEFERRED_HEADING), *deferred],
     )
@@ -75,16 +75,16 @@ def labels_as_headings(text: str) -> str:
 
 def criteria_in(text: str) -> list[Criterion]:
     """Prose counts too, so that no criterion is lost for want of a bullet. A line that ends in a colon leads in."""
-    from stepwell.store import outline
+    from stepwell.store.records import markdown
 
-    lines = outline.statements(text)
+    lines = markdown.statements(text)
     return [criterion_of(line) for line in lines if not (line.endswith(":") or _is_nothing(line))]
 
 
 def deferred_in(text: str) -> list[str]:
-    from stepwell.store import outline
+    from stepwell.store.records import markdown
 
-    found = (one_line(f"{item.text} {item.rest}") for item in outline.items(text))
+    found = (one_line(f"{item.text} {item.rest}") for item in markdown.items(text))
     return [item for item in found if item and not _NOTHING.fullmatch(item)]
 
 
@@ -96,10 +96,10 @@ def criterion_of(text: str) -> Criterion:
 
 def new_phase_text(number: str, title: str, text: PhaseText, fields: Mapping[str, object] = {}) -> tuple[str, str]:
     """The path and text of a phase's file. `fields` are further frontmatter keys, such as `closed`."""
-    from stepwell.store import outline
+    from stepwell.store.records import markdown
 
     criteria = bullets([criterion.text for criterion in text.criteria])
-    body = outline.compose({GOAL: text.goal, CRITERIA: criteria, DEFERRED: bullets(text.deferred)})
+    body = markdown.compose({GOAL: text.goal, CRITERIA: criteria, DEFERRED: bullets(text.deferred)})
     name = "-".join(filter(None, (number, slug(title))))
     return f"{PHASES}/{name}.md", frontmatter.compose({"title": title, **fields}, body)
 
@@ -119,9 +119,9 @@ def _as_line(item: object) -> str:
 
 
 def _heading_of(page: Page) -> str:
-    from stepwell.store import outline
+    from stepwell.store.records import markdown
 
-    return _NUMBERING.sub("", outline.title_of(files.normalised(page.body)))
+    return _NUMBERING.sub("", markdown.title_of(files.normalised(page.body)))
 
 
 def _is_nothing(line: str) -> bool:

@@ -6,7 +6,7 @@ import os
 import time
 
 from stepwell.model.finding import Finding
-from stepwell.store import live
+from stepwell.store.state import hook_state
 from stepwell.system import fastjson
 
 TYPE_CHECKING = False
@@ -23,12 +23,12 @@ _SETTLING_NANOSECONDS = 20_000_000
 def remembered(layout: Layout, name: str, key: object, compute: Callable[[], Any]) -> Any:
     """`compute()`, or its last result under the same key. Key and result must have a JSON form."""
     path, text = f"{layout.private}/memo/{name}.json", fastjson.dumps(key)
-    known = live.read_json(path)
+    known = hook_state.read_json(path)
     if known and known.get("key") == text and "value" in known:
         return known["value"]
     value = compute()
     try:
-        live.write_json(path, {"key": text, "value": value})
+        hook_state.write_json(path, {"key": text, "value": value})
     except OSError:
         pass  # a full or read-only disk must not stop reading
     return value

@@ -6,8 +6,8 @@ from stepwell.model.errors import BadFile, Problem
 from stepwell.model.phase import Phase
 from stepwell.model.task import Task
 from stepwell.model.task_table import Arrangement, TaskTable, arrange
-from stepwell.store import file_cache
 from stepwell.store.layout import PHASES, TASKS
+from stepwell.store.state import file_cache
 from stepwell.system import scan
 
 TYPE_CHECKING = False
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
     from stepwell.store.layout import Layout
 
-_READERS = ("store/index", "model/closing", "model/task", "model/text", "system/clock")
-_TASK_READERS = (*_READERS, "store/task_files", "model/task_table")
-_PHASE_READERS = (*_READERS, "store/phase_files", "model/phase")
+_READERS = ("store/state/index", "model/closing", "model/task", "model/text", "system/clock")
+_TASK_READERS = (*_READERS, "store/records/task_files", "model/task_table")
+_PHASE_READERS = (*_READERS, "store/records/phase_files", "model/phase")
 
 
 def load_tasks(layout: Layout, scanned: Callable[[], bytes] | None = None) -> tuple[TaskTable, list[Problem]]:
@@ -54,7 +54,7 @@ def _path(layout: Layout, folder: str) -> str:
 
 
 def _parse(layout: Layout, folder: str, name: str) -> dict[str, Any]:
-    from stepwell.store.task_files import read_page, task_of
+    from stepwell.store.records.task_files import read_page, task_of
 
     path = f"{folder}/{name}"
     try:
@@ -63,7 +63,7 @@ def _parse(layout: Layout, folder: str, name: str) -> dict[str, Any]:
         raise BadFile(path, 1, "is a link to nothing, or has just been removed") from None
     if folder == TASKS:
         return vars(task_of(page))
-    from stepwell.store.phase_files import phase_of
+    from stepwell.store.records.phase_files import phase_of
 
     return vars(phase_of(page))
 
@@ -81,7 +81,7 @@ def _summarise(records: list[dict[str, Any]]) -> tuple[dict[str, Any], dict[str,
 
 def _twin_problems(layout: Layout, task_id: str, paths: list[str]) -> list[Problem]:
     """Two files with one id are both unreadable: either could be the true one."""
-    from stepwell.store.task_files import read_page
+    from stepwell.store.records.task_files import read_page
 
     return [
         Problem(

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_READERS = ("store/file_cache", "store/frontmatter", "system/files")
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+_READERS = ("store/state/file_cache", "store/records/frontmatter", "system/files")
 _SECOND = 1_000_000_000
 
 
@@ -50,7 +50,7 @@ def load(
 ) -> Parsed:
     """`parse(name)` gives a file's fields or raises BadFile, and `summarise` sees the fields of all.
 
-    `readers` names the modules, such as `store/task_files`, whose change makes the cache worthless.
+    `readers` names the modules, such as `store/records/task_files`, whose change makes the cache worthless.
     """
     began = time.time_ns()
     signatures = scan.signatures(folder, names)

@@ -6,7 +6,7 @@ import os
 
 from stepwell.model.record import Record
 from stepwell.store.layout import JOURNAL
-from stepwell.store.state import NEXT_HEADING, NOTES_HEADING, typed_sections
+from stepwell.store.state.state_md import NEXT_HEADING, NOTES_HEADING, typed_sections
 from stepwell.system import clock, files
 
 TYPE_CHECKING = False
@@ -53,7 +53,7 @@ def handoff_names(layout: Layout, *, after: str = "") -> Iterator[str]:
 
 
 def read_handoff(layout: Layout, name: str) -> Handoff:
-    from stepwell.store.task_files import read_page
+    from stepwell.store.records.task_files import read_page
 
     page = read_page(layout, f"{JOURNAL}/{name}/{_FILE}")
     before, next_action, notes = typed_sections(files.normalised(page.body), page.path)
@@ -77,8 +77,8 @@ def write_handoff(layout: Layout, handoff: Handoff) -> None:
 
 
 def handoff_text(handoff: Handoff) -> str:
-    from stepwell.store.frontmatter import compose
-    from stepwell.store.state import section
+    from stepwell.store.records.frontmatter import compose
+    from stepwell.store.state.state_md import section
 
     keys = ("author", "at", "branch", "commit", "next_task", "in_flight")
     parts = (("## Summary", handoff.summary), (NEXT_HEADING, handoff.next_action), (NOTES_HEADING, handoff.notes))

@@ -7,10 +7,10 @@ from typing import Any
 
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
-from stepwell.store.config import config_of
-from stepwell.store.config_parser import parse_config
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import CONFIG
+from stepwell.store.records.config import config_of
+from stepwell.store.records.config_parser import parse_config
+from stepwell.store.records.frontmatter import Page
 from stepwell.system.git import Git
 
 

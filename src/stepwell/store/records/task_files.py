@@ -8,9 +8,9 @@ from stepwell.model.closing import result_of
 from stepwell.model.errors import BadFile
 from stepwell.model.task import PRIORITIES, STATUSES, Task, is_id, is_step
 from stepwell.model.text import one_line, slug
-from stepwell.store import frontmatter
-from stepwell.store.frontmatter import Page
 from stepwell.store.layout import TASKS, Layout
+from stepwell.store.records import frontmatter
+from stepwell.store.records.frontmatter import Page
 from stepwell.system import clock, files
 
 _YES_NO = {"true": True, "yes": True, "false": False, "no": False}

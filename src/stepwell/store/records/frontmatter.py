@@ -10,8 +10,8 @@ import yaml12
 import yaml_edit
 
 from stepwell.model.errors import BadFile
-from stepwell.model.yaml_limits import past_limit
 from stepwell.store.layout import AMENDMENTS, DECISIONS, PHASES
+from stepwell.store.records.yaml_limits import past_limit
 from stepwell.system.files import MAX_TEXT_BYTES, line_end, too_large
 
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
-from stepwell.store import sheets
 from stepwell.store.layout import WORK
+from stepwell.store.records import templated
 from stepwell.system import files
 
 TYPE_CHECKING = False
@@ -31,13 +31,13 @@ def folder_of(task_id: str) -> str:
 def read_written(layout: Layout, task_id: str, name: str) -> str | None:
     """The whole text of a file in the folder; None if it is missing or nobody wrote in it. Raises BadFile."""
     path = f"{folder_of(task_id)}/{name}"
-    return files.read_text(layout.at(path), path) if sheets.is_written(layout.at(path)) else None
+    return files.read_text(layout.at(path), path) if templated.is_written(layout.at(path)) else None
 
 
 def read_notes(layout: Layout, task_id: str) -> Notes:
     def note(name: str) -> str:
         try:
-            return sheets.substance(read_written(layout, task_id, name) or "")
+            return templated.substance(read_written(layout, task_id, name) or "")
         except BadFile as error:
             return f"Unreadable: {error.problem}"
 
@@ -45,4 +45,4 @@ def read_notes(layout: Layout, task_id: str) -> Notes:
 
 
 def without_context(layout: Layout, task_ids: list[str]) -> list[str]:
-    return [each for each in task_ids if not sheets.is_written(layout.at(f"{folder_of(each)}/{CONTEXT}"))]
+    return [each for each in task_ids if not templated.is_written(layout.at(f"{folder_of(each)}/{CONTEXT}"))]

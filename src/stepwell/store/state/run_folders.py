@@ -6,8 +6,9 @@ import os
 import time
 
 from stepwell.model.errors import BadFile
-from stepwell.store import live, sheets
 from stepwell.store.layout import LOCAL
+from stepwell.store.records import templated
+from stepwell.store.state import hook_state
 from stepwell.system import fastjson, files
 
 TYPE_CHECKING = False
@@ -21,16 +22,16 @@ _PRUNED_AT_ONCE = 20
 
 
 def folder_of(session: str) -> str:
-    return f"{_RUNS}/{live.file_name(session)}"
+    return f"{_RUNS}/{hook_state.file_name(session)}"
 
 
 def lay_out(layout: Layout, session: str, facts: dict[str, object]) -> None:
     """Make the files that are missing."""
     layout.local()
     folder = layout.at(folder_of(session))
-    for name, template in sheets.templates(layout, "run").items():
+    for name, template in templated.templates(layout, "run").items():
         if not os.path.lexists(f"{folder}/{name}"):
-            sheets.put(f"{folder}/{name}", sheets.fill(name, template, _values(facts)))
+            templated.put(f"{folder}/{name}", templated.fill(name, template, _values(facts)))
     if os.path.isdir(folder):
         os.utime(folder)
 
@@ -38,8 +39,8 @@ def lay_out(layout: Layout, session: str, facts: dict[str, object]) -> None:
 def write_facts(layout: Layout, session: str, facts: dict[str, object]) -> None:
     """Whatever else metadata.yaml holds stays. One that cannot be parsed is left alone."""
     path = layout.at(f"{folder_of(session)}/{METADATA}")
-    if sheets.is_written(path):
-        from stepwell.store.frontmatter import Page
+    if templated.is_written(path):
+        from stepwell.store.records.frontmatter import Page
 
         try:
             saved = files.normalised(files.read_text(path)).removeprefix("---\n").rstrip("\n")
@@ -49,14 +50,14 @@ def write_facts(layout: Layout, session: str, facts: dict[str, object]) -> None:
                 files.write(path, Page(page.edited(changes), path).yaml)
         except BadFile:
             return
-    elif template := sheets.templates(layout, "run").get(METADATA):
-        sheets.put(path, sheets.fill(METADATA, template, _values(facts)))
+    elif template := templated.templates(layout, "run").get(METADATA):
+        templated.put(path, templated.fill(METADATA, template, _values(facts)))
 
 
 def written_files(layout: Layout, session: str) -> list[str]:
     """Full paths of the sheets that somebody wrote in. Other files that were put there stay private."""
-    paths = (layout.at(f"{folder_of(session)}/{name}") for name in sheets.templates(layout, "run"))
-    return [path for path in paths if sheets.is_written(path)]
+    paths = (layout.at(f"{folder_of(session)}/{name}") for name in templated.templates(layout, "run"))
+    return [path for path in paths if templated.is_written(path)]
 
 
 def prune(layout: Layout) -> None:
@@ -68,9 +69,9 @@ def prune(layout: Layout) -> None:
         try:
             if os.stat(folder).st_mtime >= oldest:
                 continue
-            untouched = sheets.untouched_in(folder)
+            untouched = templated.untouched_in(folder)
             if len(untouched) == len(os.listdir(folder)):
-                sheets.remove(folder, untouched)
+                templated.remove(folder, untouched)
             else:
                 os.utime(folder)  # so that it is not read again at every start
         except OSError:
