@@ -2,9 +2,9 @@ import pytest
 from support.planning import approve, fields, refused_unchanged
 from support.repo import agent
 
+from stepwell.core.queue import load_queue
 from stepwell.store.project import open_project
 from stepwell.work.planning.issues import halt_of
-from stepwell.work.queue import load_queue
 
 SHOWS_THE_BUG = "grep -q fixed app.txt\n"
 

@@ -8,7 +8,7 @@ import venv
 import pytest
 from support.planning import refused_unchanged
 
-from stepwell.model.regression import command_for, why_not_failing
+from stepwell.core.proof.regression_rules import command_for, why_not_failing
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from stepwell.model.testcount import count_in_junit, count_in_output
+from stepwell.core.proof.testcount import count_in_junit, count_in_output
 
 CARGO = "test result: ok. {} passed; {} failed; 2 ignored; 0 measured; 0 filtered out; finished in 0.00s\n"
 

@@ -3,10 +3,10 @@
 import os
 from unittest import mock
 
+from stepwell.core import approvals
 from stepwell.hosts.identity import find_actor
 from stepwell.store.project import open_project
 from stepwell.store.records.task_files import read_page
-from stepwell.work.gates import approvals
 
 
 def approve(repo):

@@ -3,7 +3,7 @@ from importlib import resources
 
 import pytest
 
-from stepwell.model.routing import route
+from stepwell.core.workflows.routing import route
 from stepwell.store.records.workflow_files import load_workflows
 
 RULES = tomllib.loads(resources.files("stepwell").joinpath("templates/routing.toml").read_text("utf-8"))

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from support.flows import type_approve, write_denial
 
+from stepwell.core.workflows.diagram import mermaid
 from stepwell.model.errors import BadFile
 from stepwell.model.workflow import Chart, missing_approvals
-from stepwell.render.diagram import mermaid
 from stepwell.store.layout import Layout
 from stepwell.store.records.workflow_files import load_workflow, load_workflows
 

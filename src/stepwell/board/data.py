@@ -6,6 +6,10 @@ from collections import Counter, defaultdict
 from pathlib import PurePath
 from typing import Any
 
+from stepwell.core import approvals, task_history
+from stepwell.core.queue import load_queue
+from stepwell.core.task_history import Moment
+from stepwell.core.workflows import flows
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile
 from stepwell.model.phase import Phase
@@ -18,11 +22,7 @@ from stepwell.store.records.task_files import read_page
 from stepwell.store.state import events
 from stepwell.store.state.events import LoggedEvent
 from stepwell.system import clock
-from stepwell.work import history
 from stepwell.work.continuity.overview import read_overview
-from stepwell.work.gates import approvals, flows
-from stepwell.work.history import Moment
-from stepwell.work.queue import load_queue
 
 _BODY_LIMIT = 4000
 _MOMENTS_LIMIT = 100
@@ -58,14 +58,14 @@ def task_data(project: Project, task_id: str) -> dict[str, Any] | None:
     task = load_queue(project).by_id.get(task_id)
     if task is None:
         return None
-    moments = history.timeline(project, task, history.commits_of(project, task, whole_history=False))
-    return _detail(project, task, history.happenings(project, task.id), moments)
+    moments = task_history.timeline(project, task, task_history.commits_of(project, task, whole_history=False))
+    return _detail(project, task, task_history.happenings(project, task.id), moments)
 
 
 def every_task_data(project: Project) -> dict[str, dict[str, Any]]:
     """Git is not asked about each task, so these timelines lack commits made along the way, and handoffs."""
     logged = defaultdict(list)
-    for event in history.happenings(project):
+    for event in task_history.happenings(project):
         logged[event.task].append(event)
     return {task.id: _detail(project, task, logged[task.id]) for task in load_queue(project).tasks}
 
@@ -121,7 +121,7 @@ def _detail(
         return {"path": task.path, "body": "", "evidence": [], "timeline": []}
     closed = page.closing if task.result else {}
     if moments is None:
-        moments = history.recorded_moments(task, closed, logged)
+        moments = task_history.recorded_moments(task, closed, logged)
     return {
         "path": task.path,
         "body": clip(page.body.strip(), _BODY_LIMIT),

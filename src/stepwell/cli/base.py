@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from stepwell.core.queue import load_queue
 from stepwell.hosts.identity import find_actor
 from stepwell.model.actor import Actor
 from stepwell.model.config import Check
@@ -22,7 +23,6 @@ from stepwell.store.project import Project, open_project
 from stepwell.store.state import events, hook_state
 from stepwell.system import fastjson, interrupts
 from stepwell.system.git_version import require_recent_git
-from stepwell.work.queue import load_queue
 
 _PROGRESS_EVERY_SECONDS = 15
 

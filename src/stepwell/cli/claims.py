@@ -5,12 +5,12 @@ from __future__ import annotations
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
+from stepwell.core import claiming
+from stepwell.core.queue import load_queue
 from stepwell.render.brief import render_task
 from stepwell.render.flows import stage_of_task
 from stepwell.store.records.task_files import read_page
 from stepwell.store.records.task_notes import read_notes
-from stepwell.work import claiming
-from stepwell.work.queue import load_queue
 
 _task_argument = click.argument("ref", metavar="[ID]", required=False)
 

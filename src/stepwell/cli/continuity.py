@@ -6,10 +6,10 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, fitted, owner_option
 from stepwell.cli.records import Written, committing, written
+from stepwell.core.working_memory import last_phase_tag
 from stepwell.render.status import render_status, render_verbose
 from stepwell.render.tasks import status_json
 from stepwell.work.continuity.handoff import hand_off
-from stepwell.work.continuity.memory import last_phase_tag
 from stepwell.work.continuity.overview import read_overview
 
 

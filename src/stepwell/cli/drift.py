@@ -8,13 +8,13 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.records import describe_commit
+from stepwell.core.commits import commit_records
 from stepwell.install.wiring_faults import wiring_faults
 from stepwell.model.finding import ALARM, ERROR, Finding
 from stepwell.model.text import counted, one_line
 from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
 from stepwell.store.layout import find_repository
 from stepwell.system.git import Git
-from stepwell.work.commits import commit_records
 from stepwell.work.continuity.bearings import take_bearings
 from stepwell.work.continuity.overview import read_overview
 from stepwell.work.integrity import repairs

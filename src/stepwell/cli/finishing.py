@@ -8,14 +8,14 @@ from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_ov
 from stepwell.cli.continuity import with_status
 from stepwell.cli.records import describe_commit
 from stepwell.cli.regression import regression_options, tests_given
+from stepwell.core import checks, commits
+from stepwell.core.closing.done import Closed, DoneRequest, done
+from stepwell.core.content import NESTED_HINT
 from stepwell.model.evidence import Evidence
 from stepwell.model.text import some_of
 from stepwell.render.status import describe_evidence
 from stepwell.store.layout import CONFIG
 from stepwell.store.records.task_files import read_page
-from stepwell.work import checks, commits
-from stepwell.work.content import NESTED_HINT
-from stepwell.work.done import Closed, DoneRequest, done
 
 _NO_CHECKS = f"No check is configured; add one under [checks] in {CONFIG}."
 

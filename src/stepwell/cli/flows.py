@@ -5,14 +5,15 @@ from __future__ import annotations
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
+from stepwell.core import approvals, guard_state
+from stepwell.core.next import find_next
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import advancing, flow_control, flow_recovery
+from stepwell.core.workflows.diagram import mermaid
 from stepwell.model.flow import Flow
-from stepwell.render.diagram import mermaid
 from stepwell.render.flows import describe_staleness, flow_json, render_stage
 from stepwell.store.records.workflow_files import load_workflow, load_workflows
 from stepwell.store.state import flow_runs
-from stepwell.work.gates import advancing, approvals, flow_control, flow_recovery, guard
-from stepwell.work.next import find_next
-from stepwell.work.queue import load_queue
 
 _HISTORY_SHOWN = 5
 
@@ -51,7 +52,7 @@ def status(call: Call) -> Reply:
     """Show the stage, its instructions, the ways on, and any gate that is waiting."""
     project, queue = call.project, load_queue(call.project)
     task = queue.active
-    guard.refresh(project, call.actor)
+    guard_state.refresh(project, call.actor)
     if task and (flow := flow_runs.read_flow(project, task.id)):
         return _reply(call, flow, lines(f"Task {task.ref}: {task.title}", describe_staleness(flow.position)))
     text = "No workflow is under way."

@@ -6,7 +6,7 @@ import click
 
 from stepwell.cli.base import Call, command, lines
 from stepwell.cli.records import Written, commit_option, written
-from stepwell.work import task_folders
+from stepwell.core import task_folders
 
 
 @command("prepare", examples=("prepare 2.3", 'prepare k3x9qd --context "Start from src/export.py" --commit'))

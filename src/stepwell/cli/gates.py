@@ -7,12 +7,13 @@ import sys
 import click
 
 from stepwell.cli.base import Call, Reply, command, emit, lines
+from stepwell.core import approvals
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import answers
+from stepwell.core.workflows.answers import Answered
 from stepwell.model.errors import Refused
 from stepwell.render.flows import render_answer
 from stepwell.store.state import hook_state
-from stepwell.work.gates import answers, approvals
-from stepwell.work.gates.answers import Answered
-from stepwell.work.queue import load_queue
 
 
 @command("approve", examples=("approve", "approve k3x9qd"))

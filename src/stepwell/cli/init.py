@@ -8,6 +8,7 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.cli.finishing import describe_result
+from stepwell.core.checks import as_json
 from stepwell.hosts.identity import find_actor
 from stepwell.importers.formats import offers
 from stepwell.install.changes import Change
@@ -17,7 +18,6 @@ from stepwell.model.config import Check
 from stepwell.model.errors import WrongUsage
 from stepwell.model.text import some_of
 from stepwell.store.layout import CONFIG
-from stepwell.work.checks import as_json
 
 
 @command(

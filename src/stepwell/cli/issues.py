@@ -10,11 +10,11 @@ from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_ov
 from stepwell.cli.finishing import report_closed
 from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
 from stepwell.cli.regression import regression_options, tests_given
+from stepwell.core.closing.done import DoneRequest
+from stepwell.core.queue import load_queue
 from stepwell.model.task import PRIORITIES
 from stepwell.render.tasks import task_json
-from stepwell.work.done import DoneRequest
 from stepwell.work.planning import issues
-from stepwell.work.queue import load_queue
 
 
 @click.group("issue")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines
+from stepwell.core import task_history
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
 from stepwell.model.text import did_you_mean, one_line, some_of
@@ -12,8 +14,6 @@ from stepwell.store.project import Project
 from stepwell.store.state import events
 from stepwell.store.state.events import IMPORTED_EVENT, LoggedEvent
 from stepwell.system import clock
-from stepwell.work import history
-from stepwell.work.queue import load_queue
 
 _KINDS = (
     "claim", "transition", "check", "approval", "refusal", "tool", "commit", "handoff", "session",
@@ -52,16 +52,16 @@ def log(
 
 def history_reply(call: Call, task: Task, *, timeline: bool, changes: bool) -> Reply:
     """For `show`."""
-    commits = history.commits_of(call.project, task)
+    commits = task_history.commits_of(call.project, task)
     data, blocks = {}, [f"{task.id}: {task.title}"]
     if timeline:
-        moments = history.timeline(call.project, task, commits)
+        moments = task_history.timeline(call.project, task, commits)
         data["timeline"] = [moment.as_dict() for moment in moments]
-        blocks.append(history.timeline_text(moments))
+        blocks.append(task_history.timeline_text(moments))
     if changes:
-        made = [*commits, *history.uncommitted_work(call.project, task)]
+        made = [*commits, *task_history.uncommitted_work(call.project, task)]
         data["changes"] = [change.as_dict() for change in made]
-        blocks.append(history.changes_text(made))
+        blocks.append(task_history.changes_text(made))
     return call.task_reply(task, "\n\n".join(blocks), **data)
 
 

@@ -9,6 +9,7 @@ import click
 from stepwell.cli.base import Call, Reply, command, emit, lines, owner_option
 from stepwell.cli.finishing import describe_nested, describe_result
 from stepwell.cli.records import Written, commit_option, describe_commit, written
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.model.phase import Criterion, Phase, tag_name
 from stepwell.model.queue import Queue
@@ -18,7 +19,6 @@ from stepwell.store.layout import PHASES, is_under
 from stepwell.store.records.task_files import read_page
 from stepwell.work.planning import phases, rollback
 from stepwell.work.planning.phase_close import close_phase
-from stepwell.work.queue import load_queue
 
 
 @click.group("phase")

@@ -8,15 +8,15 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.cli.records import Written, commit_option, written
+from stepwell.core.commits import changed_under
+from stepwell.core.content import is_work
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.render.tasks import task_json
 from stepwell.store.layout import RECORDS, SPEC, is_under
 from stepwell.store.plan_file import parse_plan
 from stepwell.system import files
-from stepwell.work.commits import changed_under
-from stepwell.work.content import is_work
 from stepwell.work.planning.plan import apply_plan
-from stepwell.work.queue import load_queue
 
 
 @click.group("plan")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import click
 
 from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
+from stepwell.core.next import find_next
+from stepwell.core.queue import load_queue
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.render.status import describe_next
 from stepwell.render.tasks import next_json, task_json
-from stepwell.work.next import find_next
-from stepwell.work.queue import load_queue
 
 
 @command("list", examples=("list", "list --all --json"))

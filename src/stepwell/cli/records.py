@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import click
 
 from stepwell.cli.base import Call, Reply, lines
+from stepwell.core.commits import Commit, commit_records
 from stepwell.model.errors import Refused
 from stepwell.store.state.unfinished import Unfinished
-from stepwell.work.commits import Commit, commit_records
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

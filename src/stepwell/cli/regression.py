@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from stepwell.cli.base import Call
-from stepwell.model.regression import file_of
+from stepwell.core.proof.regression_rules import file_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

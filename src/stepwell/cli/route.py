@@ -8,7 +8,7 @@ from importlib import resources
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines
-from stepwell.model import routing
+from stepwell.core.workflows import routing
 from stepwell.model.errors import WrongUsage
 
 MAX_TEXT = 100_000

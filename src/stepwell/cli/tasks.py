@@ -9,10 +9,10 @@ import click
 
 from stepwell.cli.base import Call, command, owner_option, take_over_option
 from stepwell.cli.records import Written, commit_option, written
+from stepwell.core import tasks
 from stepwell.model.commit_message import shortened
 from stepwell.model.errors import WrongUsage
 from stepwell.model.task import PRIORITIES, Task
-from stepwell.work import tasks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -36,8 +36,8 @@ def _current_guard(layout: Layout, actor: Actor) -> hook_state.Guard | None:
         layout.at(f"{WORK}/{guard.task}/PLAN.md")
     ):
         return guard
+    from stepwell.core.guard_state import refresh
     from stepwell.store.project import Project
-    from stepwell.work.gates.guard import refresh
 
     refresh(Project(layout), actor, with_work=False)
     return hook_state.read_guard(layout)

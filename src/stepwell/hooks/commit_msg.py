@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from stepwell.core.queue import load_queue
 from stepwell.hosts.identity import find_actor
 from stepwell.model.commit_message import (
     RECORDS_TRAILER,
@@ -18,7 +19,6 @@ from stepwell.store.layout import CONFIG, find_repository
 from stepwell.store.project import Project
 from stepwell.store.state import events, hook_state
 from stepwell.system.git import Git
-from stepwell.work.queue import load_queue
 
 _AUTO_COMMENT_CHARACTERS = "#;@!$%^&|:"
 

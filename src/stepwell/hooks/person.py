@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import os
 
+from stepwell.core import approvals
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import answers
+from stepwell.core.workflows.answers import Answered
 from stepwell.hosts.events import Answer, Event, Tool
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
@@ -14,9 +18,6 @@ from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
-from stepwell.work.gates import answers, approvals
-from stepwell.work.gates.answers import Answered
-from stepwell.work.queue import load_queue
 
 _PLUGIN = "stepwell:"
 _YES, _NO = ("approve", "yes"), ("reject", "no")

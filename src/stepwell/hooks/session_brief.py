@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from stepwell.core import guard_state, working_memory
+from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
 from stepwell.install.locations import missing_local_parts, shims_folder
 from stepwell.model.errors import Refused
@@ -11,10 +13,8 @@ from stepwell.render.brief import render_brief
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state, run_folders
 from stepwell.system.shell import quote
-from stepwell.work.continuity import last_session, memory, run_notes, sessions
+from stepwell.work.continuity import last_session, run_notes, sessions
 from stepwell.work.continuity.overview import read_overview
-from stepwell.work.gates import guard
-from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def answer(
 ) -> Answer:
     project = Project(layout)
     queue, trouble = None, ""
-    with memory.TagsAskedOnce(project):
+    with working_memory.TagsAskedOnce(project):
         if event.kind == "session-start":
             try:
                 _export(layout, actor)
@@ -58,7 +58,7 @@ def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], by
         queue = load_queue(project, scanned)
         if queue.active_claim and not queue.active:
             queue = load_queue(project)  # the task may have been added and started since the scan
-        guard.publish(project, queue)
+        guard_state.publish(project, queue)
     if actor.session:
         run_notes.open_folder(project, actor, actor.session, event.host)
         last_session.take_reports(project, actor)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from stepwell.core import claiming, tasks
+from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import shortened
@@ -15,9 +17,7 @@ from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.store.records import task_files, task_notes
 from stepwell.store.state import hook_state
-from stepwell.work import claiming, tasks
 from stepwell.work.continuity.overview import read_overview
-from stepwell.work.queue import load_queue
 
 _HANDOFF = (
     '`stepwell handoff --summary "what was done" --next "the next action" --notes "what the next session must know"{}`'

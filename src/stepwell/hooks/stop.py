@@ -60,8 +60,8 @@ def _is_unfinished(turn: hook_state.Turn, guard: hook_state.Guard, layout: Layou
     if guard.at_gate or hook_state.read_pause(layout):
         return False
     if _stops_at_green(turn, guard):
+        from stepwell.core.checks import are_green
         from stepwell.store.project import Project
-        from stepwell.work.checks import are_green
 
         return not are_green(Project(layout))
     return True

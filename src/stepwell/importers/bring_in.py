@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from stepwell.core import guard_state, working_memory
+from stepwell.core.queue import load_queue
 from stepwell.importers import place_records
 from stepwell.importers.draft import Draft, Report
 from stepwell.importers.haul import Haul, IncomingNotes
@@ -19,9 +21,6 @@ from stepwell.store.records.workflow_files import load_workflows
 from stepwell.store.state import events, imported_events
 from stepwell.store.state.events import LoggedEvent
 from stepwell.store.state.state_md import read_state
-from stepwell.work.continuity import memory
-from stepwell.work.gates import guard
-from stepwell.work.queue import load_queue
 
 MAX_TASKS = 50_000
 
@@ -44,12 +43,12 @@ def bring_in(project: Project, actor: Actor, hauls: list[Haul], *, dry_run: bool
             return report
         imported_events.insert(project, unlogged)
         batch.write_all(project.layout, draft.texts)
-        guard.publish(project)  # even with nothing new: the import before may have been killed just here
+        guard_state.publish(project)  # even with nothing new: the import before may have been killed just here
     if draft.texts:
         summary = f"imported {counted(len(report.tasks), 'task')} from {some_of([haul.path for haul in hauls], 3)}"
         events.record(project.layout, actor, "transition", summary)
     if report.added["handoff"]:
-        memory.record_position(project)
+        working_memory.record_position(project)
     return report
 
 
@@ -80,7 +79,7 @@ def _work_out(draft: Draft, actor: Actor, queue: Queue, hauls: list[Haul]) -> li
         state = read_state(draft.project.layout)
         before = IncomingNotes(next_action=state.next_action, notes=state.notes) if state else IncomingNotes()
         for notes, names in noted:
-            place_records.place_notes(draft, notes, names, before, memory.cursor_id(after))
+            place_records.place_notes(draft, notes, names, before, working_memory.cursor_id(after))
         if state and state.is_edited and report.added["handoff"]:
             report.remarks.append("STATE.md has notes of your own, which stay. The source's are in the journal.")
     return history

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from string import ascii_lowercase
 
+from stepwell.core.tasks import MAX_TITLE
 from stepwell.importers.draft import Draft
 from stepwell.importers.haul import Haul, IncomingPhase, IncomingTask
 from stepwell.model.errors import Refused
@@ -12,7 +13,6 @@ from stepwell.model.task import number_key
 from stepwell.model.text import clip, one_line, slug, some_of
 from stepwell.store.records import frontmatter, phase_files
 from stepwell.store.records.frontmatter import Page
-from stepwell.work.tasks import MAX_TITLE
 
 
 def place_phases(draft: Draft, haul: Haul, phases: dict[str, Phase]) -> None:

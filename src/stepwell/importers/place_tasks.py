@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
+from stepwell.core.tasks import MAX_TITLE
 from stepwell.importers import identity, order
 from stepwell.importers.draft import Draft
 from stepwell.importers.entries import has_unknown_priority, has_unknown_status
@@ -20,7 +21,6 @@ from stepwell.store.layout import TASKS
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
-from stepwell.work.tasks import MAX_TITLE
 
 
 class TaskPlacer:

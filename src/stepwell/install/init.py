@@ -7,6 +7,9 @@ from importlib import resources
 
 import tomlkit
 
+from stepwell.core import checks
+from stepwell.core.checks import Progress
+from stepwell.core.commits import Commit
 from stepwell.install import changes, statusline
 from stepwell.install.changes import Change, Plan
 from stepwell.install.detect import detect_checks, editing_checks
@@ -41,9 +44,6 @@ from stepwell.store.records.config import config_of
 from stepwell.store.records.config_parser import parse_config
 from stepwell.system import files
 from stepwell.system.git_version import require_recent_git
-from stepwell.work import checks
-from stepwell.work.checks import Progress
-from stepwell.work.commits import Commit
 
 TAG = "protocol-initialised"
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
+from stepwell.core import commits
+from stepwell.core.commits import Commit
 from stepwell.install.changes import Plan, files_to_commit
 from stepwell.model.errors import Refused
 from stepwell.model.text import some_of
 from stepwell.store.project import Project
 from stepwell.system.git import nul_list
-from stepwell.work import commits
-from stepwell.work.commits import Commit
 
 
 def commit_own_files(project: Project, plan: Plan, subject: str, *, retry: str, also: list[str]) -> Commit | None:

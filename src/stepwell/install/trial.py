@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from stepwell.core import checks
+from stepwell.core.checks import Progress
+from stepwell.core.content import read_content
+from stepwell.core.proof.scratch.worktree import scratch_worktree
 from stepwell.model.actor import Actor
 from stepwell.model.config import Check
 from stepwell.model.evidence import Evidence
@@ -9,10 +13,6 @@ from stepwell.model.record import Record
 from stepwell.store.project import Project
 from stepwell.store.state import evidence
 from stepwell.system.git import Git
-from stepwell.system.scratch.worktree import scratch_worktree
-from stepwell.work import checks
-from stepwell.work.checks import Progress
-from stepwell.work.content import read_content
 
 
 class Trial(Record):

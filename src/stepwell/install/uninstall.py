@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from stepwell.core.queue import load_queue
 from stepwell.install import changes, git_hook
 from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, without_block
 from stepwell.install.changes import Change, Plan
@@ -26,7 +27,6 @@ from stepwell.model.text import some_of
 from stepwell.store.layout import LOCAL, RECORDS, Layout, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state
-from stepwell.work.queue import load_queue
 
 
 class UninstallReport(Record):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from stepwell.core import guard_state
+from stepwell.core.commits import Commit
 from stepwell.install import changes
 from stepwell.install.changes import Change, Plan
 from stepwell.install.forwarders import restore_lfs_hooks
@@ -14,8 +16,6 @@ from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.store.project import Project
 from stepwell.system import files
-from stepwell.work.commits import Commit
-from stepwell.work.gates import guard
 
 
 class UpgradeReport(Record):
@@ -56,7 +56,7 @@ def upgrade(project: Project, *, dry_run: bool, commit: bool) -> UpgradeReport:
     backups = _migrate(project)  # first: a newer database means that this is the older Stepwell
     changes.apply(plan, dirty=project.git.status().changed)
     restore_lfs_hooks(plan)
-    guard.publish(project)
+    guard_state.publish(project)
     if commit:
         made = commit_own_files(
             project, plan, "chore(install): update Stepwell", retry="stepwell upgrade --commit", also=[]

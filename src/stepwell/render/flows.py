@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import time
 
+from stepwell.core.approvals import approve_skill
+from stepwell.core.subjects import path_of
 from stepwell.model.flow import STALE_HOURS
 from stepwell.model.workflow import stage_of, workflow_of
 from stepwell.store.state import flow_runs
 from stepwell.system import clock
-from stepwell.work.gates.approvals import approve_skill
-from stepwell.work.gates.subjects import path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stepwell.core.workflows.answers import Answered
     from stepwell.model.flow import Flow, Position
     from stepwell.model.gate import Gate
     from stepwell.model.workflow import Transition
     from stepwell.store.project import Project
     from stepwell.work.continuity.overview import Overview
-    from stepwell.work.gates.answers import Answered
 
 _MODE_NOTES = {"automatic": "", "ask": " (ask the person first)", "approval": " (needs a person's approval)"}
 

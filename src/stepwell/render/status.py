@@ -8,11 +8,11 @@ from stepwell.store.layout import WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stepwell.core.next import Next
     from stepwell.model.evidence import Evidence
     from stepwell.model.finding import Finding
     from stepwell.model.task import Task
     from stepwell.work.continuity.overview import Overview
-    from stepwell.work.next import Next
 
 _LISTED = 10
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stepwell.core.next import Next
     from stepwell.model.queue import Queue
     from stepwell.model.task import Task
     from stepwell.work.continuity.overview import Overview
-    from stepwell.work.next import Next
 
 
 def task_json(queue: Queue, task: Task) -> dict[str, object]:

@@ -7,6 +7,9 @@ import random
 import sys
 import time
 
+from stepwell.core import claiming
+from stepwell.core.proof.scratch.worktree import variables_of
+from stepwell.core.queue import load_queue
 from stepwell.hosts.headless.base import Ending, Request, messages_in
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
@@ -20,9 +23,6 @@ from stepwell.store.project import Project
 from stepwell.store.state import events
 from stepwell.system import files, process
 from stepwell.system.git import child_environment
-from stepwell.system.scratch.worktree import variables_of
-from stepwell.work import claiming
-from stepwell.work.queue import load_queue
 
 LEAST_BUDGET = 0.0001  # US dollars; less than this counts as nothing left
 _LONGEST_WAIT = 30  # times the first

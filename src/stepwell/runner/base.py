@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import reduce
 
+from stepwell.core import checks
 from stepwell.model.errors import Refused
 from stepwell.runner.settings import RUN_BRANCH
 from stepwell.runner.worker import Worker, actor_of
@@ -11,7 +12,6 @@ from stepwell.runner.worktrees import opened
 from stepwell.store.layout import PHASES, TASKS
 from stepwell.system import trees
 from stepwell.system.git import Git
-from stepwell.work import checks
 
 
 def set_out(worker: Worker) -> None:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from stepwell.core import approvals, checks, commits
+from stepwell.core.closing import done_gates
+from stepwell.core.content import is_work, read_content, work_of
+from stepwell.core.proof.testcount import is_test_file
+from stepwell.core.queue import load_queue
 from stepwell.model import commit_message
 from stepwell.model.claim import Baseline
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
-from stepwell.model.testcount import is_test_file
 from stepwell.model.text import some_of
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.worker import Worker, actor_of
@@ -16,10 +20,6 @@ from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.state import events
 from stepwell.system import clock, trees
-from stepwell.work import checks, commits, done_gates
-from stepwell.work.content import is_work, read_content, work_of
-from stepwell.work.gates import approvals
-from stepwell.work.queue import load_queue
 
 
 def land(worker: Worker, attempt: Attempt) -> Attempt:

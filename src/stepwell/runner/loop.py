@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
+from stepwell.core.queue import load_queue, note_closing
 from stepwell.hosts.headless.base import Agent
 from stepwell.model.errors import Refused
 from stepwell.model.queue import Queue
@@ -29,7 +30,6 @@ from stepwell.runner.worktrees import Worktrees, opened
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.system import files
-from stepwell.work.queue import load_queue, note_closing
 
 Watch = Callable[[list[Job]], None]
 _KEPT_LOGS = 500

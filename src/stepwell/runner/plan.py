@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
+from stepwell.core.queue import load_queue
 from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
@@ -12,7 +13,6 @@ from stepwell.runner.settings import Options
 from stepwell.store.project import Project
 from stepwell.store.records import phase_files, task_files
 from stepwell.work.planning import issues
-from stepwell.work.queue import load_queue
 
 OVER_LIMIT = "the run reached its limit first"
 

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from stepwell.core import claiming
+from stepwell.core.proof.scratch import submodules
+from stepwell.core.proof.scratch.unsaved import hand_over
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.plan import why_halted
@@ -11,10 +15,6 @@ from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
 from stepwell.store.state import claims
-from stepwell.system.scratch import submodules
-from stepwell.system.scratch.unsaved import hand_over
-from stepwell.work import claiming
-from stepwell.work.queue import load_queue
 
 
 def prepare(worker: Worker, attempt: Attempt) -> Attempt:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import shutil
 
+from stepwell.core import commits
+from stepwell.core.queue import load_queue
 from stepwell.hosts.headless.base import Agent
 from stepwell.hosts.headless.claude import Claude
 from stepwell.hosts.headless.codex import Codex
@@ -17,8 +19,6 @@ from stepwell.store.project import Project
 from stepwell.store.records.config import config_of
 from stepwell.store.records.config_parser import parse_config
 from stepwell.system import files
-from stepwell.work import commits
-from stepwell.work.queue import load_queue
 
 RUN_BRANCH = "stepwell/run"
 _HOSTS = (Claude(), Codex(), Gemini())

@@ -8,11 +8,11 @@ import threading
 import time
 from hashlib import sha256
 
+from stepwell.core.proof.scratch.worktree import variables_of
 from stepwell.model.errors import Refused
 from stepwell.runner.worktrees import Worktrees
 from stepwell.system import process
 from stepwell.system.git import child_environment
-from stepwell.system.scratch.worktree import variables_of
 
 _FETCHED = "refs/stepwell/fetched"
 _REMOTE_SECONDS = 600  # a pre-push hook may run the tests

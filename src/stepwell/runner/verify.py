@@ -5,6 +5,10 @@ from __future__ import annotations
 import os
 import shlex
 
+from stepwell.core import approvals, task_folders
+from stepwell.core.closing.done import DoneRequest, done
+from stepwell.core.proof.scratch import submodules
+from stepwell.core.proof.scratch.unsaved import files_of, unsaved_in
 from stepwell.model import commit_message
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.errors import BadFile, Refused
@@ -20,11 +24,6 @@ from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.system import files, trees
 from stepwell.system.git import Git
-from stepwell.system.scratch import submodules
-from stepwell.system.scratch.unsaved import files_of, unsaved_in
-from stepwell.work import task_folders
-from stepwell.work.done import DoneRequest, done
-from stepwell.work.gates import approvals
 
 _REOPENED = {"status": "pending", "closed": None, "reason": None}
 _OBLIGATIONS = ("id", "step", "after", "halt", "workflow", "severity")

@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from stepwell.core.checks import Progress
+from stepwell.core.proof.scratch.place import Unfit
+from stepwell.core.proof.scratch.worktree import prepare_worktree
 from stepwell.hosts.headless.base import Agent
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
@@ -19,9 +22,6 @@ from stepwell.runner.trunk import Trunk
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state
 from stepwell.system import clock, process
-from stepwell.system.scratch.place import Unfit
-from stepwell.system.scratch.worktree import prepare_worktree
-from stepwell.work.checks import Progress
 
 # An install writes these into the source. Other ignored files may hold secrets, so only `setup` hands them to an agent.
 _VERSION_FILES = ("_version.py", "__version__.py", "version.py")

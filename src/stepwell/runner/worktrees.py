@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
+from stepwell.core.proof.scratch import worktree as scratch
+from stepwell.core.proof.scratch.place import delete_folder, support_of
+from stepwell.core.proof.scratch.unsaved import is_held, mark_as_copy, unsaved_in
 from stepwell.model.text import slug
 from stepwell.store.layout import RECORDS, Layout, is_under
 from stepwell.store.project import Project, open_project
 from stepwell.system import files
 from stepwell.system.git import Git
-from stepwell.system.scratch import worktree as scratch
-from stepwell.system.scratch.place import delete_folder, support_of
-from stepwell.system.scratch.unsaved import is_held, mark_as_copy, unsaved_in
 
 BRANCH_PREFIX = "stepwell/task/"
 _LANDING, _RECORDS = "_landing", "_records"  # no attempt's name begins with an underscore

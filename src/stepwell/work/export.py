@@ -6,13 +6,13 @@ import json
 import re
 from typing import Any
 
+from stepwell.core.queue import load_queue
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task, step_key
 from stepwell.store.project import Project
 from stepwell.store.records.task_files import read_page
 from stepwell.system import files
-from stepwell.work.queue import load_queue
 
 VERSION = 1  # of `export json`
 _TYPED_KEYS = ("id", "title", "status", "step", "after", "command", "model", "reason", "halt", "restart", "created")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from stepwell.core.next import Next
+from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
 from stepwell.model.record import Record
 from stepwell.model.text import counted
 from stepwell.store.project import Project
 from stepwell.store.state import events
-from stepwell.work.next import Next
 from stepwell.work.planning import issues
-from stepwell.work.queue import load_queue
 
 _CAP_CONDITION = "iteration_budget_hit"
 _FOR_A_PERSON = ("bootstrap", "gate", "blocked", "done")

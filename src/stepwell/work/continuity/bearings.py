@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from stepwell.core import working_memory
 from stepwell.model.finding import ERROR, Fault
 from stepwell.model.record import Record
 from stepwell.store.state import snapshots
-from stepwell.work.continuity import last_session, memory
+from stepwell.work.continuity import last_session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,14 +30,14 @@ class Bearings(Record):
 
 
 def take_bearings(project: Project, actor: Actor, queue: Queue, state: State | None, status: Status) -> Bearings:
-    subject, tag = memory.describe_head(project, status.head)
+    subject, tag = working_memory.describe_head(project, status.head)
     precompacts = (each.path for each in snapshots.all_snapshots(project.layout) if each.kind == snapshots.PRECOMPACT)
     cursor = queue.active or queue.by_id.get((state and state.next_task) or "")
     return Bearings(
         branch=status.branch or "detached",
         commit=status.head or "none",
         subject=subject,
-        is_dirty=bool(memory.dirty_files(status)),
+        is_dirty=bool(working_memory.dirty_files(status)),
         tag=tag,
         precompact=next(precompacts, None),
         last_sessions=last_session.reports_for(project, actor, state.handoff if state else ""),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from stepwell.core import approvals
+from stepwell.core.workflows import flows
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.store.state import hook_state, index
-from stepwell.work.gates import approvals, flows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import time
 
+from stepwell.core import task_folders, working_memory
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flow_recovery
 from stepwell.model.actor import Actor
 from stepwell.model.errors import WrongUsage
 from stepwell.model.queue import Queue
@@ -14,10 +17,7 @@ from stepwell.store.records.journal import Handoff
 from stepwell.store.state import events
 from stepwell.store.state.state_md import write_state
 from stepwell.system import clock, files
-from stepwell.work import task_folders
-from stepwell.work.continuity import memory, run_notes
-from stepwell.work.gates import flow_recovery
-from stepwell.work.queue import load_queue
+from stepwell.work.continuity import run_notes
 
 MAX_TEXT = 100_000
 
@@ -30,7 +30,7 @@ def hand_off(
         raise WrongUsage(f"A handoff's texts may have {MAX_TEXT:,} characters each.", "Put the rest in a file.")
     with project.writing():
         queue = load_queue(project)
-        state, _ = memory.current_state(project, queue)
+        state, _ = working_memory.current_state(project, queue)
         status = project.git.status()
         handoff = Handoff(
             name=journal.new_entry_name(),
@@ -41,12 +41,12 @@ def hand_off(
             summary=_tidy(summary) or _default_summary(project, queue, state.handoff),
             next_action=state.next_action if next_action is None else _tidy(next_action),
             notes=state.notes if notes is None else _tidy(notes),
-            next_task=state.next_task if next_action is None else memory.cursor_id(queue),
+            next_task=state.next_task if next_action is None else working_memory.cursor_id(queue),
             in_flight=[flow_recovery.in_flight(project, queue.active)] if queue.active else [],
         )
         run_notes.keep(project, actor, handoff.name)
         journal.write_handoff(project.layout, handoff)
-        write_state(project.layout, memory.with_git_facts(project, memory.state_from(handoff), status))
+        write_state(project.layout, working_memory.with_git_facts(project, working_memory.state_from(handoff), status))
         project.database.run("UPDATE sessions SET handed_off_at = ? WHERE id = ?", time.time(), actor.session)
     events.record(project.layout, actor, "handoff", handoff.path, task=queue.active.id if queue.active else None)
     if queue.active:

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+from stepwell.core import working_memory
+from stepwell.core.next import find_next
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flow_recovery
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.records import task_notes
 from stepwell.store.state import evidence, hook_state
-from stepwell.work.continuity import memory
 from stepwell.work.continuity.bearings import take_bearings
-from stepwell.work.gates import flow_recovery
 from stepwell.work.integrity import drift
-from stepwell.work.next import find_next
-from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from stepwell.core.next import Next
     from stepwell.model.actor import Actor
     from stepwell.model.config import Config
     from stepwell.model.errors import Problem
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from stepwell.system.git import Status
     from stepwell.work.authoring.waiting_documents import Waiting
     from stepwell.work.continuity.bearings import Bearings
-    from stepwell.work.next import Next
 
 
 class Overview(Record):
@@ -62,7 +62,7 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
     queue = queue or load_queue(project)
     problems = [project.config_error.problem] if project.config_error else []
     try:
-        state, other_handoffs = memory.current_state(project, queue)
+        state, other_handoffs = working_memory.current_state(project, queue)
     except BadFile as error:
         state, other_handoffs = None, []
         problems.append(error.problem)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from stepwell.core import working_memory
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.text import counted
 from stepwell.store.layout import STATE
 from stepwell.store.state import events, snapshots
 from stepwell.store.state.state_md import read_state, write_state
-from stepwell.work.continuity import last_session, memory
-from stepwell.work.queue import load_queue
+from stepwell.work.continuity import last_session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,10 +21,10 @@ if TYPE_CHECKING:
 def take(project: Project, kind: str) -> Snapshot | None:
     """A snapshot of the up-to-date state, flagged when the tree is dirty."""
     try:
-        memory.current_state(project, load_queue(project))
+        working_memory.current_state(project, load_queue(project))
     except BadFile:
         pass  # it is copied as it is
-    snapshot = snapshots.take(project.layout, kind, memory.dirty_files(project.git.status()))
+    snapshot = snapshots.take(project.layout, kind, working_memory.dirty_files(project.git.status()))
     if not project.config_error:
         snapshots.prune(project.layout, project.config.snapshots)
     return snapshot
@@ -47,7 +48,7 @@ def find(project: Project, name: str | None) -> Snapshot:
         start = name.rpartition("/")[2].removesuffix(".md")
         found = (each for each in snapshots.all_snapshots(project.layout) if start and each.name.startswith(start))
     else:
-        found = (snapshot for snapshot, _ in memory.readable_snapshots(project))
+        found = (snapshot for snapshot, _ in working_memory.readable_snapshots(project))
     if snapshot := next(found, None):
         return snapshot
     if name:
@@ -82,10 +83,12 @@ def restore(project: Project, actor: Actor, snapshot: Snapshot) -> Snapshot | No
         except BadFile:
             present = None
         copy = snapshots.take(layout, snapshots.RESTORE) if present else None
-        base = present or memory.with_git_facts(project, memory.rebuilt_state(project), project.git.status())
+        base = present or working_memory.with_git_facts(
+            project, working_memory.rebuilt_state(project), project.git.status()
+        )
         # The digest stays, so the sections count as edited and no handoff that is already here replaces them.
         state = base.replace(next_action=saved.next_action, notes=saved.notes, next_task=saved.next_task, lost="")
-        copy = write_state(layout, memory.with_cursor(state, load_queue(project))) or copy
+        copy = write_state(layout, working_memory.with_cursor(state, load_queue(project))) or copy
     events.record(layout, actor, "snapshot", f"restored {snapshot.name}")
     return copy
 

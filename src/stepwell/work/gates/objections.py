@@ -60,8 +60,8 @@ def _to_program(limits: Limits, command: Command) -> str | None:
     if limits.discussing and (commits or shell_effects.stepwell_moves_on(command)):
         return limits.why_read_only()
     if commits and guard and limits.guards_commits:
+        from stepwell.core.guard_state import why_no_commit
         from stepwell.store.project import Project
-        from stepwell.work.gates.guard import why_no_commit
 
         return why_no_commit(Project(limits.layout))
     return None

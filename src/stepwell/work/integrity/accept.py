@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from stepwell.core import claiming, commits, guard_state, working_memory
+from stepwell.core.content import read_content, work_of
+from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.commit_message import TASK_TRAILER
@@ -13,12 +16,7 @@ from stepwell.store.project import Project
 from stepwell.store.state import claims, drift_marks, events
 from stepwell.store.state.state_md import State, write_state
 from stepwell.system.git import Status
-from stepwell.work import claiming, commits
-from stepwell.work.content import read_content, work_of
-from stepwell.work.continuity import memory
-from stepwell.work.gates import guard
 from stepwell.work.integrity.drift import find_drift
-from stepwell.work.queue import load_queue
 
 
 class Accepted(Record):
@@ -37,8 +35,8 @@ def accept(project: Project, actor: Actor, *, take_over: bool = False) -> Accept
     with project.writing():
         queue, status = load_queue(project), project.git.status()
         _move_task(project, actor, queue, status, take_over)
-        state = _state(project, queue) or memory.with_cursor(memory.rebuilt_state(project), queue)
-        copy = write_state(project.layout, memory.with_git_facts(project, state.replace(lost=""), status))
+        state = _state(project, queue) or working_memory.with_cursor(working_memory.rebuilt_state(project), queue)
+        copy = write_state(project.layout, working_memory.with_git_facts(project, state.replace(lost=""), status))
     drift_marks.set_aside(project, list(filter(_can_be_accepted, present_drift(project))))
     left = present_drift(project)
     accepted = [finding for finding in before if finding not in left]
@@ -50,7 +48,7 @@ def accept(project: Project, actor: Actor, *, take_over: bool = False) -> Accept
 
 def _state(project: Project, queue: Queue) -> State | None:
     try:
-        return memory.current_state(project, queue)[0]
+        return working_memory.current_state(project, queue)[0]
     except BadFile:
         return None
 
@@ -67,7 +65,7 @@ def _move_task(project: Project, actor: Actor, queue: Queue, status: Status, tak
     if baseline.head and not project.git.is_ancestor(baseline.head):
         moved = _started_here(project, moved, task.id, status.head)
     claims.save_baseline(project, task.id, moved)
-    guard.publish(project)
+    guard_state.publish(project)
 
 
 def _started_here(project: Project, baseline: Baseline, task_id: str, head: str | None) -> Baseline:

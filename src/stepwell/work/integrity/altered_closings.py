@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from stepwell.core.content import read_content
 from stepwell.model.closing import entries, result_of
 from stepwell.model.commit_message import EVIDENCE_TRAILER
 from stepwell.model.finding import ALARM, ALTERED, Finding
@@ -17,7 +18,6 @@ from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.past_commits import PastCommit
 from stepwell.store.state import evidence
 from stepwell.system import trees
-from stepwell.work.content import read_content
 from stepwell.work.integrity.closings import reopening
 from stepwell.work.integrity.past import Past, Version
 

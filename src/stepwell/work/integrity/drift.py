@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stepwell.core import working_memory
 from stepwell.model.errors import BadFile
 from stepwell.model.finding import ACCEPT, ALARM, NOTICE, Finding
 from stepwell.model.text import clip, counted
@@ -9,7 +10,6 @@ from stepwell.store.layout import STATE
 from stepwell.store.state import answer_cache, claims
 from stepwell.store.state.state_md import read_state
 from stepwell.system.shell import quote
-from stepwell.work.continuity import memory
 from stepwell.work.integrity import drift_records
 
 TYPE_CHECKING = False
@@ -66,7 +66,7 @@ def unreadable_state(project: Project) -> list[Finding]:
     try:
         read_state(project.layout)
     except BadFile as error:
-        snapshot = memory.snapshot_ahead_of(project, memory.rebuilt_state(project))
+        snapshot = working_memory.snapshot_ahead_of(project, working_memory.rebuilt_state(project))
         fix = f"stepwell snapshot restore {snapshot.name}" if snapshot else ACCEPT
         return [_about_state("unparseable", ALARM, "a STATE.md that can be read", error.message, fix)]
     return []
@@ -98,7 +98,7 @@ def _moves(project: Project, queue: Queue, state: State, status: Status) -> list
     branch, commit, uncommitted, tag = (
         "" if _is_placeholder(fact) else fact.partition(" ")[0] for fact in state.git_facts
     )
-    dirty = memory.describe_dirty(status)
+    dirty = working_memory.describe_dirty(status)
     is_dirtied = uncommitted.lower() in ("none", "no") and dirty != "none" and not queue.active_claim
     moves = {
         "branch-mismatch": (branch, branch != (status.branch or "none") and (status.branch or "detached HEAD")),
@@ -115,7 +115,7 @@ def _moves(project: Project, queue: Queue, state: State, status: Status) -> list
 
 def _is_lost_tag(project: Project, queue: Queue, tag: str) -> bool:
     """A closed phase's own tag has its own finding, with a better repair."""
-    return not any(phase.tag == tag for phase in queue.phases) and tag not in memory.own_tags(project, queue)
+    return not any(phase.tag == tag for phase in queue.phases) and tag not in working_memory.own_tags(project, queue)
 
 
 def _new_commits(project: Project, recorded: str, head: str | None) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
+from stepwell.core import working_memory
 from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import tag_name
 from stepwell.model.text import counted, some_of
@@ -11,7 +12,6 @@ from stepwell.store.layout import DECISIONS, PHASES, TASKS
 from stepwell.store.state import answer_cache, drift_marks
 from stepwell.system import files
 from stepwell.system.shell import quote
-from stepwell.work.continuity import memory
 from stepwell.work.integrity.drift_commits import in_new_commits
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ def find(project: Project, queue: Queue, state: State | None, status: Status, li
     problems = [
         *([project.config_error.problem] if project.config_error else []),
         *queue.problems,
-        *memory.handoffs_after(project, state.handoff if state else "")[1],
+        *working_memory.handoffs_after(project, state.handoff if state else "")[1],
     ]
     findings = [
         *map(unreadable, problems[:limit]),
@@ -64,7 +64,7 @@ def unreadable(problem: Problem) -> Finding:
 
 
 def phase_findings(project: Project, queue: Queue, head: str | None) -> Iterator[Finding]:
-    tags = memory.own_tags(project, queue) if queue.phases else {}
+    tags = working_memory.own_tags(project, queue) if queue.phases else {}
     is_shallow = cache(lambda: project.git.run("rev-parse", "--is-shallow-repository") == "true")
     for phase in queue.phases:
         tag = tag_name(project.config, phase)

@@ -6,6 +6,9 @@ import os
 from collections.abc import Callable, Iterator
 from string import ascii_lowercase
 
+from stepwell.core import guard_state, tasks, working_memory
+from stepwell.core.commits import changed_under
+from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.phase import PhaseText, tag_name
@@ -20,14 +23,9 @@ from stepwell.store.records.frontmatter import Page
 from stepwell.store.state import events, snapshots
 from stepwell.store.state.state_md import typed_sections
 from stepwell.system import files
-from stepwell.work import tasks
-from stepwell.work.commits import changed_under
-from stepwell.work.continuity import memory
-from stepwell.work.gates import guard
 from stepwell.work.integrity.validate import steps_by_age, twins, validate
 from stepwell.work.planning import phases
 from stepwell.work.planning.phase_close import close_phase
-from stepwell.work.queue import load_queue
 
 _READERS: dict[str, Callable[[Page], object]] = {
     TASKS: task_files.task_of,
@@ -44,7 +42,7 @@ def fix(project: Project, actor: Actor) -> list[str]:
         done += _renumber_steps(project, load_queue(project))
         done += _renumber_decisions(project)
         done += _tidy(project, load_queue(project))
-        guard.publish(project)
+        guard_state.publish(project)
     done += _missing_tags(project, actor)
     for line in done:
         events.record(project.layout, actor, "repair", line)
@@ -185,7 +183,7 @@ def _phase_file(project: Project, number: str) -> str:
 
 def _missing_tags(project: Project, actor: Actor) -> Iterator[str]:
     queue = load_queue(project)
-    tags, numbers = memory.own_tags(project, queue), [phase.number for phase in queue.phases]
+    tags, numbers = working_memory.own_tags(project, queue), [phase.number for phase in queue.phases]
     for phase in queue.phases:
         tag = tag_name(project.config, phase)
         is_due = phase.result not in (None, "imported") and tag not in tags and numbers.count(phase.number) == 1

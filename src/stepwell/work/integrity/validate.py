@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.finding import ALARM, ERROR, WARNING, Fault, Finding
 from stepwell.model.phase import Phase
@@ -26,7 +27,6 @@ from stepwell.system import files
 from stepwell.system.shell import quote
 from stepwell.work.continuity.bearings import missing_phase
 from stepwell.work.integrity import closings, drift, drift_records
-from stepwell.work.queue import load_queue
 
 FIX = "stepwell validate --fix"
 _CYCLES_REPORTED = 20

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 
+from stepwell.core.queue import load_queue
+from stepwell.core.tasks import checked_title
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused, WrongUsage
 from stepwell.store import decisions
@@ -15,8 +17,6 @@ from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_files import read_page
 from stepwell.store.state import events
 from stepwell.system import clock, files
-from stepwell.work.queue import load_queue
-from stepwell.work.tasks import checked_title
 
 
 def propose(project: Project, actor: Actor, title: str, sections: Mapping[str, str]) -> Decision:

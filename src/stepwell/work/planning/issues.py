@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from stepwell.core import approvals, claiming, guard_state, tasks
+from stepwell.core.checks import Progress, silent
+from stepwell.core.closing.done import Closed, DoneRequest, done
+from stepwell.core.content import read_content
+from stepwell.core.proof import regression
+from stepwell.core.queue import load_queue
+from stepwell.core.tasks import checked_title
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.task import Task
@@ -14,14 +21,6 @@ from stepwell.store.records import journal, markdown, task_files
 from stepwell.store.state import claims, events, issue_openings
 from stepwell.store.state.issue_openings import Opening
 from stepwell.system import clock, files
-from stepwell.work import claiming, tasks
-from stepwell.work.checks import Progress, silent
-from stepwell.work.content import read_content
-from stepwell.work.done import Closed, DoneRequest, done
-from stepwell.work.gates import approvals, guard
-from stepwell.work.planning import regression
-from stepwell.work.queue import load_queue
-from stepwell.work.tasks import checked_title
 
 SECTIONS = ("Symptom", "Repro", "Hypothesis")
 NO_HYPOTHESIS = "blocker_no_hypothesis"
@@ -90,7 +89,7 @@ def close_issue(project: Project, actor: Actor, request: DoneRequest, progress: 
                     claims.delete_baselines(project, task.id)
                 if task.id in queue.claims:
                     claims.save_claim(project, queue.claims[task.id])
-                    guard.publish(project)
+                    guard_state.publish(project)
         raise
 
 

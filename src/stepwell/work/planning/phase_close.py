@@ -8,6 +8,11 @@ from __future__ import annotations
 import re
 from functools import partial
 
+from stepwell.core import approvals, checks, commits, tasks, working_memory
+from stepwell.core.checks import Progress, silent
+from stepwell.core.commits import Commit
+from stepwell.core.content import Content, holds_what_was_checked, is_work, read_content
+from stepwell.core.queue import load_queue
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import RECORDS_TRAILER
@@ -27,14 +32,7 @@ from stepwell.store.records.frontmatter import Page
 from stepwell.store.state import events, issue_openings, provisional
 from stepwell.system import clock, files
 from stepwell.system.git_commit import TreeRefused
-from stepwell.work import checks, commits, tasks
-from stepwell.work.checks import Progress, silent
-from stepwell.work.commits import Commit
-from stepwell.work.content import Content, holds_what_was_checked, is_work, read_content
-from stepwell.work.continuity import memory
-from stepwell.work.gates import approvals
 from stepwell.work.planning import phase_tags, phases
-from stepwell.work.queue import load_queue
 
 _REASON = re.compile(r" (?:\u2014|\u2013|--?) ")
 
@@ -61,7 +59,7 @@ def close_phase(project: Project, actor: Actor, number: str | None = None, progr
         phase_tags.put(project, closed.phase, closed.tag, closed.commit.hash if closed.commit else None)
         with project.writing():
             approvals.forget(project, phase.ref)
-        memory.record_position(project)
+        working_memory.record_position(project)
     if closed.commit:
         summary = f"closed phase {phase.number}: {closed.tag}"
         events.record(project.layout, actor, "transition", summary, commit=closed.commit.hash)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from stepwell.core.content import work_of
 from stepwell.model.errors import Refused
 from stepwell.model.phase import Phase, tag_name
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
 from stepwell.store.records import history
 from stepwell.system import clock
-from stepwell.work.content import work_of
 
 BACKUPS = "refs/stepwell/backup"
 

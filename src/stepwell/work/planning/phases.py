@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from stepwell.core.queue import load_queue
+from stepwell.core.tasks import checked_title
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.phase import Phase, PhaseText
@@ -17,8 +19,6 @@ from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_files import read_page
 from stepwell.store.state import events
 from stepwell.system import files
-from stepwell.work.queue import load_queue
-from stepwell.work.tasks import checked_title
 
 
 def add_phase(

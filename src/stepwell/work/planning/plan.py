@@ -9,6 +9,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from stepwell.core import approvals, guard_state, tasks
+from stepwell.core.queue import load_queue
+from stepwell.core.tasks import checked_title
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.phase import Phase, PhaseText
@@ -24,12 +27,8 @@ from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.workflow_files import load_workflow
 from stepwell.store.state import events
 from stepwell.system import clock, files
-from stepwell.work import tasks
-from stepwell.work.gates import approvals, guard
 from stepwell.work.planning import phases, plan_steps
 from stepwell.work.planning.plan_steps import References, Slot
-from stepwell.work.queue import load_queue
-from stepwell.work.tasks import checked_title
 
 REMOVED = "removed from the plan"
 _SPEC_MARK = re.compile(r"\n*<!-- plan: (\w+) -->\n?")
@@ -60,7 +59,7 @@ def apply_plan(project: Project, actor: Actor, plan: Plan, *, dry_run: bool = Fa
         steps = draft.add_steps()
         if not dry_run:
             batch.write_all(project.layout, draft.texts)
-            guard.publish(project)
+            guard_state.publish(project)
     if draft.changes and not dry_run:
         events.record(project.layout, actor, "transition", f"applied {plan.path}: {len(draft.changes)} records")
     return Applied(changes=draft.changes, notes=draft.notes, steps=steps)

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Hashable, Iterator
 from difflib import SequenceMatcher
 
+from stepwell.core.tasks import MAX_TITLE, new_id
 from stepwell.model.errors import BadFile
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task, step_key
 from stepwell.store.plan_file import Plan, PlannedStep
-from stepwell.work.tasks import MAX_TITLE, new_id
 
 _ALIKE = 0.8
 

@@ -9,6 +9,9 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from stepwell.core import approvals, commits, working_memory
+from stepwell.core.content import is_work, read_content
+from stepwell.core.queue import load_queue
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
@@ -23,13 +26,8 @@ from stepwell.store.records import batch, history, task_files
 from stepwell.store.state import events, hook_state
 from stepwell.system import clock, files, trees
 from stepwell.system.git import nul_list
-from stepwell.work import commits
-from stepwell.work.content import is_work, read_content
-from stepwell.work.continuity import memory
-from stepwell.work.gates import approvals
 from stepwell.work.planning import phases
 from stepwell.work.planning.phase_tags import BACKUPS
-from stepwell.work.queue import load_queue
 
 # Where hosts keep hooks, skills and instructions. Files there that mention Stepwell are its wiring, not code.
 _WIRING = (":(glob).*/**", ".mcp.json", "opencode.json", "CLAUDE.md", "AGENTS.md", "GEMINI.md")
@@ -118,7 +116,7 @@ def roll_back(
                     project.layout, actor, "transition", f"reopened by a rollback to {plan.tag}", task=task_id
                 )
             approvals.forget(project, phase.ref)
-        memory.record_position(project)
+        working_memory.record_position(project)
         files.remove(_saved_plan(project))
     events.record(project.layout, actor, "transition", f"rolled back to {plan.tag}", commit=commit)
     return plan, commit

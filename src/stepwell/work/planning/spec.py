@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from stepwell.core.tasks import checked_title
 from stepwell.model.actor import Actor
 from stepwell.model.text import one_line
 from stepwell.store import spec
@@ -13,7 +14,6 @@ from stepwell.store.records.frontmatter import Page
 from stepwell.store.spec import Amendment
 from stepwell.store.state import events
 from stepwell.system import clock, files
-from stepwell.work.tasks import checked_title
 
 
 def amend(project: Project, actor: Actor, title: str, kind: str, scope: str, sections: Mapping[str, str]) -> Amendment:

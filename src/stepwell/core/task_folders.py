@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from stepwell.core import task_history
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
 from stepwell.store.layout import RECORDS
@@ -12,19 +14,17 @@ from stepwell.store.records import templated
 from stepwell.store.records.task_files import read_page
 from stepwell.store.records.task_notes import CONTEXT, PLAN, folder_of
 from stepwell.system import files
-from stepwell.work import history
-from stepwell.work.queue import load_queue
 
 
 def lay_out(project: Project, task: Task, *, is_new: bool = False) -> None:
     """Make the missing files and renew the generated ones. A task that `is_new` has no work to ask git about."""
-    commits = [] if is_new else history.commits_of(project, task, whole_history=False)
-    changes = [] if is_new else [*commits, *history.uncommitted_work(project, task)]
+    commits = [] if is_new else task_history.commits_of(project, task, whole_history=False)
+    changes = [] if is_new else [*commits, *task_history.uncommitted_work(project, task)]
     if task.result:
         changes = [each if each.commit else each.replace(subject="The commit that closes the task") for each in changes]
     generated = {
-        "timeline": history.timeline_text(history.timeline(project, task, commits)),
-        "changes": history.changes_text(changes),
+        "timeline": task_history.timeline_text(task_history.timeline(project, task, commits)),
+        "changes": task_history.changes_text(changes),
     }
     _put(project, task, templated.templates(project.layout, "task"), generated)
 

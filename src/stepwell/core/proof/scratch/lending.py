@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from stepwell.core.proof.scratch import python
+from stepwell.core.proof.scratch.place import Unfit, delete_folder, is_inside, support_of
 from stepwell.system.git import Git, nul_list
-from stepwell.system.scratch import python
-from stepwell.system.scratch.place import Unfit, delete_folder, is_inside, support_of
 
 _PACKAGE_FOLDERS = ("node_modules", "vendor", "bower_components", "__pypackages__")
 _CACHES = (".cache", ".vite")

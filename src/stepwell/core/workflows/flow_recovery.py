@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stepwell.core.workflows import flows
 from stepwell.model.errors import Refused
 from stepwell.model.flow import Flow, Visit
 from stepwell.model.workflow import Chart, place_of
@@ -9,7 +10,6 @@ from stepwell.store.layout import JOURNAL
 from stepwell.store.records import journal
 from stepwell.store.state import flow_runs
 from stepwell.system import clock, files
-from stepwell.work.gates import flows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def enter(project: Project, actor: Actor, task: Task, *, resumed: bool) -> None:
     flow = flow_runs.read_flow(project, task.id)
     if not (flow or task.workflow):
         return
-    from stepwell.work.content import read_content
+    from stepwell.core.content import read_content
 
     if (handed := _handed_off(project, task, flow)) is not None:
         flows.end(project, task.id, "restarted")

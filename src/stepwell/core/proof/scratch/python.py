@@ -7,7 +7,7 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
-from stepwell.system.scratch.place import is_inside, support_of
+from stepwell.core.proof.scratch.place import is_inside, support_of
 
 _LARGEST_SCRIPT = 1024 * 1024
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.text import counted, one_line
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
@@ -10,7 +11,6 @@ from stepwell.store.records.journal import Handoff
 from stepwell.store.state import answer_cache, snapshots
 from stepwell.store.state.state_md import State, read_state, write_state
 from stepwell.system.spawn import meanwhile
-from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import time
 
+from stepwell.core import approvals, guard_state, task_folders, working_memory
+from stepwell.core.content import has_commits, read_content, split_changes
+from stepwell.core.next import why_stuck
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flow_recovery
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline, Claim
 from stepwell.model.errors import Refused
@@ -13,12 +18,6 @@ from stepwell.model.task import Task
 from stepwell.store.layout import find_repository
 from stepwell.store.project import Project
 from stepwell.store.state import claims, events, hook_state
-from stepwell.work import task_folders
-from stepwell.work.content import has_commits, read_content, split_changes
-from stepwell.work.continuity import memory
-from stepwell.work.gates import approvals, flow_recovery, guard
-from stepwell.work.next import why_stuck
-from stepwell.work.queue import load_queue
 
 
 def claim(project: Project, actor: Actor, ref: str | None = None, *, take_over: bool = False) -> Task:
@@ -27,7 +26,7 @@ def claim(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
         task = queue.find(ref) if ref else _first_ready(queue)
         _require_startable(queue, task)
         hold(project, actor, queue, task, take_over=take_over)
-        guard.publish(project)
+        guard_state.publish(project)
     return task
 
 
@@ -46,10 +45,10 @@ def start(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
             claims.save_claim(project, held.replace(started_at=time.time()))
             project.database.run("DELETE FROM parked WHERE task = ?", task.id)
         flow_recovery.enter(project, actor, task, resumed=resumed)
-        guard.publish(project)
+        guard_state.publish(project)
     if not resumed:
         events.record(project.layout, actor, "transition", "started", task=task.id)
-        memory.record_position(project)
+        working_memory.record_position(project)
     task_folders.lay_out(project, task, is_new=not resumed)
     return task, resumed
 
@@ -64,7 +63,7 @@ def release(project: Project, actor: Actor, ref: str | None = None, *, take_over
             held = queue.active_claim or next((c for c in queue.claims.values() if c.owner == actor.owner), None)
             task_id = held.task if held else named_or_active(queue, None).id
         give_up(project, actor, queue, task_id, take_over=take_over)
-        guard.publish(project)
+        guard_state.publish(project)
     return task_id
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from stepwell.core import subjects
+from stepwell.core.subjects import digest as digest
 from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
 from stepwell.store.state import events, hook_state
 from stepwell.system import clock
-from stepwell.work.gates import subjects
-from stepwell.work.gates.subjects import digest as digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

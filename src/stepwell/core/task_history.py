@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from stepwell.core.content import read_content, split_changes
 from stepwell.model.commit_message import TASK_TRAILER
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
@@ -16,7 +17,6 @@ from stepwell.store.records import journal
 from stepwell.store.records.task_files import read_page
 from stepwell.store.state import claims, events, hook_state
 from stepwell.system import clock, files
-from stepwell.work.content import read_content, split_changes
 
 _DAY = 24 * 3600
 

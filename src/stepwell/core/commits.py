@@ -6,6 +6,9 @@ import os
 from collections.abc import Callable
 from pathlib import PurePath
 
+from stepwell.core import guard_state, working_memory
+from stepwell.core.content import read_content, split_changes
+from stepwell.core.queue import load_queue
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER
@@ -18,10 +21,6 @@ from stepwell.store.records import journal
 from stepwell.store.state import claims, events, hook_state
 from stepwell.system import files, git_commit, trees
 from stepwell.system.git import GitFailed
-from stepwell.work.content import read_content, split_changes
-from stepwell.work.continuity import memory
-from stepwell.work.gates import guard
-from stepwell.work.queue import load_queue
 
 _PATHSPECS = 200  # git compares every file with every pathspec, and a command line has a limit
 
@@ -34,7 +33,7 @@ class Commit(Record):
 
 def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commit | None:
     """During a task, its work so far. At other times what is staged or, with nothing staged, every change."""
-    guard.require_may_commit(project, actor)
+    guard_state.require_may_commit(project, actor)
     with project.committing():
         require_no_operation(project)
         require_no_conflict(project.git.status().conflicts)
@@ -57,7 +56,7 @@ def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commi
         events.record(
             project.layout, actor, "commit", commit.subject, task=task.id if task else None, commit=commit.hash
         )
-        memory.record_position(project)
+        working_memory.record_position(project)
     return commit
 
 

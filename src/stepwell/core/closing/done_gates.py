@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from stepwell.core import approvals
+from stepwell.core.content import Content
+from stepwell.core.proof.testcount import is_test_file
+from stepwell.core.subjects import describe_checks
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.config import Check
@@ -9,13 +13,9 @@ from stepwell.model.errors import WrongUsage
 from stepwell.model.evidence import Evidence
 from stepwell.model.gate import Gate
 from stepwell.model.task import Task
-from stepwell.model.testcount import is_test_file
 from stepwell.model.text import some_of
 from stepwell.store.project import Project
 from stepwell.store.state import evidence
-from stepwell.work.content import Content
-from stepwell.work.gates import approvals
-from stepwell.work.gates.subjects import describe_checks
 
 
 def checks_to_run(project: Project, actor: Actor, task: Task, baseline: Baseline) -> list[Check]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from stepwell.core import approvals
 from stepwell.model.record import Record
 from stepwell.model.text import counted
 from stepwell.store.state import evidence
-from stepwell.work.gates import approvals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def red_checks(project: Project) -> list[Evidence]:
     checks = project.config.checks
     if all((last := evidence.latest_here(project, check.command)) is None or last.green for check in checks):
         return []
-    from stepwell.work.content import read_content
+    from stepwell.core.content import read_content
 
     work = read_content(project).work
     found = (evidence.latest_for(project, check.command, work) for check in checks)

@@ -7,6 +7,9 @@ import string
 from collections.abc import Mapping
 from typing import Any
 
+from stepwell.core import approvals, claiming, guard_state
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flows
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.queue import Queue
@@ -17,9 +20,6 @@ from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.state import claims, events
 from stepwell.system import clock, files
-from stepwell.work import claiming
-from stepwell.work.gates import approvals, flows, guard
-from stepwell.work.queue import load_queue
 
 MAX_TITLE = 500
 _ID_LETTERS = "bcdfghjkmnpqrstvwxz"  # no vowels, so that an id is never a word
@@ -53,7 +53,7 @@ def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) ->
                 message = f"That would make a circle of dependencies: {' -> '.join(circle)}."
                 raise Refused("cycle", message, "Remove one of them first: `stepwell edit ID --no-after`.")
         task = task_files.update(project.layout, task, changes)
-        guard.publish(project)
+        guard_state.publish(project)
     events.record(project.layout, actor, "transition", f"edited: {', '.join(changes)}", task=task.id)
     return task
 
@@ -107,7 +107,7 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
         if task.status == "done" or (task.status, status) == ("dropped", "blocked"):
             raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
         if status == "dropped":
-            from stepwell.work.planning.regression import require_droppable
+            from stepwell.core.proof.regression import require_droppable
 
             require_droppable(project, actor, task)
         claiming.give_up(project, actor, queue, task.id, take_over=take_over)
@@ -116,7 +116,7 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
             claims.delete_baselines(project, task.id)
             flows.end(project, task.id, "abandoned")
         task = task_files.update(project.layout, task, {"status": status, "reason": one_line(reason) or None})
-        guard.publish(project)
+        guard_state.publish(project)
     events.record(project.layout, actor, "transition", f"{status}: {reason}" if reason else status, task=task.id)
     return task
 

@@ -8,7 +8,8 @@ import shutil
 import time
 from collections.abc import Callable
 
-from stepwell.model import testcount
+from stepwell.core.content import Content, is_work, read_content
+from stepwell.core.proof import testcount
 from stepwell.model.actor import Actor
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused
@@ -18,7 +19,6 @@ from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
 from stepwell.store.state import events, evidence, hook_state
 from stepwell.system import clock, files, process, trees
-from stepwell.work.content import Content, is_work, read_content
 
 Progress = Callable[[Check, float], None]
 """Told that a check is running, and for how many seconds: first with 0, then about once a second."""

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from stepwell.core import approvals, claiming, guard_state, tasks
+from stepwell.core.content import read_content
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flows
+from stepwell.core.workflows.advancing import active_flow
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.flow import Flow
@@ -11,11 +16,6 @@ from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.workflow_files import load_workflow
 from stepwell.store.state import events, flow_runs
-from stepwell.work import claiming, tasks
-from stepwell.work.content import read_content
-from stepwell.work.gates import approvals, flows, guard
-from stepwell.work.gates.advancing import active_flow
-from stepwell.work.queue import load_queue
 
 
 def start_flow(
@@ -63,7 +63,7 @@ def start_flow(
         flow = flows.begin(project, actor, task, name, work, stage)
         if task.workflow != name:
             task = task_files.update(project.layout, task, {"workflow": name})
-        guard.publish(project)
+        guard_state.publish(project)
     return task, flow
 
 
@@ -76,7 +76,7 @@ def abandon(project: Project, actor: Actor) -> tuple[Task, Flow]:
         flows.end(project, task.id, "abandoned")
         if task.workflow:
             task = task_files.update(project.layout, task, {"workflow": None})
-        guard.publish(project)
+        guard_state.publish(project)
     events.record(project.layout, actor, "transition", f"abandoned workflow {flow.workflow.name}", task=task.id)
     return task, flow
 
@@ -87,7 +87,7 @@ def take_part(project: Project, actor: Actor, *, take_over: bool) -> None:
         with project.writing():
             task, _ = active_flow(project)
             claiming.hold(project, actor, load_queue(project), task, take_over=take_over)
-            guard.publish(project)
+            guard_state.publish(project)
 
 
 def _require_release(project: Project, actor: Actor, task: Task, kind: str, workflow: str, question: str) -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import time
 
+from stepwell.core import approvals, subjects
 from stepwell.model.errors import Refused
 from stepwell.model.flow import Flow, Visit
 from stepwell.model.gate import Gate
 from stepwell.model.workflow import stage_of
 from stepwell.store.layout import RECORDS
 from stepwell.store.state import events, flow_runs
-from stepwell.work.gates import approvals, subjects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

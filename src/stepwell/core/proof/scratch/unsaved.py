@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import os
 
+from stepwell.core.proof.scratch import submodules
+from stepwell.core.proof.scratch.place import support_of
 from stepwell.model.record import Record
 from stepwell.system import files, trees
 from stepwell.system.git import Git
-from stepwell.system.scratch import submodules
-from stepwell.system.scratch.place import support_of
 
 _TOP = "."
 

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 import time
 
+from stepwell.core import approvals, checks, claiming, guard_state, subjects
+from stepwell.core.checks import Progress, silent
+from stepwell.core.closing import done_gates
+from stepwell.core.content import has_commits, read_content, split_changes
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flows
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.flow import Flow, Visit
@@ -14,12 +20,7 @@ from stepwell.model.workflow import stage_of
 from stepwell.store.project import Project
 from stepwell.store.state import claims, events, flow_runs
 from stepwell.system import trees
-from stepwell.work import checks, claiming, done_gates
-from stepwell.work.checks import Progress, silent
-from stepwell.work.content import has_commits, read_content, split_changes
-from stepwell.work.gates import approvals, flows, guard, subjects
 from stepwell.work.gates.limits import may_write
-from stepwell.work.queue import load_queue
 
 
 def active_flow(project: Project) -> tuple[Task, Flow]:
@@ -63,7 +64,7 @@ def advance(project: Project, actor: Actor, stage: str | None = None, progress: 
             moved = moved.replace(work=read_content(project).work)
         flow_runs.save_flow(project, moved)
         flows.settle(project, actor, task, with_work=False)
-        guard.publish(project)
+        guard_state.publish(project)
     summary = f"stage {flow.stage.name} -> {moved.stage.name}"
     events.record(project.layout, actor, "transition", summary, task=task.id, workflow=moved.workflow.name)
     return moved
@@ -72,7 +73,7 @@ def advance(project: Project, actor: Actor, stage: str | None = None, progress: 
 def require_settled(project: Project, actor: Actor, task: Task) -> None:
     """Refuses while an approval is owed, or while files have changed that the stage may not write."""
     if owed := flows.settle(project, actor, task):
-        guard.publish(project)
+        guard_state.publish(project)
         approvals.require(project, actor, owed)
     flow = flow_runs.read_flow(project, task.id)
     if flow is None or flow.stage.writes is None or (work := read_content(project).work) == flow.work:

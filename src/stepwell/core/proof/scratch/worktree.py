@@ -11,13 +11,13 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from stepwell.core.proof.scratch import lending, python, submodules
+from stepwell.core.proof.scratch.git_hooks import lend_hooks
+from stepwell.core.proof.scratch.place import Unfit, delete_folder, is_inside, support_of
+from stepwell.core.proof.scratch.unsaved import mark_as_copy, unsaved_in
 from stepwell.model.text import some_of
 from stepwell.system import files, process
 from stepwell.system.git import Git, child_environment
-from stepwell.system.scratch import lending, python, submodules
-from stepwell.system.scratch.git_hooks import lend_hooks
-from stepwell.system.scratch.place import Unfit, delete_folder, is_inside, support_of
-from stepwell.system.scratch.unsaved import mark_as_copy, unsaved_in
 
 Variables = dict[str, str]
 _MARK = "STEPWELL_WORKTREE"  # every process that is started for a worktree inherits it

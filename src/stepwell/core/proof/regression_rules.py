@@ -7,7 +7,7 @@ import re
 import shlex
 from collections.abc import Callable
 
-from stepwell.model import testcount
+from stepwell.core.proof import testcount
 
 CHECK_NAME = "regression-test"
 

@@ -7,6 +7,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from stepwell.core import approvals, checks, claiming, commits, guard_state, task_folders, task_history, working_memory
+from stepwell.core.checks import Progress, silent
+from stepwell.core.closing import done_gates
+from stepwell.core.commits import Commit
+from stepwell.core.content import (
+    NESTED_HINT,
+    Content,
+    has_commits,
+    holds_what_was_checked,
+    is_work,
+    read_content,
+    split_changes,
+)
+from stepwell.core.proof.regression import Proof, changed_tests
+from stepwell.core.queue import load_queue, note_closing
+from stepwell.core.workflows import advancing, flows
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
@@ -26,22 +42,6 @@ from stepwell.store.state import claims, events, hook_state, provisional
 from stepwell.system import clock
 from stepwell.system.git import GitFailed
 from stepwell.system.git_commit import TreeRefused
-from stepwell.work import checks, claiming, commits, done_gates, history, task_folders
-from stepwell.work.checks import Progress, silent
-from stepwell.work.commits import Commit
-from stepwell.work.content import (
-    NESTED_HINT,
-    Content,
-    has_commits,
-    holds_what_was_checked,
-    is_work,
-    read_content,
-    split_changes,
-)
-from stepwell.work.continuity import memory
-from stepwell.work.gates import advancing, approvals, flows, guard
-from stepwell.work.planning.regression import Proof, changed_tests
-from stepwell.work.queue import load_queue, note_closing
 
 
 class DoneRequest(Record):
@@ -80,7 +80,7 @@ def done(project: Project, actor: Actor, request: DoneRequest, progress: Progres
     if closed.commit:
         summary = f"done ({closed.task.result}): {closed.commit.subject}"
         events.record(project.layout, actor, "transition", summary, task=task.id, commit=closed.commit.hash)
-    memory.record_position(project)
+    working_memory.record_position(project)
     return closed
 
 
@@ -113,7 +113,7 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
         flows.require_last_stage(project, task)
         # This attempt asks its own questions; those of an earlier one may no longer apply.
         approvals.forget(project, task.id, only_waiting=True)
-        guard.publish(project)
+        guard_state.publish(project)
         return task, claims.read_baseline(project, task.id) if task is queue.active else None
 
 
@@ -161,7 +161,7 @@ def _let_go(project: Project, task: Task) -> None:
         approvals.forget(project, task.id)
         if branch and closed_at:
             note_closing(project, task, branch, str(closed_at))
-        guard.publish(project)
+        guard_state.publish(project)
 
 
 class _Closing:
@@ -253,7 +253,7 @@ class _Closing:
         gates = approvals.gates_of(self.project, self.task.id)
         return {
             "at": clock.stamp(precise=True),
-            **history.start_time(self.project, self.task),
+            **task_history.start_time(self.project, self.task),
             "by": self.project.git.author(),
             "work": content.work,
             "checks": [],

@@ -11,13 +11,17 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from stepwell.model import regression
+from stepwell.core import checks
+from stepwell.core.checks import Progress
+from stepwell.core.content import Content, is_work, read_content, split_changes, work_of
+from stepwell.core.proof import regression_rules
+from stepwell.core.proof.regression_rules import CHECK_NAME
+from stepwell.core.proof.scratch.worktree import scratch_worktree
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.evidence import Evidence
-from stepwell.model.regression import CHECK_NAME
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
 from stepwell.store.layout import is_under
@@ -26,13 +30,9 @@ from stepwell.store.records import history, markdown, task_files
 from stepwell.store.state import issue_openings
 from stepwell.system import files, process, trees
 from stepwell.system.git import nul_list
-from stepwell.system.scratch.worktree import scratch_worktree
-from stepwell.work import checks
-from stepwell.work.checks import Progress
-from stepwell.work.content import Content, is_work, read_content, split_changes, work_of
 
 if TYPE_CHECKING:
-    from stepwell.work.done import DoneRequest
+    from stepwell.core.closing.done import DoneRequest
 
 _READ_BYTES = 1024 * 1024
 _WAIVE = f"If no test can show it, a person may approve `--waive {CHECK_NAME} --reason TEXT`."
@@ -103,7 +103,7 @@ class Proof:
             hint = f"Write a test that shows the bug.{self._left_out_hint(content)} {_WAIVE}"
             message = f"The regression test passes without the fix too, so it proves nothing.\nWhole log: {old.log}"
             raise Refused("test-passes-before", message, hint)
-        if code and (why := regression.why_not_failing(code, process.read_tail(old.log, _READ_BYTES))):
+        if code and (why := regression_rules.why_not_failing(code, process.read_tail(old.log, _READ_BYTES))):
             message = f"The regression test could not start on the code from before the fix: {why}."
             hint = f"It must run there and fail: test through names that the old code has. {_WAIVE}"
             raise Refused("test-did-not-start", f"{message}\nWhole log: {old.log}", hint)
@@ -129,20 +129,22 @@ class Proof:
     def _find_test(self, content: Content) -> None:
         project, close = self.project, f"stepwell issue close {self.task.id}"
         for test in self.tests:
-            path = regression.file_of(test)
+            path = regression_rules.file_of(test)
             if not project.git.resolve(f"{content.work}:{path}"):
                 why = "is ignored by git" if os.path.exists(project.layout.at(path)) else "does not exist"
                 hint = f"Name a test that can be committed: `{close} --test PATH`."
                 raise Refused("no-regression-test", f"The regression test {path} {why}.", hint)
         if not (self.tests or self.command):
             changes = trees.differences(project.git, self._before(content, with_tests=False), content.work)
-            self.tests = [path for path, blob in changes.items() if blob != trees.DELETED and regression.is_test(path)]
+            self.tests = [
+                path for path, blob in changes.items() if blob != trees.DELETED and regression_rules.is_test(path)
+            ]
         if not (self.tests or self.command):
             message = f"Issue {self.task.ref} needs a regression test, and no test file changed with the fix."
             hint = f"Write a test that fails without the fix, then run `{close} --test PATH`. {_WAIVE}"
             raise Refused("no-regression-test", message, hint)
         configured = [check.command for check in project.config.checks]
-        self.command = self.command or regression.command_for(self.tests, configured, self._read) or ""
+        self.command = self.command or regression_rules.command_for(self.tests, configured, self._read) or ""
         if not self.command:
             hint = f"Say how: `{close} --test PATH --test-command CMD`."
             raise Refused("no-test-command", f"Stepwell does not know how to run {some_of(self.tests)}.", hint)
@@ -192,7 +194,9 @@ class Proof:
             return index.run("write-tree")
 
     def _is_test(self, path: str) -> bool:
-        return regression.belongs_to_tests(path) or any(is_under(path, regression.file_of(t)) for t in self.tests)
+        return regression_rules.belongs_to_tests(path) or any(
+            is_under(path, regression_rules.file_of(t)) for t in self.tests
+        )
 
     def _is_named(self, path: str) -> bool:
         """A new script that the command runs is the test."""
@@ -211,5 +215,5 @@ class Proof:
 
 def changed_tests(project: Project, tests: list[str]) -> list[str]:
     """The named tests that are uncommitted. They belong in the commit even if they were written before `start`."""
-    paths = [f":(literal){regression.file_of(test)}" for test in tests]
+    paths = [f":(literal){regression_rules.file_of(test)}" for test in tests]
     return project.git.status(*paths).changed if paths else []

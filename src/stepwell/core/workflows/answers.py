@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from stepwell.core import approvals, guard_state, subjects
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import advancing, flows
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.flow import Flow
@@ -11,8 +14,6 @@ from stepwell.model.text import one_line
 from stepwell.store.project import Project
 from stepwell.store.state import events, flow_runs, hook_state
 from stepwell.system import clock, files
-from stepwell.work.gates import advancing, approvals, flows, guard, subjects
-from stepwell.work.queue import load_queue
 
 
 class Answered(Record):
@@ -30,7 +31,7 @@ def find_gate(project: Project, actor: Actor, ref: str | None) -> Gate:
         return [gate for gate in gates if ref is None or gate.target in targets]
 
     task = queue.active if queue.active and (ref is None or queue.active.id in targets) else None
-    guard.refresh(project, actor)
+    guard_state.refresh(project, actor)
     found = among(approvals.waiting(project))
     flow = flow_runs.read_flow(project, task.id) if task and not found else None
     way = flow.chart.usual_way(flow.place) if flow else None
@@ -60,7 +61,7 @@ def require_current(project: Project, actor: Actor, gate: Gate) -> None:
             approvals.ask(project, actor, again)
         elif task:
             flows.settle(project, actor, task)
-        guard.publish(project)
+        guard_state.publish(project)
     asked = any(each.target == gate.target for each in approvals.waiting(project))
     message = f"{subjects.name_of(gate.covers, gate.target)} has changed since this was asked, so nothing was approved."
     hint = (
@@ -83,7 +84,7 @@ def approve(project: Project, actor: Actor, gate: Gate, *, route: str) -> Answer
     except Refused as refusal:
         return Answered(gate=gate, held_up=str(refusal))
     finally:
-        guard.publish(project)
+        guard_state.publish(project)
     return Answered(gate=gate)
 
 
@@ -135,7 +136,7 @@ def _record(project: Project, actor: Actor, gate: Gate, route: str, rejection: s
         if gate not in approvals.gates_of(project, gate.target):
             raise Refused("gate-gone", "That question no longer stands.", "`stepwell next` says what waits now.")
         gate = approvals.answer(project, actor, gate, route=route, rejection=rejection)
-        guard.publish(project)
+        guard_state.publish(project)
     return gate
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from stepwell.core import approvals, lost_claims, subjects
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flows
 from stepwell.model.errors import Refused
 from stepwell.store.state import flow_runs, hook_state
-from stepwell.work.gates import approvals, flows, lost_claims, subjects
-from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

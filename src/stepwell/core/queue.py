@@ -40,6 +40,6 @@ def _done_elsewhere(project: Project, tasks: TaskTable) -> dict[str, str]:
     pending = [task.id for task in tasks.open_among(closed_somewhere.split()) if task.status == "pending"]
     if not pending:
         return {}
-    from stepwell.work.unmerged import unmerged_closings
+    from stepwell.core.unmerged import unmerged_closings
 
     return unmerged_closings(project, pending)

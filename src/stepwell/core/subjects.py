@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from stepwell.core.queue import load_queue
 from stepwell.store.records import task_notes
 from stepwell.system import files
-from stepwell.work.queue import load_queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def current(project: Project, covers: str, target: str) -> str:
     if covers in _FILES:
         return digest(comparable(read(project, covers, target)))
     if covers == "work":
-        from stepwell.work.content import read_content
+        from stepwell.core.content import read_content
 
         return read_content(project).work
     if covers == "checks":

@@ -6,10 +6,10 @@ import os
 import shutil
 from pathlib import Path
 
+from stepwell.core.proof.scratch.lending import ignored_among
+from stepwell.core.proof.scratch.place import Unfit
 from stepwell.model.text import some_of
 from stepwell.system.git import Git
-from stepwell.system.scratch.lending import ignored_among
-from stepwell.system.scratch.place import Unfit
 
 
 def lend_hooks(checkouts: list[str], worktree: str) -> None:
