@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.documents import FULL, PARTIAL
 
-from stepwell.model import tags, timestamps
-from stepwell.model.document import STATES, STATUSES, TYPES, VERDICTS, Document, advise, may_be_document
-from stepwell.model.document_text import Outline, judge_completeness
-from stepwell.store.document_files import DocumentFile, compose_document
+from stepwell.documents import tags, timestamps
+from stepwell.documents.document import STATES, STATUSES, TYPES, VERDICTS, Document, advise, may_be_document
+from stepwell.documents.document_files import DocumentFile, compose_document
+from stepwell.documents.sections import Outline, judge_completeness
 
 
 def advice(kind="proposal", status="wip", verdict=None, round=1, state="live", complete=False):

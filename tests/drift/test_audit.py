@@ -6,7 +6,7 @@ import yaml12
 from support.drifting import alarms, commit_unchecked, findings, forge, kinds, path_of
 from support.repo import BIN
 
-from stepwell.model.commit_kinds import is_squash
+from stepwell.audit.commit_kinds import is_squash
 
 
 def test_commit_shapes_follow_the_config_that_each_commit_was_made_under(project):

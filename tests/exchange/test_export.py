@@ -7,7 +7,7 @@ from support import sources
 from support.repo import Repo
 from support.sources import tasks_of, write_all
 
-from stepwell.render import mermaid
+from stepwell.exchange.export import mermaid
 
 ODD_TITLE = 'Say "hi"] --> **b** `c` | opus — <i>#1;</i> %%{init}%%'
 ODD_BODY = "- [ ] a box\n\n```\nan open fence\n\n\tand a tab\n<<<<<<< ours\n## Pending Tasks"

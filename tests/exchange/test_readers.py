@@ -5,7 +5,7 @@ import json
 import pytest
 from support import sources
 
-from stepwell.importers.formats import read_path
+from stepwell.exchange.readers.formats import read_path
 from stepwell.model.errors import Refused
 
 

@@ -1,7 +1,7 @@
 import pytest
 from support.planning import fields, refused_unchanged
 
-from stepwell.store.decisions import decision_of
+from stepwell.planning.decision_files import decision_of
 from stepwell.store.records.frontmatter import Page
 
 

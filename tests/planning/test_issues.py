@@ -3,8 +3,8 @@ from support.planning import approve, fields, refused_unchanged
 from support.repo import agent
 
 from stepwell.core.queue import load_queue
+from stepwell.planning.issues import halt_of
 from stepwell.store.project import open_project
-from stepwell.work.planning.issues import halt_of
 
 SHOWS_THE_BUG = "grep -q fixed app.txt\n"
 

@@ -5,7 +5,7 @@ from support.planning import refused_unchanged, steps
 from support.repo import agent
 
 from stepwell.model.errors import BadFile
-from stepwell.store.plan_file import parse_plan
+from stepwell.planning.plan_file import parse_plan
 from stepwell.system import files
 
 PLAN = """\

@@ -4,7 +4,7 @@ from pathlib import Path
 from support.flows import at_plan_gate, denial, fire, shell_denial, type_approve, write_denial
 from support.repo import agent
 
-from stepwell.model.shell_prose import without_prose
+from stepwell.guards.shell.quoted_text import without_prose
 
 _TABLE = Path(__file__).with_name("ordinary_commands.txt").read_text("utf-8")
 READING, WORKING = (

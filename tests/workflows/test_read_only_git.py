@@ -3,7 +3,7 @@
 import pytest
 from support.flows import fire, shell_denial
 
-from stepwell.model.shell_screen import Screen
+from stepwell.guards.shell.first_look import Screen
 
 MOVING = [
     "git push --force-with-lease", "git reset HEAD~1", "git update-ref -d HEAD", "git push", "git commit -m x",

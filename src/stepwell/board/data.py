@@ -10,19 +10,19 @@ from stepwell.core import approvals, task_history
 from stepwell.core.queue import load_queue
 from stepwell.core.task_history import Moment
 from stepwell.core.workflows import flows
+from stepwell.documents.document_index import load_documents
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile
 from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.model.text import clip
-from stepwell.store.document_index import load_documents
+from stepwell.status.overview import read_overview
 from stepwell.store.project import Project
 from stepwell.store.records.task_files import read_page
 from stepwell.store.state import events
 from stepwell.store.state.events import LoggedEvent
 from stepwell.system import clock
-from stepwell.work.continuity.overview import read_overview
 
 _BODY_LIMIT = 4000
 _MOMENTS_LIMIT = 100

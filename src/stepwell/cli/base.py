@@ -18,7 +18,7 @@ from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import inert
-from stepwell.render.tasks import task_json
+from stepwell.status.task_json import task_json
 from stepwell.store.project import Project, open_project
 from stepwell.store.state import events, hook_state
 from stepwell.system import fastjson, interrupts

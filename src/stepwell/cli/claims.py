@@ -7,8 +7,8 @@ import click
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.core import claiming
 from stepwell.core.queue import load_queue
-from stepwell.render.brief import render_task
-from stepwell.render.flows import stage_of_task
+from stepwell.status.briefs import render_task
+from stepwell.status.workflow_text import stage_of_task
 from stepwell.store.records.task_files import read_page
 from stepwell.store.records.task_notes import read_notes
 

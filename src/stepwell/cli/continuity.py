@@ -7,10 +7,10 @@ import click
 from stepwell.cli.base import Call, Reply, command, fitted, owner_option
 from stepwell.cli.records import Written, committing, written
 from stepwell.core.working_memory import last_phase_tag
-from stepwell.render.status import render_status, render_verbose
-from stepwell.render.tasks import status_json
-from stepwell.work.continuity.handoff import hand_off
-from stepwell.work.continuity.overview import read_overview
+from stepwell.sessions.handoff import hand_off
+from stepwell.status.display import render_status, render_verbose
+from stepwell.status.overview import read_overview
+from stepwell.status.task_json import status_json
 
 
 def with_status(call: Call, text: str) -> str:

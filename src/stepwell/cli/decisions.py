@@ -7,8 +7,8 @@ import click
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
 from stepwell.model.errors import WrongUsage
-from stepwell.store.decisions import SECTIONS, Decision, load_decisions
-from stepwell.work.planning import decisions
+from stepwell.planning import decisions
+from stepwell.planning.decision_files import SECTIONS, Decision, load_decisions
 
 
 @click.group("adr")

@@ -7,13 +7,13 @@ import os
 import click
 
 from stepwell.cli.base import Call, Reply, command, emit, lines
-from stepwell.model.document import TYPES, VERDICTS, Document, advise, keyword, verdict_of
+from stepwell.documents import editing
+from stepwell.documents.document import TYPES, VERDICTS, Document, advise, keyword, verdict_of
+from stepwell.documents.document_index import load_documents
+from stepwell.documents.triage import changed_documents, documents_at, triage
+from stepwell.documents.triage_report import render_report, report_json
 from stepwell.model.errors import WrongUsage
 from stepwell.model.text import some_of
-from stepwell.render.documents import render_report, report_json
-from stepwell.store.document_index import load_documents
-from stepwell.work.authoring import documents
-from stepwell.work.authoring.triage import changed_documents, documents_at, triage
 
 _by_option = click.option("--by", metavar="NAME", help="A model or a person. The default is the git user, or @agent.")
 
@@ -47,7 +47,7 @@ def new(
 ) -> Reply:
     """Create a proposal, devlog, review or report, with its sections and frontmatter."""
     subject = _path(call, review_of) if review_of else None
-    document = documents.create(
+    document = editing.create(
         call.project,
         call.actor,
         kind,
@@ -115,7 +115,7 @@ def set_field(call: Call, path: str, field: str, value: str | None, unset: bool)
         field, _, value = field.partition("=")
     if unset == (value is not None):
         raise WrongUsage("Give either a value or `--unset`.", "`stepwell doc set --help` shows the usage.")
-    document = documents.set_field(call.project, call.actor, _path(call, path), field, value)
+    document = editing.set_field(call.project, call.actor, _path(call, path), field, value)
     return Reply(data=_json(document), text=f"{'Removed' if unset else 'Set'} {field} in {document.path}")
 
 
@@ -132,7 +132,7 @@ def review(call: Call, path: str, given: str | None, verdict: str | None, writte
     """
     if bool(given) == bool(verdict):
         raise WrongUsage("Give one verdict.", f"`--verdict` takes {', '.join(VERDICTS)}.")
-    document = documents.record_review(
+    document = editing.record_review(
         call.project,
         call.actor,
         _path(call, path),

@@ -6,22 +6,22 @@ import os
 
 import click
 
+from stepwell.audit import repairs
+from stepwell.audit.accept_drift import accept, present_drift
+from stepwell.audit.commit_range import Audit, audit
+from stepwell.audit.emptying_commits import without_records
+from stepwell.audit.finding import ALARM, ERROR, Finding
+from stepwell.audit.validate import validate
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.records import describe_commit
 from stepwell.core.commits import commit_records
 from stepwell.install.wiring_faults import wiring_faults
-from stepwell.model.finding import ALARM, ERROR, Finding
 from stepwell.model.text import counted, one_line
-from stepwell.render.drift import drift_block, snapshot_block, state_block, validate_block
+from stepwell.status.control_blocks import drift_block, snapshot_block, state_block, validate_block
+from stepwell.status.overview import read_overview
+from stepwell.status.session_facts import take_bearings
 from stepwell.store.layout import find_repository
 from stepwell.system.git import Git
-from stepwell.work.continuity.bearings import take_bearings
-from stepwell.work.continuity.overview import read_overview
-from stepwell.work.integrity import repairs
-from stepwell.work.integrity.accept import accept, present_drift
-from stepwell.work.integrity.audit import Audit, audit
-from stepwell.work.integrity.validate import validate
-from stepwell.work.integrity.wipes import without_records
 
 _WIDTH, _SHOWN = 1000, 30
 

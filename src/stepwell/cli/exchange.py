@@ -9,18 +9,18 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, emit, lines, replace_option
 from stepwell.cli.records import Written, committing, written
-from stepwell.importers.bring_in import bring_in
-from stepwell.importers.draft import Report
-from stepwell.importers.formats import READERS, read_path
+from stepwell.exchange.apply.draft import Report
+from stepwell.exchange.apply.importing import bring_in
+from stepwell.exchange.export import mermaid, ralf, session_md
+from stepwell.exchange.export.earlier_export import is_earlier_export
+from stepwell.exchange.export.gather import Export, as_document, gather, json_text
+from stepwell.exchange.readers.formats import READERS, read_path
 from stepwell.model.errors import WrongUsage
 from stepwell.model.text import counted, some_of
-from stepwell.render import mermaid, ralf, session_md
-from stepwell.render.earlier_export import is_earlier_export
 from stepwell.store.project import Project
 from stepwell.store.state import events
 from stepwell.system import files
 from stepwell.system.outputs import require_replaceable
-from stepwell.work.export import Export, as_document, gather, json_text
 
 _NOUNS = ("task", "phase", "decision", "spec", "handoff", "event", "setting", "text")
 

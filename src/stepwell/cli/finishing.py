@@ -13,7 +13,7 @@ from stepwell.core.closing.done import Closed, DoneRequest, done
 from stepwell.core.content import NESTED_HINT
 from stepwell.model.evidence import Evidence
 from stepwell.model.text import some_of
-from stepwell.render.status import describe_evidence
+from stepwell.status.display import describe_evidence
 from stepwell.store.layout import CONFIG
 from stepwell.store.records.task_files import read_page
 

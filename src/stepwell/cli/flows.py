@@ -11,7 +11,7 @@ from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing, flow_control, flow_recovery
 from stepwell.core.workflows.diagram import mermaid
 from stepwell.model.flow import Flow
-from stepwell.render.flows import describe_staleness, flow_json, render_stage
+from stepwell.status.workflow_text import describe_staleness, flow_json, render_stage
 from stepwell.store.records.workflow_files import load_workflow, load_workflows
 from stepwell.store.state import flow_runs
 

@@ -12,7 +12,7 @@ from stepwell.core.queue import load_queue
 from stepwell.core.workflows import answers
 from stepwell.core.workflows.answers import Answered
 from stepwell.model.errors import Refused
-from stepwell.render.flows import render_answer
+from stepwell.status.workflow_text import render_answer
 from stepwell.store.state import hook_state
 
 

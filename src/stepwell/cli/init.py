@@ -9,8 +9,8 @@ import click
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.cli.finishing import describe_result
 from stepwell.core.checks import as_json
+from stepwell.exchange.readers.formats import offers
 from stepwell.hosts.identity import find_actor
-from stepwell.importers.formats import offers
 from stepwell.install.changes import Change
 from stepwell.install.hosts import HOSTS
 from stepwell.install.init import InitReport, InitRequest, init

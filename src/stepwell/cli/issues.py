@@ -13,8 +13,8 @@ from stepwell.cli.regression import regression_options, tests_given
 from stepwell.core.closing.done import DoneRequest
 from stepwell.core.queue import load_queue
 from stepwell.model.task import PRIORITIES
-from stepwell.render.tasks import task_json
-from stepwell.work.planning import issues
+from stepwell.planning import issues
+from stepwell.status.task_json import task_json
 
 
 @click.group("issue")

@@ -14,11 +14,11 @@ from stepwell.model.errors import Refused
 from stepwell.model.phase import Criterion, Phase, tag_name
 from stepwell.model.queue import Queue
 from stepwell.model.text import counted
-from stepwell.render.tasks import task_json
+from stepwell.planning import phases, rollback
+from stepwell.planning.phase_close import close_phase
+from stepwell.status.task_json import task_json
 from stepwell.store.layout import PHASES, is_under
 from stepwell.store.records.task_files import read_page
-from stepwell.work.planning import phases, rollback
-from stepwell.work.planning.phase_close import close_phase
 
 
 @click.group("phase")

@@ -12,11 +12,11 @@ from stepwell.core.commits import changed_under
 from stepwell.core.content import is_work
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
-from stepwell.render.tasks import task_json
+from stepwell.planning.plan import apply_plan
+from stepwell.planning.plan_file import parse_plan
+from stepwell.status.task_json import task_json
 from stepwell.store.layout import RECORDS, SPEC, is_under
-from stepwell.store.plan_file import parse_plan
 from stepwell.system import files
-from stepwell.work.planning.plan import apply_plan
 
 
 @click.group("plan")

@@ -9,8 +9,8 @@ from stepwell.core.next import find_next
 from stepwell.core.queue import load_queue
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
-from stepwell.render.status import describe_next
-from stepwell.render.tasks import next_json, task_json
+from stepwell.status.display import describe_next
+from stepwell.status.task_json import next_json, task_json
 
 
 @command("list", examples=("list", "list --all --json"))
@@ -66,8 +66,8 @@ def next_action(call: Call, loop: bool) -> Reply:
     queue = load_queue(call.project)
     step = find_next(call.project, call.actor, queue)
     if loop:
-        from stepwell.render.loop import render_round
-        from stepwell.work.loop import next_round
+        from stepwell.status.work_loop import next_round
+        from stepwell.status.work_loop_text import render_round
 
         present = next_round(call.project, call.actor, step)
         text = lines(describe_next(step), render_round(present))

@@ -6,9 +6,9 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.model.text import some_of
+from stepwell.sessions import snapshots
 from stepwell.store.layout import STATE
 from stepwell.store.state.snapshots import all_snapshots, dirty_files
-from stepwell.work.continuity import snapshots
 
 
 @click.group("snapshot")

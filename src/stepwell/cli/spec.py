@@ -6,11 +6,11 @@ import click
 
 from stepwell.cli.base import Call, Reply, command
 from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
-from stepwell.store import spec
+from stepwell.planning import spec_files
+from stepwell.planning.spec import amend
 from stepwell.store.layout import SPEC
 from stepwell.store.records import markdown
 from stepwell.system import files
-from stepwell.work.planning.spec import amend
 
 
 @click.group("spec")
@@ -24,13 +24,15 @@ def spec_group() -> None:
     examples=('spec amend "Add a Redis cache" --kind pivot --scope "Tech choices" --summary "Reads are too slow."',),
 )
 @click.argument("title", default="Amendment", required=False)
-@click.option("--kind", type=click.Choice(spec.KINDS, case_sensitive=False), default="addendum", show_default=True)
+@click.option(
+    "--kind", type=click.Choice(spec_files.KINDS, case_sensitive=False), default="addendum", show_default=True
+)
 @click.option("--scope", default="", metavar="TEXT", help="The parts of the spec that it touches.")
-@section_options(spec.SECTIONS)
+@section_options(spec_files.SECTIONS)
 @commit_option
 def amend_spec(call: Call, title: str, kind: str, scope: str, **sections: str) -> Written:
     """Add a dated amendment. It wins over the spec and over older amendments."""
-    made = amend(call.project, call.actor, title, kind, scope, sections_given(spec.SECTIONS, sections))
+    made = amend(call.project, call.actor, title, kind, scope, sections_given(spec_files.SECTIONS, sections))
     reply = Reply(data=made.as_dict(), text=f"Amended the spec ({made.kind}): {made.path}")
     return written(reply, f"docs(spec): {made.title}", [made.path])
 
@@ -39,7 +41,7 @@ def amend_spec(call: Call, title: str, kind: str, scope: str, **sections: str) -
 def show_spec(call: Call) -> Reply:
     """Print the spec, then its amendments from the oldest to the newest."""
     text = files.normalised(files.read_if_present(call.project.layout.at(SPEC), SPEC) or "").strip()
-    amendments, problems = spec.load_amendments(call.project.layout)
+    amendments, problems = spec_files.load_amendments(call.project.layout)
     parts = [text or f"There is no {SPEC}. Write it, or run `stepwell plan apply FILE`."]
     for each in amendments:
         parts.append(f"## Amendment of {each.at[:10]} ({each.kind}): {each.title}")

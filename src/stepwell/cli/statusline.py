@@ -9,7 +9,7 @@ import click
 
 from stepwell.cli.base import Call, Reply, command
 from stepwell.hooks.statusline import glance_at
-from stepwell.render.statusline import statusline_json
+from stepwell.status.statusline import statusline_json
 
 _INPUT_WAIT_SECONDS = 0.2
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from stepwell.hosts.events import Event
 from stepwell.model.actor import Actor
+from stepwell.sessions import snapshots
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.store.state.snapshots import PRECOMPACT
-from stepwell.work.continuity import snapshots
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import os
 
+from stepwell.guards.write_limits import Limits
 from stepwell.hosts.events import Answer
 from stepwell.store.layout import WORK
 from stepwell.store.state import hook_state
-from stepwell.work.gates.limits import Limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,17 +46,17 @@ def _current_guard(layout: Layout, actor: Actor) -> hook_state.Guard | None:
 def _to_command(limits: Limits, tool: Tool, cwd: str) -> str | None:
     if not (tool.command and _is_suspect(limits, tool.command, cwd)):
         return None
-    from stepwell.model.shell_prose import without_prose
+    from stepwell.guards.shell.quoted_text import without_prose
 
     if not _is_suspect(limits, without_prose(tool.command), cwd):
         return None
-    from stepwell.work.gates import objections
+    from stepwell.guards import objections
 
     return objections.to_command(limits, tool.command, cwd, os.environ)
 
 
 def _is_suspect(limits: Limits, command: str, cwd: str) -> bool:
-    from stepwell.model.shell_screen import Screen
+    from stepwell.guards.shell.first_look import Screen
 
     screen = Screen(command, cwd.removeprefix(limits.layout.root))
     return (
@@ -79,7 +79,7 @@ def _to_edits(limits: Limits, tool: Tool, cwd: str) -> str | None:
         if limits.forbids(inside):
             return limits.why_read_only()
         if limits.may_hold_rules(full, inside):
-            from stepwell.work.gates.protection import objection_to_edit
+            from stepwell.guards.protection import objection_to_edit
 
             if reason := objection_to_edit(limits, full, _edits_to(path, tool)):
                 return reason
@@ -97,7 +97,7 @@ def _to_prompt(limits: Limits, tool: Tool) -> str | None:
     """A scheduled prompt opens no gate in any case. Denying it tells the agent so."""
     if not (limits.guard and "approve" in tool.scheduled.lower()):
         return None
-    from stepwell.work.gates import objections
+    from stepwell.guards import objections
 
     is_approval = objections.names_approve_skill(limits.layout, tool.scheduled)
     if is_approval and (limits.guard.at_gate or tool.scheduled.lstrip().startswith("/")):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from stepwell.guards.weakening import switches_hooks_off
 from stepwell.hosts.events import Answer, Event
 from stepwell.model.actor import Actor
-from stepwell.model.protected import switches_hooks_off
 from stepwell.store.layout import Layout
 from stepwell.store.state import hook_state
 from stepwell.system import files

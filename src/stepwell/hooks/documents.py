@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from stepwell.documents.document import may_be_document
 from stepwell.hosts.events import Answer
-from stepwell.model.document import may_be_document
 from stepwell.model.errors import BadFile
 from stepwell.store.records.config import load_config
 from stepwell.store.state import hook_state
@@ -35,8 +35,8 @@ def after_edit(event: Event, layout: Layout, actor: Actor, edited: list[str]) ->
     paths = sorted({path for path in candidates if may_be_document(path, folder)})
     if not paths or hook_state.read_pause(layout):
         return None
+    from stepwell.documents.triage import find_faults, still_there
     from stepwell.store.project import Project
-    from stepwell.work.authoring.triage import find_faults, still_there
 
     project, touched = Project(layout), Touched(layout, actor.session or actor.owner)
     touched.note("changed", paths)
@@ -66,9 +66,9 @@ def at_stop(layout: Layout, actor: Actor, touched: Touched, answer: Answer | Non
 
 
 def _report(layout: Layout, actor: Actor, paths: list[str]) -> str:
-    from stepwell.render.documents import render_report
+    from stepwell.documents.triage import still_there, triage
+    from stepwell.documents.triage_report import render_report
     from stepwell.store.project import Project
-    from stepwell.work.authoring.triage import still_there, triage
 
     project = Project(layout)
     if project.config_error:

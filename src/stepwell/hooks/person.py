@@ -13,7 +13,7 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.gate import Gate
 from stepwell.model.text import inert
-from stepwell.render.flows import render_answer
+from stepwell.status.workflow_text import render_answer
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.store.records.frontmatter import Page

@@ -9,12 +9,12 @@ from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
 from stepwell.install.locations import missing_local_parts, shims_folder
 from stepwell.model.errors import Refused
-from stepwell.render.brief import render_brief
+from stepwell.sessions import last_session, lifecycle, run_notes
+from stepwell.status.briefs import render_brief
+from stepwell.status.overview import read_overview
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state, run_folders
 from stepwell.system.shell import quote
-from stepwell.work.continuity import last_session, run_notes, sessions
-from stepwell.work.continuity.overview import read_overview
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], by
     with project.writing():
         if actor.session:
             process = os.environ.get("CLAUDE_PID")
-            sessions.open_session(project, actor, host=event.host, source=event.source, process=process)
+            lifecycle.open_session(project, actor, host=event.host, source=event.source, process=process)
         queue = load_queue(project, scanned)
         if queue.active_claim and not queue.active:
             queue = load_queue(project)  # the task may have been added and started since the scan

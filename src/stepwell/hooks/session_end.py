@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from stepwell.hosts.events import Event
 from stepwell.model.actor import Actor
+from stepwell.sessions import lifecycle, snapshots
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state
-from stepwell.work.continuity import sessions, snapshots
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:
     project = Project(layout)
     if actor.session and not project.config_error:
         hook_state.write_turn(layout, actor.session, None)
-        sessions.close_session(project, actor, event.source)
+        lifecycle.close_session(project, actor, event.source)
     snapshots.at_session_end(project, actor)

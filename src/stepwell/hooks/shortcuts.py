@@ -10,14 +10,14 @@ from stepwell.model.commit_message import shortened
 from stepwell.model.errors import Refused
 from stepwell.model.taskline import TaskLine, parse_task_line
 from stepwell.model.text import inert
-from stepwell.render.brief import render_task
-from stepwell.render.flows import stage_of_task
-from stepwell.render.status import render_status
+from stepwell.status.briefs import render_task
+from stepwell.status.display import render_status
+from stepwell.status.overview import read_overview
+from stepwell.status.workflow_text import stage_of_task
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
 from stepwell.store.records import task_files, task_notes
 from stepwell.store.state import hook_state
-from stepwell.work.continuity.overview import read_overview
 
 _HANDOFF = (
     '`stepwell handoff --summary "what was done" --next "the next action" --notes "what the next session must know"{}`'

@@ -7,11 +7,11 @@ import sys
 
 from stepwell.model.errors import Refused
 from stepwell.model.text import inert, one_line
-from stepwell.render.statusline import render_statusline
+from stepwell.status.statusline import render_statusline
+from stepwell.status.statusline_facts import Glance, read_glance
 from stepwell.store.layout import find_repository
 from stepwell.store.project import Project
 from stepwell.system import fastjson
-from stepwell.work.continuity.glance import Glance, read_glance
 
 _MAX_INPUT_BYTES = 1024 * 1024
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from stepwell.model.task import Task
 from stepwell.model.text import clip
-from stepwell.render.flows import stage_of_task
 from stepwell.runner.attempt import Attempt
+from stepwell.status.workflow_text import stage_of_task
 from stepwell.store.project import Project
 from stepwell.store.records import task_files, task_notes
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from stepwell.model.errors import Refused
+from stepwell.planning import phase_close
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.ledger import phase_of_job
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
-from stepwell.work.planning import phase_close
 
 
 def close_phase(worker: Worker, attempt: Attempt) -> Attempt:

@@ -9,10 +9,10 @@ from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task
+from stepwell.planning import issues
 from stepwell.runner.settings import Options
 from stepwell.store.project import Project
 from stepwell.store.records import phase_files, task_files
-from stepwell.work.planning import issues
 
 OVER_LIMIT = "the run reached its limit first"
 

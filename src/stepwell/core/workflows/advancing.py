@@ -10,6 +10,7 @@ from stepwell.core.closing import done_gates
 from stepwell.core.content import has_commits, read_content, split_changes
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
+from stepwell.guards.write_limits import may_write
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.flow import Flow, Visit
@@ -20,7 +21,6 @@ from stepwell.model.workflow import stage_of
 from stepwell.store.project import Project
 from stepwell.store.state import claims, events, flow_runs
 from stepwell.system import trees
-from stepwell.work.gates.limits import may_write
 
 
 def active_flow(project: Project) -> tuple[Task, Flow]:

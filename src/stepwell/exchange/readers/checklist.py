@@ -1,0 +1,121 @@
+"""The checkbox items of a Markdown file, and the text around them.
+
+A CommonMark parser does not serve here: these tools have boxes such as `[>]`, and go by lines, so that an unclosed
+fence in one task's notes does not swallow the next task.
+"""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from stepwell.exchange.incoming import IncomingTask
+from stepwell.exchange.readers.entries import set_status
+from stepwell.exchange.readers.source import Source
+from stepwell.model.errors import BadFile
+from stepwell.model.taskline import BOXES
+from stepwell.model.text import one_line
+
+_ITEM = re.compile(r"( *)(?:[-*+]|[0-9]{1,9}[.)])\s*\[\s?([^\w\s\]]|[xX]|)\s?\](?![(\[])\s*(\S.*)")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in a list that was saved from a terminal
+_HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_BLOCK = re.compile(r"\s*(?:[-*+]\s|[0-9]+[.)]\s|#|>|\||```|~~~|<!--|---|\*\*|[A-Z][\w ]{0,20}:\s|<{7}|={7}|$)")
+
+
+@dataclass(kw_only=True)
+class Item:
+    box: str
+    text: str  # with the lines that it wraps onto
+    line: int
+    text_lines: int = 1
+    headings: list[str]  # those that it stands under, from the second level down
+    below: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> str:
+        return textwrap.dedent("\n".join(self.below)).strip()
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text_lines + len(self.below) - 1
+
+    def as_task(self, task_id: str, title: str) -> IncomingTask:
+        task = IncomingTask(id=task_id, title=title, body=self.notes)
+        set_status(task, BOXES.get(self.box.lower(), f"box {self.box}"))
+        if self.headings:
+            task.unknown["section"] = " > ".join(self.headings)
+        return task
+
+
+@dataclass
+class Checklist:
+    title: str = ""
+    headings: list[str] = field(default_factory=list)  # of the second level
+    items: list[Item] = field(default_factory=list)
+    rest: list[str] = field(default_factory=list)  # every line that belongs to no item
+
+    @property
+    def prose(self) -> str:
+        """Empty when there is nothing but headings and rules."""
+        has_text = any(line.strip("- ") and not _HEADING.match(line) for line in self.rest)
+        return re.sub(r"\n{3,}", "\n\n", "\n".join(self.rest)).strip() if has_text else ""
+
+
+@lru_cache(maxsize=2)
+def read_checklist(source: Source) -> Checklist:
+    """Boxes under an item are part of its notes."""
+    found = Checklist()
+    headings: dict[int, str] = {}
+    item, item_indent = None, 0  # the item that the present line may belong to
+    wrapped: list[str] = []
+    closer = ""  # what ends the code block or comment that we are in
+    for number, raw in enumerate(_COLOUR.sub("", source.text).split("\n"), 1):
+        words = raw.lstrip(" \t\xa0")
+        indent = len(raw[: len(raw) - len(words)].expandtabs(4))
+        line = " " * indent + words
+        if closer and (not item or indent > item_indent or not words):
+            (item.below if item else found.rest).append(raw)
+            ends = "-->" in line if closer == "-->" else words.startswith(closer) and not words.strip("`~ ")
+            closer = "" if ends else closer
+            continue
+        closer, box = "", _ITEM.match(line)
+        if line.startswith("<<<<<<< "):
+            raise BadFile(source.path, number, "has an unresolved merge conflict")
+        if wrapped and not (box or _BLOCK.match(line)):
+            wrapped.append(words)
+            continue
+        _join(wrapped, found)
+        if words and indent <= item_indent + bool(box):
+            item = None
+        if box and not item:
+            item, item_indent = Item(box=box[2] or " ", text="", line=number, headings=list(headings.values())), indent
+            found.items.append(item)
+            wrapped.append(box[3])
+            continue
+        (item.below if item else found.rest).append(raw)
+        if fence := _FENCE.match(line):
+            closer, opened_at = fence[1], number
+        elif words.startswith("<!--") and "-->" not in words:
+            closer, opened_at = "-->", number
+        elif not item and (heading := _HEADING.match(line)):
+            level, title = len(heading[1]), heading[2].rstrip("# ")
+            headings = {each: text for each, text in headings.items() if each < level}
+            if level == 1:
+                found.title = found.title or title
+            else:
+                headings[level] = title
+                found.headings += [title] * (level == 2)
+    _join(wrapped, found)
+    if closer and not item and any(map(_ITEM.match, source.text.split("\n")[opened_at:])):
+        raise BadFile(source.path, opened_at, "this code block or comment never ends, and hides the tasks below it")
+    return found
+
+
+def _join(wrapped: list[str], found: Checklist) -> None:
+    if wrapped:
+        found.items[-1].text = one_line(" ".join(wrapped))
+        found.items[-1].text_lines = len(wrapped)
+        wrapped.clear()

@@ -1,0 +1,28 @@
+"""OpenSpec's `tasks.md`: `- [ ] 1.1 text` under numbered headings. Boxes under a task stay in its body."""
+
+from __future__ import annotations
+
+import re
+
+from stepwell.exchange.incoming import Haul
+from stepwell.exchange.readers.checklist import read_checklist
+from stepwell.exchange.readers.source import Source
+
+_NUMBERED = re.compile(r"\**([0-9]+(?:\.[0-9]+)+[a-z]?)[*.:]* (.*)")
+
+
+def recognises(source: Source) -> bool:
+    checklist = read_checklist(source)
+    return any(
+        _NUMBERED.match(item.text) or (item.headings and re.match(r"[0-9]+\. ", item.headings[0]))
+        for item in checklist.items
+    )
+
+
+def read(source: Source) -> Haul:
+    checklist = read_checklist(source)
+    haul = Haul(numbered=True, prose=[checklist.prose])
+    for item in checklist.items:
+        parts = _NUMBERED.match(item.text)
+        haul.tasks.append(item.as_task(parts[1], parts[2]) if parts else item.as_task("", item.text))
+    return haul

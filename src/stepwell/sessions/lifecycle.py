@@ -1,0 +1,54 @@
+"""The beginning and end of an agent's conversation."""
+
+from __future__ import annotations
+
+import time
+
+from stepwell.sessions import run_notes
+from stepwell.store.state import claims, events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.actor import Actor
+    from stepwell.store.project import Project
+
+
+def open_session(project: Project, actor: Actor, *, host: str, source: str, process: str | None) -> None:
+    """`process` names the host's process, which stays the same when a conversation is cleared."""
+    with project.writing():
+        project.database.run(
+            "INSERT INTO sessions (id, host, worktree, process, started_at) VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET ended_at = NULL, end_reason = NULL, process = excluded.process",
+            *(actor.session, host, project.root, process, time.time()),
+        )
+        if source == "clear":
+            _inherit(project, actor, process)
+    events.record(project.layout, actor, "session", f"started ({source})", host=host)
+
+
+def close_session(project: Project, actor: Actor, reason: str) -> None:
+    with project.writing():
+        project.database.run(
+            "UPDATE sessions SET ended_at = ?, end_reason = ? WHERE id = ?", time.time(), reason, actor.session
+        )
+    events.record(project.layout, actor, "session", f"ended ({reason})")
+    events.fold(project)
+    if actor.session:
+        run_notes.update_facts(project, actor, actor.session)
+
+
+def _inherit(project: Project, actor: Actor, process: str | None) -> None:
+    """A cleared conversation gets a new id, and keeps the claims of the one that it replaces.
+
+    That one began in this worktree, or has moved here and taken a task.
+    """
+    cleared = project.database.value(
+        "SELECT id FROM sessions WHERE (worktree = ? OR id IN (SELECT owner FROM claims WHERE worktree = ?))"
+        " AND id != ? AND (process = ? OR (? IS NULL AND end_reason = 'clear'))"
+        " ORDER BY coalesce(ended_at, started_at) DESC LIMIT 1",
+        *(project.root, project.root, actor.session, process, process),
+    )
+    for claim in claims.all_claims(project).values():
+        if claim.kind == "session" and claim.owner == cleared:
+            claims.save_claim(project, claim.replace(owner=actor.owner, kind=actor.kind, claimed_at=time.time()))
+            events.record(project.layout, actor, "claim", f"inherited from {cleared}", task=claim.task)

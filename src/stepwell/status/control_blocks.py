@@ -1,0 +1,42 @@
+"""The `[control:...]` blocks: data for an agent to read and to put into words."""
+
+from __future__ import annotations
+
+from stepwell.model.text import clip, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.audit.finding import Fault, Finding
+    from stepwell.status.session_facts import Bearings
+
+_BRIEF_WIDTH = 160
+
+
+def drift_block(finding: Finding, width: int = _BRIEF_WIDTH) -> str:
+    facts = {key: clip(one_line(getattr(finding, key)), width) for key in ("type", "level", "expected", "actual")}
+    commit = {"commit": finding.commit[:12]} if finding.commit else {}
+    return _block("drift", {**facts, **commit, "fix": one_line(finding.fix)})  # a command cut short would not run
+
+
+def validate_block(fault: Fault) -> str:
+    detail = one_line(f"{fault.path}:{fault.line}: {fault.message}")
+    return _block("validate", {"severity": fault.severity, "check": fault.check, "detail": detail, "fix": fault.fix})
+
+
+def state_block(bearings: Bearings) -> str:
+    facts = {
+        "branch": bearings.branch,
+        "last-commit-sha": bearings.commit[:7],
+        "last-commit-subject": bearings.subject,
+        "working-tree": "dirty" if bearings.is_dirty else "clean",
+        "last-tag": bearings.tag,
+    }
+    return _block("state", {key: clip(one_line(value), 80) for key, value in facts.items()})
+
+
+def snapshot_block(bearings: Bearings) -> str:
+    return _block("snapshot", {"latest-precompact": bearings.precompact or "none"})
+
+
+def _block(name: str, fields: dict[str, str]) -> str:
+    return "\n".join([f"[control:{name}]", *(f"{key}: {value}" for key, value in fields.items()), f"[/control:{name}]"])

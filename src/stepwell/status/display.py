@@ -1,0 +1,113 @@
+"""The STATUS display, and its verbose block."""
+
+from __future__ import annotations
+
+from stepwell.model.text import counted
+from stepwell.status.workflow_text import describe_staleness
+from stepwell.store.layout import WORK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.audit.finding import Finding
+    from stepwell.core.next import Next
+    from stepwell.model.evidence import Evidence
+    from stepwell.model.task import Task
+    from stepwell.status.overview import Overview
+
+_LISTED = 10
+
+
+def render_status(overview: Overview) -> str:
+    queue = overview.queue
+    first = queue.active or overview.next.task or next(queue.ready(), None)
+    rest = [task for task in queue.open_tasks() if task is not first]
+    blocks = [_first_task(overview, first) if first else "No task is ready." if rest else "No pending tasks."]
+    if rest:
+        lines = [_pending_line(overview, task) for task in rest[:_LISTED]]
+        more = [f"- and {len(rest) - _LISTED} more (`stepwell list`)"] if len(rest) > _LISTED else []
+        blocks.append("\n".join(["Pending:", *lines, *more]))
+    if documents := _document_lines(overview):
+        blocks.append("\n".join(documents))
+    if remarks := _remarks(overview):
+        blocks.append("\n".join(remarks))
+    return "\n\n".join(blocks)
+
+
+def render_verbose(overview: Overview, *, last_commit: str, tag: str) -> str:
+    queue, git = overview.queue, overview.git
+    phase, task = queue.current_phase, queue.active or overview.next.task
+    place = f"Phase {phase.number} — {phase.title}" if phase else "No phase"
+    dirty = "yes" if len(git.changed) > overview.uncommitted_records else "no"
+    runs = [f"{describe_evidence(run)} (last run {run.at[:10]})" for run in overview.evidence]
+    blockers = [f"{each.ref} {each.title}" for each in queue.open_tasks() if each.severity == "blocker"]
+    lines = [
+        place + (f", {'step' if task.step else 'task'} {task.ref}" if task else ""),
+        *([f"Workflow: {overview.position.workflow}, {overview.position}"] if overview.position else []),
+        f"Last action: {last_commit}",
+        f"Git: branch={git.branch or 'detached'}, last={(git.head or 'none')[:7]}, uncommitted={dirty}, tag={tag}",
+        f"Git sync: {'; '.join(map(describe_finding, overview.findings)) or 'matches STATE.md'}",
+        f"Open blockers: {'; '.join(blockers[:_LISTED]) or 'None'}",
+        f"Test/eval status: {'; '.join(runs) or 'never run'}",
+        f"Proposed next action: {(overview.state and overview.state.next_action) or describe_next(overview.next)}",
+        *_document_lines(overview),
+    ]
+    return "\n".join([*lines, *(f"Unreadable: {problem}" for problem in overview.problems[:_LISTED])])
+
+
+def describe_next(step: Next) -> str:
+    task = f" {step.task.ref}: {step.task.title}." if step.task else "."
+    return " ".join(filter(None, (step.action + task, step.reason, step.command and f"`{step.command}`")))
+
+
+def describe_evidence(run: Evidence) -> str:
+    tests = "" if run.tests is None else f", {counted(run.tests, 'test')}"
+    return f"{run.name} green{tests}" if run.green else f"{run.name} red, {run.failure}"
+
+
+def describe_finding(finding: Finding) -> str:
+    return f"{finding.type}: was {finding.expected}, now {finding.actual}"
+
+
+def _first_task(overview: Overview, task: Task) -> str:
+    active = task is overview.queue.active
+    at_gate = overview.next.action == "gate" and overview.next.task is task
+    command = overview.next.command if at_gate else task.command or f"stepwell start {task.id}"
+    lines = [
+        f"Next: {task.title}{' (in progress)' if active else ''}",
+        f"  `{command}`",
+        f"  Model: {task.model or overview.config.tasks.default_model} | Restart: {'yes' if task.restart else 'no'}",
+    ]
+    return "\n".join([*lines, f"  [HALT] {task.halt}"] if task.halt else lines)
+
+
+def _pending_line(overview: Overview, task: Task) -> str:
+    model = f" ({task.model})" if task.model not in (None, overview.config.tasks.default_model) else ""
+    # A step that only waits for the step before it is simply next in line.
+    in_line = task.after is None and overview.queue.status_of(task) == "pending" and overview.queue.unmet(task)
+    waiting = None if in_line else overview.queue.why_waiting(task)
+    return f"- {task.title}{model}{f' [{waiting}]' if waiting else ''}"
+
+
+def _document_lines(overview: Overview) -> list[str]:
+    from stepwell.documents.triage_report import waiting_lines  # here, to spare session start the import
+
+    return waiting_lines(overview.waiting_documents())
+
+
+def _remarks(overview: Overview) -> list[str]:
+    remarks = ["Stepwell is paused: nothing is enforced until `stepwell unpause`."] if overview.paused else []
+    if position := overview.position:
+        remarks.append(f"Workflow {position.workflow}: {position}. {describe_staleness(position)}".strip())
+    if overview.next.action in ("gate", "fix-checks", "close-phase"):
+        remarks.append(f"{overview.next.reason} `{overview.next.command}`")
+    remarks += [f"Unreadable: {problem}" for problem in overview.problems[:_LISTED]]
+    if len(overview.problems) > _LISTED:
+        remarks.append(f"And {len(overview.problems) - _LISTED} more unreadable files (`stepwell list`).")
+    alarms = [finding for finding in overview.findings if finding.level == "alarm"]
+    if alarms:
+        remarks.append(f"Drift: {counted(len(alarms), 'alarm')}, first {alarms[0].type} (`stepwell drift`).")
+    # The folder of the task in progress is for `done` to commit.
+    own = f"{WORK}/{overview.queue.active.id}/" if overview.queue.active else "/"
+    if waiting := overview.uncommitted_records - sum(path.startswith(own) for path in overview.git.changed):
+        remarks.append(f"{counted(waiting, 'uncommitted record')} (`stepwell commit --records`).")
+    return remarks

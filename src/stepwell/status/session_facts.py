@@ -1,0 +1,56 @@
+"""The facts about git and the last session that a new or compacted session is given."""
+
+from __future__ import annotations
+
+from stepwell.audit.finding import ERROR, Fault
+from stepwell.core import working_memory
+from stepwell.model.record import Record
+from stepwell.sessions import last_session
+from stepwell.store.state import snapshots
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.model.actor import Actor
+    from stepwell.model.queue import Queue
+    from stepwell.model.task import Task
+    from stepwell.store.project import Project
+    from stepwell.store.state.state_md import State
+    from stepwell.system.git import Status
+
+
+class Bearings(Record):
+    branch: str
+    commit: str
+    subject: str
+    is_dirty: bool
+    tag: str
+    precompact: str | None  # the path of the newest such snapshot
+    last_sessions: list[str]  # what those did that left no handoff
+    faults: list[Fault]  # those of `validate` that cost nothing to find
+
+
+def take_bearings(project: Project, actor: Actor, queue: Queue, state: State | None, status: Status) -> Bearings:
+    subject, tag = working_memory.describe_head(project, status.head)
+    precompacts = (each.path for each in snapshots.all_snapshots(project.layout) if each.kind == snapshots.PRECOMPACT)
+    cursor = queue.active or queue.by_id.get((state and state.next_task) or "")
+    return Bearings(
+        branch=status.branch or "detached",
+        commit=status.head or "none",
+        subject=subject,
+        is_dirty=bool(working_memory.dirty_files(status)),
+        tag=tag,
+        precompact=next(precompacts, None),
+        last_sessions=last_session.reports_for(project, actor, state.handoff if state else ""),
+        faults=[fault] if cursor and (fault := missing_phase(queue, cursor)) else [],
+    )
+
+
+def missing_phase(queue: Queue, task: Task) -> Fault | None:
+    if not task.phase or any(phase.number == task.phase for phase in queue.phases):
+        return None
+    if any("/phases/" in problem.path for problem in queue.problems):
+        return None  # the unreadable file may be it
+    message = f"step {task.ref} is in phase {task.phase}, which has no file"
+    return Fault(
+        check="phase-dir-missing", severity=ERROR, path=task.path, message=message, fix="stepwell validate --fix"
+    )
