@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from stepwell.audit.drift import find_drift
-from stepwell.audit.finding import ACCEPT, NOTICE, Finding
 from stepwell.core import claiming, commits, guard_state, working_memory
 from stepwell.core.content import read_content, work_of
 from stepwell.core.queue import load_queue
@@ -11,6 +10,7 @@ from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.commit_message import TASK_TRAILER
 from stepwell.model.errors import BadFile
+from stepwell.model.finding import ACCEPT, NOTICE, Finding
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.store.project import Project

@@ -9,11 +9,11 @@ from functools import cached_property
 
 from stepwell.audit.closings import reopening
 from stepwell.audit.commit_reader import PastCommit
-from stepwell.audit.finding import ALARM, ALTERED, Finding
 from stepwell.audit.range_history import Past, Version
 from stepwell.core.content import read_content
 from stepwell.model.closing import entries, result_of
 from stepwell.model.commit_message import EVIDENCE_TRAILER
+from stepwell.model.finding import ALARM, ALTERED, Finding
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import some_of

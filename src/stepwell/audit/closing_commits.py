@@ -8,10 +8,10 @@ from stepwell.audit import commit_kinds, commit_reader
 from stepwell.audit.altered_closings import AlteredClosings
 from stepwell.audit.closings import flaw_in, name_of, reopening, was_red, without_approval, without_evidence
 from stepwell.audit.commit_reader import PastCommit
-from stepwell.audit.finding import ALARM, NOTICE, Finding
 from stepwell.audit.range_history import Past, Version, is_closable
 from stepwell.model.closing import entries, result_of
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
+from stepwell.model.finding import ALARM, NOTICE, Finding
 from stepwell.model.phase import PHASE_TRAILER, Phase
 from stepwell.model.task import Task
 from stepwell.model.text import some_of

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from stepwell.audit.finding import ALARM, Finding
 from stepwell.model import closing as rules
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
+from stepwell.model.finding import ALARM, Finding
 from stepwell.model.phase import Phase
 from stepwell.model.task import Task
 from stepwell.store.project import Project

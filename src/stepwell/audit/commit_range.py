@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from stepwell.audit import commit_kinds, commit_reader
 from stepwell.audit.closing_commits import judge_closings
 from stepwell.audit.commit_reader import PastCommit
-from stepwell.audit.drift_records import rewritten
 from stepwell.audit.emptying_commits import find_wipes
-from stepwell.audit.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.audit.range_history import Past
+from stepwell.audit.rewritten_decisions import rewritten
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER, objection
 from stepwell.model.errors import Refused
+from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import ROLLBACK_TRAILER, tag_name
 from stepwell.model.record import Record
 from stepwell.model.text import clip, some_of

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from stepwell.audit import drift_records
-from stepwell.audit.finding import ACCEPT, ALARM, NOTICE, Finding
 from stepwell.core import working_memory
 from stepwell.model.errors import BadFile
+from stepwell.model.finding import ACCEPT, ALARM, NOTICE, Finding
 from stepwell.model.text import clip, counted
 from stepwell.store.layout import STATE
 from stepwell.store.state import answer_cache, claims

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.audit.finding import ACCEPT, ALTERED, WIPE, Finding
+from stepwell.model.finding import ACCEPT, ALTERED, WIPE, Finding
 from stepwell.store.layout import RECORDS
 from stepwell.store.state import answer_cache, drift_marks
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import cache
 
 from stepwell.audit.drift_commits import in_new_commits
-from stepwell.audit.finding import ALARM, DEEPEN, NOTICE, Finding
+from stepwell.audit.rewritten_decisions import rewritten
 from stepwell.core import working_memory
+from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import tag_name
 from stepwell.model.text import counted, some_of
 from stepwell.store.layout import DECISIONS, PHASES, TASKS
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from stepwell.model.phase import Phase
     from stepwell.model.queue import Queue
     from stepwell.model.task import Task
-    from stepwell.planning.decision_files import Decision
     from stepwell.store.project import Project
     from stepwell.store.state.state_md import State
     from stepwell.system.git import Status
@@ -98,16 +98,6 @@ def decision_findings(project: Project, status: Status) -> list[Finding]:
 
     key = [changed, *((name, answer_cache.signature(project.layout.at(f"{DECISIONS}/{name}"))) for name in names)]
     return answer_cache.findings(project.layout, "decisions", key, judge) if names or changed else []
-
-
-def rewritten(decision: Decision, holder: str | None = None) -> Finding:
-    """`holder` is a commit that has the file, when that is gone."""
-    actual, fix = "its text was changed", f"stepwell adr restore {decision.number}"
-    if holder:
-        actual = "its file was deleted, or cannot be read"
-        fix = f"git restore --source={holder[:12]} -- {quote(f':/{decision.path}')}"
-    expected = f"{decision.ref} as it was accepted"
-    return Finding(type="adr-rewritten", level=ALARM, expected=expected, actual=actual, fix=fix, path=decision.path)
 
 
 def _ticked_by_hand(queue: Queue, limit: int | None) -> list[Finding]:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from stepwell.audit import commit_kinds, commit_reader
 from stepwell.audit.commit_reader import PastCommit
-from stepwell.audit.finding import ALARM, DEEPEN, WIPE, Finding
 from stepwell.model.commit_message import EVIDENCE_TRAILER, RECORDS_TRAILER, TASK_TRAILER
+from stepwell.model.finding import ALARM, DEEPEN, WIPE, Finding
 from stepwell.model.phase import PHASE_TRAILER, ROLLBACK_TRAILER
 from stepwell.model.text import clip, counted, some_of
 from stepwell.store.layout import CONFIG, RECORDS, is_under

@@ -9,16 +9,16 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from stepwell.audit import closings, drift, drift_records
-from stepwell.audit.finding import ALARM, ERROR, WARNING, Fault, Finding
+from stepwell.audit.missing_phase import missing_phase
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import BadFile, Problem
+from stepwell.model.finding import ALARM, ERROR, WARNING, Fault, Finding
 from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import did_you_mean
 from stepwell.planning.decision_files import Decision, load_decisions
 from stepwell.planning.spec_files import Amendment, load_amendments
-from stepwell.status.session_facts import missing_phase
 from stepwell.store.layout import PHASES, RECORDS, SPEC, WORK
 from stepwell.store.project import Project
 from stepwell.store.records import journal, markdown

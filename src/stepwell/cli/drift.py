@@ -10,12 +10,12 @@ from stepwell.audit import repairs
 from stepwell.audit.accept_drift import accept, present_drift
 from stepwell.audit.commit_range import Audit, audit
 from stepwell.audit.emptying_commits import without_records
-from stepwell.audit.finding import ALARM, ERROR, Finding
 from stepwell.audit.validate import validate
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.records import describe_commit
 from stepwell.core.commits import commit_records
 from stepwell.install.wiring_faults import wiring_faults
+from stepwell.model.finding import ALARM, ERROR, Finding
 from stepwell.model.text import counted, one_line
 from stepwell.status.control_blocks import drift_block, snapshot_block, state_block, validate_block
 from stepwell.status.overview import read_overview

@@ -9,7 +9,8 @@ from stepwell.cli.continuity import with_status
 from stepwell.cli.records import describe_commit
 from stepwell.cli.regression import regression_options, tests_given
 from stepwell.core import checks, commits
-from stepwell.core.closing.done import Closed, DoneRequest, done
+from stepwell.core.closing.done import Closed, done
+from stepwell.core.closing.request import DoneRequest
 from stepwell.core.content import NESTED_HINT
 from stepwell.model.evidence import Evidence
 from stepwell.model.text import some_of

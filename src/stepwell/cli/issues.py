@@ -10,7 +10,7 @@ from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_ov
 from stepwell.cli.finishing import report_closed
 from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
 from stepwell.cli.regression import regression_options, tests_given
-from stepwell.core.closing.done import DoneRequest
+from stepwell.core.closing.request import DoneRequest
 from stepwell.core.queue import load_queue
 from stepwell.model.task import PRIORITIES
 from stepwell.planning import issues

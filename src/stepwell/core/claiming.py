@@ -186,17 +186,21 @@ def _pass_halt(project: Project, actor: Actor, ref: str | None) -> None:
         approvals.require(project, actor, gate)
 
 
-def _baseline(project: Project, actor: Actor, task: Task) -> Baseline:
+def present_baseline(project: Project) -> Baseline:
     content = read_content(project)
-    baseline = Baseline(
+    return Baseline(
         head=content.head, branch=content.branch, work=content.work, dirty=content.dirty, checks=project.config.checks
     )
+
+
+def _baseline(project: Project, actor: Actor, task: Task) -> Baseline:
+    baseline = present_baseline(project)
     earlier = claims.read_baseline(project, task.id)
     if earlier is None:
         return baseline
     own = set(earlier.own_files)
     baseline = baseline.replace(
-        dirty={path: blob for path, blob in content.dirty.items() if path not in own}, has_commits=earlier.has_commits
+        dirty={path: blob for path, blob in baseline.dirty.items() if path not in own}, has_commits=earlier.has_commits
     )
     # Putting a task down and picking it up again must not let an agent shed its checks.
     return baseline.replace(checks=earlier.checks) if actor.in_agent else baseline

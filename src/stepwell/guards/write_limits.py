@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stepwell.model.writable import may_write
 from stepwell.store.layout import LOCAL, WORK
 
 TYPE_CHECKING = False
@@ -41,15 +42,3 @@ class Limits:
             "files outside the repository. `stepwell flow advance` moves on, or asks for the approval that it needs. "
             "A person can also run `stepwell pause`."
         )
-
-
-def may_write(writes: list[str] | None, path: str) -> bool:
-    """Whether a stage's `writes` take in a path: as a folder that holds it, or as a pattern."""
-    if writes is None or any(f"{path}/".startswith(f"{each.rstrip('/')}/") for each in writes):
-        return True
-    patterns = [each for each in writes if "*" in each or "?" in each]
-    if not patterns:
-        return False
-    from fnmatch import fnmatchcase
-
-    return any(fnmatchcase(path, pattern) for pattern in patterns)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from stepwell.audit.finding import ERROR, WARNING, Fault
 from stepwell.install.hosts import HOSTS, hook_entries
 from stepwell.install.locations import MARKER, missing_local_parts
 from stepwell.install.settings import parse_settings, registered
 from stepwell.install.wiring import mentions
 from stepwell.model.errors import BadFile
+from stepwell.model.finding import ERROR, WARNING, Fault
 from stepwell.store.layout import CONFIG, Layout
 from stepwell.system import files
 

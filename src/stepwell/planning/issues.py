@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from stepwell.core import approvals, claiming, guard_state, tasks
 from stepwell.core.checks import Progress, silent
-from stepwell.core.closing.done import Closed, DoneRequest, done
+from stepwell.core.closing.done import Closed, done
+from stepwell.core.closing.request import DoneRequest
 from stepwell.core.content import read_content
 from stepwell.core.proof import regression
 from stepwell.core.queue import load_queue

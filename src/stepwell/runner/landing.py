@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from stepwell.core import approvals, checks, commits
-from stepwell.core.closing import done_gates
-from stepwell.core.content import is_work, read_content, work_of
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from stepwell.core import approvals, checks
+from stepwell.core.checks import Progress
+from stepwell.core.closing import conditions
+from stepwell.core.closing.operation import Write, close
+from stepwell.core.closing.task import TaskClosing
+from stepwell.core.content import work_of
 from stepwell.core.proof.testcount import is_test_file
 from stepwell.core.queue import load_queue
-from stepwell.model import commit_message
 from stepwell.model.claim import Baseline
-from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
@@ -19,7 +24,7 @@ from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.state import events
-from stepwell.system import clock, trees
+from stepwell.system import trees
 
 
 def land(worker: Worker, attempt: Attempt) -> Attempt:
@@ -55,30 +60,47 @@ def _task_in(project: Project, attempt: Attempt) -> Task | None:
 
 def _rebuild(worker: Worker, project: Project, attempt: Attempt, task: Task, tip: str) -> str:
     """One commit on `tip`, whose closing describes the checks that ran here."""
-    actor, progress, planned = actor_of(task.id), worker.progress(task.id), project.config.checks
     work = worker.work_hashes.get(tip) or work_of(project, tip)
-    before = Baseline(head=tip, branch=None, work=work, dirty={}, checks=planned)
+    before = Baseline(head=tip, branch=None, work=work, dirty={}, checks=project.config.checks)
     _count_tests(worker, project, attempt, before)
     own = _apply(worker, project, attempt)
     worker.set_up(task.id, project)
-    results, content = checks.verify(project, actor, planned, fresh=True, progress=progress)
-    checks.require_green(results, "")
-    done_gates.require_tests_kept(project, actor, task, before, results, content)
-    left_out = any(is_work(project, path) and path not in own for path in content.dirty)
-    result = "unverified" if not results else "partial" if left_out else "verified"
-    names = {check.name for check in planned}
-    regression = [each for each in attempt.closing.get("checks", []) if each["name"] not in names]
-    evidence = {"work": content.work, "checks": [*map(checks.as_record, results), *regression], "result": result}
-    closing = {**attempt.closing, "at": clock.stamp(precise=True), **evidence}
-    task_files.update(project.layout, task, {"status": "done", "closed": closing})
-    trailers = [(TASK_TRAILER, task.id), (EVIDENCE_TRAILER, f"{result} {content.work}")]
-    commit = commits.make_commit(project, [*own, task.path], commit_message.compose(attempt.message, trailers))
-    after = read_content(project)
-    if after.work != content.work or any(is_work(project, path) and path in after.dirty for path in own):
-        raise Refused("unsettled", "A git hook changed the files after the checks ran.")
-    if not left_out:
-        worker.work_hashes[commit.hash] = content.work
+    landing = _Landing(project, worker.progress(task.id), task, before, attempt, own)
+    commit = close(landing, (), conditions.AFTER_CHECKS_OF_A_LANDING)
+    assert commit
+    if landing.result() != "partial" and landing.results:
+        worker.work_hashes[commit.hash] = landing.content.work
     return commit.hash
+
+
+class _Landing(TaskClosing):
+    """The closing that the attempt made, renewed for the content that it has on top of the tip."""
+
+    fresh = True
+
+    def __init__(
+        self, project: Project, progress: Progress, task: Task, before: Baseline, attempt: Attempt, own: list[str]
+    ) -> None:
+        super().__init__(project, actor_of(task.id), progress, task, before)
+        self.attempt, self.own = attempt, own
+
+    def left_out(self) -> list[str]:
+        own = set(self.own)
+        return [path for path in self.content.dirty if path not in own]
+
+    def record(self) -> dict[str, Any]:
+        earlier, renewed = self.attempt.closing, super().record()
+        names = {check.name for check in self.checks}
+        renewed["checks"] += [each for each in earlier.get("checks", []) if each["name"] not in names]
+        return {**earlier, **{key: renewed[key] for key in ("at", "work", "checks", "result")}}
+
+    @contextmanager
+    def written(self, record: dict[str, Any], write: Write) -> Iterator[list[str]]:
+        write({self.task.path: self.closed_page(record).text})
+        yield [*self.own, self.task.path]
+
+    def message(self, record: dict[str, Any]) -> str:
+        return self.with_trailers(self.attempt.message, record)
 
 
 def _count_tests(worker: Worker, project: Project, attempt: Attempt, before: Baseline) -> None:

@@ -6,7 +6,8 @@ import os
 import shlex
 
 from stepwell.core import approvals, task_folders
-from stepwell.core.closing.done import DoneRequest, done
+from stepwell.core.closing.done import done
+from stepwell.core.closing.request import DoneRequest
 from stepwell.core.proof.scratch import submodules
 from stepwell.core.proof.scratch.unsaved import files_of, unsaved_in
 from stepwell.model import commit_message

@@ -6,7 +6,7 @@ from stepwell.model.text import clip, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.audit.finding import Fault, Finding
+    from stepwell.model.finding import Fault, Finding
     from stepwell.status.session_facts import Bearings
 
 _BRIEF_WIDTH = 160

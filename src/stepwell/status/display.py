@@ -8,9 +8,9 @@ from stepwell.store.layout import WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.audit.finding import Finding
     from stepwell.core.next import Next
     from stepwell.model.evidence import Evidence
+    from stepwell.model.finding import Finding
     from stepwell.model.task import Task
     from stepwell.status.overview import Overview
 

@@ -18,13 +18,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from stepwell.audit.finding import Finding
     from stepwell.core.next import Next
     from stepwell.documents.waiting import Waiting
     from stepwell.model.actor import Actor
     from stepwell.model.config import Config
     from stepwell.model.errors import Problem
     from stepwell.model.evidence import Evidence
+    from stepwell.model.finding import Finding
     from stepwell.model.flow import Position
     from stepwell.model.queue import Queue
     from stepwell.status.session_facts import Bearings

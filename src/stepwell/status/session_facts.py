@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from stepwell.audit.finding import ERROR, Fault
+from stepwell.audit.missing_phase import missing_phase
 from stepwell.core import working_memory
+from stepwell.model.finding import Fault
 from stepwell.model.record import Record
 from stepwell.sessions import last_session
 from stepwell.store.state import snapshots
@@ -12,7 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.actor import Actor
     from stepwell.model.queue import Queue
-    from stepwell.model.task import Task
     from stepwell.store.project import Project
     from stepwell.store.state.state_md import State
     from stepwell.system.git import Status
@@ -42,15 +42,4 @@ def take_bearings(project: Project, actor: Actor, queue: Queue, state: State | N
         precompact=next(precompacts, None),
         last_sessions=last_session.reports_for(project, actor, state.handoff if state else ""),
         faults=[fault] if cursor and (fault := missing_phase(queue, cursor)) else [],
-    )
-
-
-def missing_phase(queue: Queue, task: Task) -> Fault | None:
-    if not task.phase or any(phase.number == task.phase for phase in queue.phases):
-        return None
-    if any("/phases/" in problem.path for problem in queue.problems):
-        return None  # the unreadable file may be it
-    message = f"step {task.ref} is in phase {task.phase}, which has no file"
-    return Fault(
-        check="phase-dir-missing", severity=ERROR, path=task.path, message=message, fix="stepwell validate --fix"
     )

@@ -9,10 +9,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from stepwell.core import checks
 from stepwell.core.checks import Progress
+from stepwell.core.closing.request import DoneRequest
 from stepwell.core.content import Content, is_work, read_content, split_changes, work_of
 from stepwell.core.proof import regression_rules
 from stepwell.core.proof.regression_rules import CHECK_NAME
@@ -30,9 +30,6 @@ from stepwell.store.records import history, markdown, task_files
 from stepwell.store.state import issue_openings
 from stepwell.system import files, process, trees
 from stepwell.system.git import nul_list
-
-if TYPE_CHECKING:
-    from stepwell.core.closing.done import DoneRequest
 
 _READ_BYTES = 1024 * 1024
 _WAIVE = f"If no test can show it, a person may approve `--waive {CHECK_NAME} --reason TEXT`."

@@ -5,12 +5,11 @@ from __future__ import annotations
 import time
 
 from stepwell.core import approvals, checks, claiming, guard_state, subjects
+from stepwell.core.changed_checks import changed_checks_gate
 from stepwell.core.checks import Progress, silent
-from stepwell.core.closing import done_gates
 from stepwell.core.content import has_commits, read_content, split_changes
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
-from stepwell.guards.write_limits import may_write
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.flow import Flow, Visit
@@ -18,6 +17,7 @@ from stepwell.model.gate import Gate
 from stepwell.model.task import Task
 from stepwell.model.text import did_you_mean, some_of
 from stepwell.model.workflow import stage_of
+from stepwell.model.writable import may_write
 from stepwell.store.project import Project
 from stepwell.store.state import claims, events, flow_runs
 from stepwell.system import trees
@@ -135,9 +135,10 @@ def _require_needs(project: Project, actor: Actor, task: Task, needs: list[str],
             )
     if "green" not in needs:
         return
-    to_run = done_gates.checks_to_run(project, actor, task, baseline) if baseline else project.config.checks
+    if baseline and (gate := changed_checks_gate(project, task, baseline)):
+        approvals.require(project, actor, gate)
     if progress:
-        results, _ = checks.verify(project, actor, to_run, progress=progress)
+        results, _ = checks.verify(project, actor, project.config.checks, progress=progress)
         hint = "Mend the cause and run `stepwell flow advance` again. Skipping to a later stage needs approval."
         checks.require_green(results, hint)
     elif not checks.are_green(project):

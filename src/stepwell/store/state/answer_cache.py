@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from stepwell.audit.finding import Finding
+from stepwell.model.finding import Finding
 from stepwell.store.state import hook_state
 from stepwell.system import fastjson
 

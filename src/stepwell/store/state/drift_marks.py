@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.audit.finding import Finding
+from stepwell.model.finding import Finding
 from stepwell.store.state import hook_state
 
 TYPE_CHECKING = False

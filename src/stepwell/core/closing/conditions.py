@@ -1,0 +1,133 @@
+"""What must hold for a task to close. To add a condition, write a function and put it in a list at the end."""
+
+from __future__ import annotations
+
+from stepwell.core import approvals, commits
+from stepwell.core.changed_checks import changed_checks_gate
+from stepwell.core.closing.operation import Verdict
+from stepwell.core.closing.task import DoneClosing, TaskClosing
+from stepwell.core.content import NESTED_HINT, has_commits
+from stepwell.core.proof.testcount import is_test_file
+from stepwell.core.workflows import advancing
+from stepwell.model.errors import Refused, WrongUsage
+from stepwell.model.gate import Gate
+from stepwell.model.text import some_of
+from stepwell.store.layout import is_under
+from stepwell.store.state import evidence
+
+
+def no_conflict(closing: DoneClosing) -> Verdict:
+    commits.require_no_conflict(closing.content.conflicts)
+    return None
+
+
+def on_its_branch(closing: DoneClosing) -> Verdict:
+    start = closing.baseline
+    if closing.content.branch == start.branch or not start.head or closing.project.git.is_ancestor(start.head):
+        return None
+    message = (
+        f"Task {closing.task.ref} was started on {start.branch or start.head[:7]}, which this branch does not contain."
+    )
+    return Refused("branch-switched", message, "Switch back, or run `stepwell drift --accept` to finish it here.")
+
+
+def something_changed(closing: DoneClosing) -> Verdict:
+    project, request, content = closing.project, closing.request, closing.content
+    included = commits.changed_under(project, request.include)
+    for path in request.include:
+        if not any(is_under(each, path) for each in included):
+            return WrongUsage(f"`--include {path}` matches no changed file.", "`git status` lists them.")
+    is_excused = closing.is_repair or request.no_changes
+    if closing.own_files() or included or is_excused or has_commits(project, content, closing.baseline):
+        return None
+    hint = f"No commit can hold {some_of(content.nested)}. {NESTED_HINT} " if content.nested else ""
+    hint += "If the task needs no change, say why: `stepwell done --no-changes REASON`."
+    if left_out := closing.left_out():
+        hint += f" Files changed before the start ({some_of(left_out)}) count with `--include PATH`."
+    return Refused("nothing-changed", f"Nothing has changed since task {closing.task.ref} started.", hint)
+
+
+def issue_has_a_test(closing: DoneClosing) -> Verdict:
+    closing.checks += closing.proof.checks
+    return None
+
+
+def workflow_is_settled(closing: DoneClosing) -> Verdict:
+    advancing.require_settled(closing.project, closing.actor, closing.task)
+    return None
+
+
+def checks_are_unchanged(closing: DoneClosing) -> Verdict:
+    return changed_checks_gate(closing.project, closing.task, closing.baseline)
+
+
+def waivers_name_checks(closing: DoneClosing) -> Verdict:
+    names, waive = [check.name for check in closing.checks], closing.request.waive
+    for name in waive:
+        if name not in names:
+            return WrongUsage(f"There is no check `{name}` to waive.", f"The checks are: {', '.join(names) or 'none'}.")
+    closing.waived = [check for check in closing.checks if check.name in waive]
+    closing.checks = [check for check in closing.checks if check.name not in waive]
+    return None
+
+
+def nothing_is_waived(closing: DoneClosing) -> Verdict:
+    if not closing.waived:
+        return None
+    names, work = ", ".join(sorted({check.name for check in closing.waived})), closing.content.work
+    return Gate(
+        kind="waiver",
+        target=closing.task.id,
+        subject=approvals.digest(names, work),
+        context=f"The reason given: {closing.request.reason}",
+        question=f"Close task {closing.task.ref} without the check {names}?",
+        covers="work",
+        seen=work,
+        recommendation="Reject if the check can be made to pass; a waiver stays in the task's record.",
+    )
+
+
+def tests_are_kept(closing: TaskClosing) -> Verdict:
+    """Checks also turn green when an agent deletes or skips the tests that fail."""
+    project, start, work = closing.project, closing.baseline.work, closing.content.work
+    if not (closing.actor.in_agent and project.config.tasks.guard_tests and closing.results):
+        return None
+    losses = []
+    deleted = project.git.ask("diff-tree", "-r", "-z", "-M", "--name-only", "--diff-filter=D", start, work)
+    if gone := [path for path in (deleted or "").split("\0") if is_test_file(path)]:
+        losses.append(f"Test files were deleted: {some_of(gone)}.")
+    for result in closing.results:
+        before = evidence.latest_for(project, result.command, start)
+        if before and before.tests and result.tests is not None and result.tests < before.tests:
+            losses.append(f"Check `{result.name}` executed {result.tests} tests, and {before.tests} at the start.")
+    if not losses:
+        return None
+    return Gate(
+        kind="removed-tests",
+        target=closing.task.id,
+        subject=approvals.digest(*losses, *gone),
+        context=" ".join(losses),
+        question=f"Close task {closing.task.ref} with fewer tests?",
+        covers="work",
+        seen=work,
+        recommendation="Approve only if what those tests covered is gone too, or is tested elsewhere.",
+    )
+
+
+def regression_is_proven(closing: DoneClosing) -> Verdict:
+    closing.facts |= closing.proof.prove(closing.content, closing.progress)
+    return None
+
+
+BEFORE_CHECKS = (
+    no_conflict,
+    on_its_branch,
+    something_changed,
+    issue_has_a_test,
+    workflow_is_settled,
+    checks_are_unchanged,
+    waivers_name_checks,
+)
+AFTER_CHECKS = (nothing_is_waived, tests_are_kept, regression_is_proven)
+# A run closes a task with `done` in the agent's worktree, and again on top of the branch's tip.
+AFTER_CHECKS_OF_A_LANDING = (tests_are_kept,)

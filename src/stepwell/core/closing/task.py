@@ -1,0 +1,188 @@
+"""The closing of a task: its record and its commit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+from stepwell.core import approvals, claiming, commits, task_folders, task_history
+from stepwell.core.checks import Progress
+from stepwell.core.closing.operation import Closing, Write
+from stepwell.core.closing.request import DoneRequest
+from stepwell.core.content import split_changes
+from stepwell.core.proof.regression import Proof
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import flows
+from stepwell.model import commit_message
+from stepwell.model.actor import Actor
+from stepwell.model.claim import Baseline
+from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
+from stepwell.model.config import Check
+from stepwell.model.errors import BadFile, Refused
+from stepwell.model.task import Task
+from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
+from stepwell.store.project import Project
+from stepwell.store.records import task_files
+from stepwell.store.records.frontmatter import Page
+from stepwell.store.state import last_closing, provisional
+
+
+class TaskClosing(Closing):
+    """What the closing of a task is, wherever it is made."""
+
+    def __init__(self, project: Project, actor: Actor, progress: Progress, task: Task, baseline: Baseline) -> None:
+        super().__init__(project, actor, progress)
+        self.task, self.baseline = task, baseline
+
+    def closed_page(self, record: dict[str, Any]) -> Page:
+        return self.edited_page({"status": "done", "closed": record})
+
+    def edited_page(self, changes: dict[str, object]) -> Page:
+        return Page(task_files.read_page(self.project.layout, self.task.path).edited(changes), self.task.path)
+
+    def with_trailers(self, text: str, record: dict[str, Any]) -> str:
+        return commit_message.compose(text, [(TASK_TRAILER, self.task.id), (EVIDENCE_TRAILER, _evidence(record))])
+
+
+class DoneClosing(TaskClosing):
+    """A task is closed in the worktree where it was done. One that was marked done by hand has no baseline."""
+
+    tries = 2
+    red_hint = "Fix the cause and run `stepwell done` again."
+
+    def __init__(
+        self,
+        project: Project,
+        actor: Actor,
+        progress: Progress,
+        task: Task,
+        baseline: Baseline | None,
+        request: DoneRequest,
+    ) -> None:
+        super().__init__(project, actor, progress, task, baseline or claiming.present_baseline(project))
+        self.request, self.is_repair = request, baseline is None
+        self.waived: list[Check] = []
+
+    @cached_property
+    def proof(self) -> Proof:
+        return Proof(self.project, self.actor, self.task, self.baseline, self.request)
+
+    def own_files(self) -> list[str]:
+        return split_changes(self.content, self.baseline, self.request.include)[0]
+
+    def left_out(self) -> list[str]:
+        return split_changes(self.content, self.baseline, self.request.include)[1]
+
+    def result(self) -> str:
+        return "waived" if self.waived else super().result()
+
+    def record(self) -> dict[str, Any]:
+        project, task, request, record = self.project, self.task, self.request, super().record()
+        record["checks"] += [
+            {"name": check.name, "command": check.command, "result": "waived", "reason": request.reason}
+            for check in self.waived
+        ]
+        # Approvals from before this attempt, such as that of a halt, belong in the record too.
+        gates = approvals.gates_of(project, task.id)
+        record["approvals"] = [approvals.as_record(gate) for gate in gates if gate.verdict == "approved"]
+        record = {"at": record["at"], **task_history.start_time(project, task), **record}
+        record |= {"no_changes": request.no_changes} if request.no_changes else {}
+        return flows.with_stages(project, task.id, record)
+
+    def before_commit(self, record: dict[str, Any]) -> None:
+        """Reverting the closing commit must reopen the task, not delete it. So a new task is committed first."""
+        self.closed_page(record)  # what would be too large is refused before any commit
+        if self.project.git.show("HEAD", self.task.path) is None:
+            with provisional.until_committed(self.project.layout) as write:
+                self._write(write, {"status": "pending", "closed": None})
+                subject = f"chore(tasks): add {commit_message.shortened(self.task.title)}"
+                commits.commit_records(self.project, subject, [self.task.path, *self._former_paths()])
+
+    @contextmanager
+    def written(self, record: dict[str, Any], write: Write) -> Iterator[list[str]]:
+        project, own = self.project, self.own_files()
+        last_closing.save(project.layout, record)
+        task = self._write(write, {"status": "done", "closed": record})
+        self.proof.note_resolution(own)
+        generated = task_folders.close(project, task)
+        try:
+            yield list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))
+        except BaseException:
+            if not is_committed(project, task):
+                task_folders.put_back(generated)
+            raise
+        self.task = task
+
+    def message(self, record: dict[str, Any]) -> str:
+        task, request = self.task, self.request
+        is_fix = task.severity or record.get("workflow") == "debug"
+        usual = "fix" if is_fix else "chore" if request.no_changes or self.is_repair else "feat"
+        types = self.project.config.commit.types
+        text = commit_message.scoped_subject(
+            (request.subject or "").strip() or commit_message.shortened(task.title),
+            kind=request.kind,
+            default_kind=usual if usual in types or not types else types[0],
+            scope=task.ref,
+        )
+        return self.with_trailers(text, record)
+
+    def unsettled(self) -> Refused:
+        hint = "Run the git hooks' formatters until they change nothing, then run `stepwell done` again."
+        return Refused("unsettled", "A git hook changed the files again after the checks ran.", hint)
+
+    def _write(self, write: Write, changes: dict[str, object]) -> Task:
+        with self.project.writing():
+            if not self.is_repair:
+                self._require_still_held()
+            page = self.edited_page(changes)
+            task = task_files.task_of(page)
+            write({page.path: page.text})
+        return task
+
+    def _require_still_held(self) -> None:
+        """The checks took time: the claim may have been taken or released meanwhile."""
+        queue = load_queue(self.project)
+        claiming.hold(self.project, self.actor, queue, claiming.named_or_active(queue, self.task.id))
+        if self.task.id not in queue.claims:
+            message = f"Task {self.task.ref} was released while its checks ran."
+            raise Refused("claim-lost", message, f"`stepwell start {self.task.id}` takes it again.")
+
+    def _former_paths(self) -> list[str]:
+        """Where HEAD has this task, if its file was renamed. Left there, it would be in every clone twice."""
+        former = []
+        for path in commits.changed_under(self.project, [TASKS]):
+            if not os.path.lexists(self.project.layout.at(path)):
+                with suppress(BadFile):
+                    if Page(self.project.git.show("HEAD", path) or "", path).text_of("id") == self.task.id:
+                        former.append(path)
+        return former
+
+    def _records(self) -> list[str]:
+        included = [RECORDS if path == "." else path for path in self.request.include]
+        config = [CONFIG] if self.baseline.checks != self.project.config.checks else []
+        own = [self.task.path, f"{WORK}/{self.task.id}"]
+        return [*own, *config, *(path for path in included if is_under(path, RECORDS))]
+
+
+def is_committed(project: Project, task: Task, *, must_be_ours: bool = True) -> bool:
+    """Whether a commit has closed the task already. A closing that `done` did not write here may have been typed."""
+    if not (task.status == "done" and task.result):
+        return False
+    ours = last_closing.read(project.layout)
+    text = project.git.show("HEAD", task.path)
+    if text is None and ours and project.git.is_ignored(task.path):
+        is_ours = task_files.read_page(project.layout, task.path).closing == ours
+        return is_ours and _evidence(ours) in (project.git.ask("log", "-1", "--format=%B") or "")
+    try:
+        page = Page(text or "", task.path)
+        committed = task_files.task_of(page)
+    except BadFile:
+        return False
+    return committed.status == "done" and bool(committed.result) and not (must_be_ours and page.closing != ours)
+
+
+def _evidence(record: dict[str, Any]) -> str:
+    return f"{record['result']} {record['work']}"
