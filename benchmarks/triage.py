@@ -66,8 +66,8 @@ def cases(scratch):
     stepwell, one = BIN / "stepwell", next(iter(documents))
     everything, counted = scratch.command(stepwell, "triage", "--all"), f"Files triaged: {DOCUMENTS}"
     return [
-        ("`triage --all`, a tenth of them mended", 40, everything, afresh, "from git history"),
-        ("`triage --all`, nothing to mend", 40, everything, None, counted),
+        ("`triage --all`, a tenth of them fixed", 40, everything, afresh, "from git history"),
+        ("`triage --all`, nothing to fix", 40, everything, None, counted),
         ("`triage` of one document", None, scratch.command(stepwell, "triage", one), None, "Files triaged: 1"),
         ("`status`", None, scratch.command(stepwell, "status"), None, "Documents waiting"),
         ("Session start", None, scratch.hook("SessionStart", source="startup"), None, "Next"),

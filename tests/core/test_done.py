@@ -60,7 +60,7 @@ def test_refusals_change_nothing(repo, task):
     assert refusal(repo) == "checks-red"
     assert refusal(repo, "--no-changes", "trust me") == "checks-red"
     assert refusal(repo, repo.add("Other")) == "not-started"
-    (repo.path / "broken").rename(repo.path / "mended")
+    (repo.path / "broken").rename(repo.path / "fixed")
     repo.write(".git/MERGE_HEAD", repo.git("rev-parse", "HEAD"))
     assert refusal(repo) == "git-busy"
     (repo.path / ".git/MERGE_HEAD").unlink()

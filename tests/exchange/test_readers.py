@@ -47,7 +47,7 @@ def test_content_tells_the_format_however_the_file_was_saved(read, name):
 def test_session_md(read):
     haul = read(sources.SESSION)
     assert [(task.title, task.status, task.fields) for task in haul.tasks] == [
-        ("Mend the index", "pending", {"command": "make index", "model": "sonnet"}),
+        ("Fix the index", "pending", {"command": "make index", "model": "sonnet"}),
         ("Trim the log", "pending", {"model": "haiku"}),
         ("Write the parser", "done", {}),
         ("Ask legal", "blocked", {"reason": "Blocked on: counsel"}),

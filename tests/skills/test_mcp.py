@@ -34,9 +34,9 @@ def test_an_agent_works_through_the_sdks_client_and_cannot_pass_a_gate(repo):
         repo.write("broken", "")
         assert (await call("check"))["green"] is False
         assert "red" in (await call("done"))["error"]["message"]
-        (repo.path / "broken").rename(repo.path / "mended")
-        assert (await call("done", subject="mend it", type="fix"))["status"] == "done"
-        assert repo.git("log", "-1", "--format=%s") == f"fix({task['id']}): mend it"
+        (repo.path / "broken").rename(repo.path / "fixed")
+        assert (await call("done", subject="fix it", type="fix"))["status"] == "done"
+        assert repo.git("log", "-1", "--format=%s") == f"fix({task['id']}): fix it"
 
         assert (await call("flow", action="start", workflow="oneshot", title="A typo"))["stage"] == "fix"
         repo.write("app.txt", "two\n")

@@ -20,7 +20,7 @@ SESSION = """\
 - [ ] **Trim the log** #K3Y9Z — see `a1b2c3`, then restart it | haiku
   - Plan: logs | Status: designed
   - [ ] not a task of its own
-- [>] **Mend the index** — `make index` | sonnet
+- [>] **Fix the index** — `make index` | sonnet
 - [x] **Write the parser**
 - [!] **Ask legal** — needs an answer
   - Blocked on: counsel

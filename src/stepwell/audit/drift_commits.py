@@ -11,22 +11,22 @@ if TYPE_CHECKING:
     from stepwell.store.project import Project
 
 # The number rises with each new alarm, so that commits which passed the older rules are looked at again.
-_AUDITED, _GLANCED = "audited-2", "glanced-2"
+_AUDITED, _SAMPLED = "audited-2", "glanced-2"
 _COMMITS_AUDITED = 200
-_COMMITS_GLANCED, _RECORDS_GLANCED = 20, 100
+_COMMITS_SAMPLED, _RECORDS_SAMPLED = 20, 100
 _WORTH_AN_AUDIT = (f"{RECORDS}/", "Stepwell-", "This reverts commit", "docs(state)")
 
 
 def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> list[Finding]:
     """The alarms of `audit` for the commits since the last one that raised none here. Each depth has its own mark."""
-    depth = _AUDITED if thorough else _GLANCED
+    depth = _AUDITED if thorough else _SAMPLED
     clean = drift_marks.last_clean(project, depth)
     if head is None or head == clean or project.git.operation_under_way():
         return []
     revisions = ("--ignore-missing", head, *([f"^{clean}"] if clean else []))
 
     def judge() -> list[Finding]:
-        count = _COMMITS_AUDITED if thorough else _worth_a_glance(project, revisions)
+        count = _COMMITS_AUDITED if thorough else _newest_to_check(project, revisions)
         if not count:
             return []
         from stepwell.audit.commit_range import alarms_in
@@ -39,18 +39,18 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
     if any(finding.type in (WIPE, ALTERED) for finding in findings):
         findings = judge()  # these rest on the index and on runs of the checks too
     if not drift_marks.not_accepted(project, findings):
-        drift_marks.note_clean(project, {_GLANCED: head, depth: head})
+        drift_marks.note_clean(project, {_SAMPLED: head, depth: head})
     return findings
 
 
-def _worth_a_glance(project: Project, revisions: tuple[str, ...]) -> int:
+def _newest_to_check(project: Project, revisions: tuple[str, ...]) -> int:
     """How many of the newest commits a hook has time to audit; none when they have nothing to do with Stepwell."""
-    options = (f"-{_COMMITS_GLANCED}", "--topo-order", "--format=%x00%B", "--name-only", "-c")
+    options = (f"-{_COMMITS_SAMPLED}", "--topo-order", "--format=%x00%B", "--name-only", "-c")
     commits = (project.git.ask("log", *options, *revisions, "--") or "").split("\0")[1:]
     count = records = 0
     for number, commit in enumerate(commits, 1):
         records += commit.count(f"{RECORDS}/")
-        if records > _RECORDS_GLANCED:
+        if records > _RECORDS_SAMPLED:
             break
         if any(sign in commit for sign in _WORTH_AN_AUDIT):
             count = number

@@ -58,7 +58,7 @@ def restore(project: Project, actor: Actor, path: str) -> str:
     texts = (project.git.show(commit, path) for commit in reversed(commits))
     text = next((text for text in texts if text is not None and _is_readable(text, path)), None)
     if text is None and path == CONFIG:
-        raise Refused("not-committed", f"No commit has a {CONFIG} that can be read.", "Mend it by hand.")
+        raise Refused("not-committed", f"No commit has a {CONFIG} that can be read.", "Fix it by hand.")
     full = project.layout.at(path)
     copy = snapshots.keep_copy(project.layout, path) if os.path.exists(full) else None
     if text is None:

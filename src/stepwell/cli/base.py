@@ -17,7 +17,7 @@ from stepwell.model.config import Check
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.record import Record
 from stepwell.model.task import Task
-from stepwell.model.text import inert
+from stepwell.model.text import printable
 from stepwell.status.task_json import task_json
 from stepwell.store.project import Project, open_project
 from stepwell.store.state import events, hook_state
@@ -129,11 +129,11 @@ def _complete_task(context: click.Context, typed: str) -> list[object]:
     except Refused:
         return []
     wanted = (task for task in tasks if task.is_open or context.command.name in ("show", "reopen"))
-    return [CompletionItem(task.id, help=inert(task.title)) for task in wanted if task.id.startswith(typed)]
+    return [CompletionItem(task.id, help=printable(task.title)) for task in wanted if task.id.startswith(typed)]
 
 
 def emit(output: str | Mapping[str, object], *, err: bool = False) -> None:
-    if text := inert(output) if isinstance(output, str) else fastjson.dumps(output):
+    if text := printable(output) if isinstance(output, str) else fastjson.dumps(output):
         stream = sys.stderr if err else sys.stdout
         try:
             print(text, file=stream, flush=True)

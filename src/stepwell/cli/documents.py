@@ -149,7 +149,7 @@ def review(call: Call, path: str, given: str | None, verdict: str | None, writte
 @click.option("--all", "everything", is_flag=True, help="Every document.")
 @click.option("--dry-run", is_flag=True, help="Report the edits without making them.")
 def triage_documents(call: Call, paths: tuple[str, ...], everything: bool, dry_run: bool) -> Reply:
-    """Mend documents' frontmatter, and say what each needs next.
+    """Fix documents' frontmatter, and say what each needs next.
 
     With no path it takes the documents that this turn changed, or else those with uncommitted changes. It adds
     missing fields, repairs timestamps and keeps tags. It never changes a status: it recommends one.

@@ -19,7 +19,7 @@ from stepwell.model.finding import ALARM, ERROR, Finding
 from stepwell.model.text import counted, one_line
 from stepwell.status.control_blocks import drift_block, snapshot_block, state_block, validate_block
 from stepwell.status.overview import read_overview
-from stepwell.status.session_facts import take_bearings
+from stepwell.status.session_facts import read_session_facts
 from stepwell.store.layout import find_repository
 from stepwell.system.git import Git
 
@@ -48,9 +48,9 @@ def show_drift(call: Call, accepting: bool, verbose: bool, take_over: bool) -> R
     parts += [f"And {len(findings) - _SHOWN} more: `--json` has them all."] if len(findings) > _SHOWN else []
     if verbose:
         overview = read_overview(project, call.actor)
-        bearings = take_bearings(project, call.actor, overview.queue, overview.state, overview.git)
+        session_facts = read_session_facts(project, call.actor, overview.queue, overview.state, overview.git)
         faults = [*validate(project), *wiring_faults(project.layout)]
-        parts = [state_block(bearings), snapshot_block(bearings), *parts, *map(validate_block, faults)]
+        parts = [state_block(session_facts), snapshot_block(session_facts), *parts, *map(validate_block, faults)]
     if accepted:
         data |= {"accepted": [finding.as_dict() for finding in accepted.findings], "copy": accepted.copy}
         parts += [f"Accepted {each.type}: {one_line(each.actual)}" for each in accepted.findings]

@@ -10,7 +10,7 @@ import click
 from stepwell.cli.base import Call, Reply, command, emit, lines, replace_option
 from stepwell.cli.records import Written, committing, written
 from stepwell.exchange.apply.draft import Report
-from stepwell.exchange.apply.importing import bring_in
+from stepwell.exchange.apply.importing import import_records
 from stepwell.exchange.export import mermaid, ralf, session_md
 from stepwell.exchange.export.earlier_export import is_earlier_export
 from stepwell.exchange.export.gather import Export, as_document, gather, json_text
@@ -45,7 +45,7 @@ def import_source(call: Call, path: str, wanted: str | None, dry_run: bool) -> W
     PATH is a file or a folder, and its content tells the format. The source is never changed, nor is a task that is
     already here, so importing again adds only what is new.
     """
-    report = bring_in(call.project, call.actor, read_path(path, wanted), dry_run=dry_run)
+    report = import_records(call.project, call.actor, read_path(path, wanted), dry_run=dry_run)
     formats = ", ".join(dict.fromkeys(source["format"] for source in report.sources))
     data = {
         "dry_run": dry_run,

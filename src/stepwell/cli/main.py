@@ -21,13 +21,13 @@ from stepwell.system.encoding import use_utf8
 AREAS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set-up": {
         "init": ("init",),
-        "upkeep": ("doctor", "upgrade", "uninstall"),
+        "maintenance": ("doctor", "upgrade", "uninstall"),
     },
     "Tasks": {
         "tasks": ("add", "edit", "block", "drop", "reopen"),
         "queue": ("list", "show", "next"),
         "claims": ("claim", "start", "release"),
-        "folders": ("prepare",),
+        "prepare": ("prepare",),
     },
     "Finishing": {
         "finishing": ("check", "done", "commit"),
@@ -121,7 +121,7 @@ def run(arguments: list[str]) -> int:
         return 130
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return _fail(Refused("system", f"{place}{error.strerror or error}.", "Mend the cause and try again."), as_json)
+        return _fail(Refused("system", f"{place}{error.strerror or error}.", "Fix the cause and try again."), as_json)
     except Exception as error:
         _fail(Refused("bug", f"Stepwell has a bug: {error!r}", f"Please report it, with {_save_traceback()}."), as_json)
         return BUG_EXIT_CODE

@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from stepwell.cli.base import emit
-from stepwell.model.text import inert
+from stepwell.model.text import printable
 from stepwell.runner.ledger import Job
 from stepwell.runner.loop import Watch
 from stepwell.runner.report import headline
@@ -61,7 +61,7 @@ def _table(jobs: list[Job]) -> Table:
         caption_justify="left",
     )
     for job in (*ended[-_ENDED_ROWS:], *(job for job in jobs if not job.ended_at)):
-        task = Text(inert(f"{job.ref}  {job.title}"))
+        task = Text(printable(f"{job.ref}  {job.title}"))
         table.add_row(task, _stage(job), _elapsed(job), f"${job.cost:.2f}", style=_COLOURS.get(job.state))
     return table
 

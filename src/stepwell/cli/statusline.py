@@ -8,7 +8,7 @@ import sys
 import click
 
 from stepwell.cli.base import Call, Reply, command
-from stepwell.hooks.statusline import glance_at
+from stepwell.hooks.statusline import facts_for
 from stepwell.status.statusline import statusline_json
 
 _INPUT_WAIT_SECONDS = 0.2
@@ -26,7 +26,7 @@ def statusline(call: Call, install: bool) -> Reply:
 
         path = install_statusline(call.project.layout)
         return Reply(data={"path": path}, text=f"The status line is set in {path}.")
-    data = statusline_json(glance_at(_host_input()))
+    data = statusline_json(facts_for(_host_input()))
     return Reply(data=data, text=str(data["line"]))
 
 

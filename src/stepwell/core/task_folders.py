@@ -47,7 +47,7 @@ def prepare(project: Project, ref: str, context: str = "") -> tuple[Task, list[s
 
 
 def close(project: Project, task: Task) -> dict[str, str]:
-    """Make the folder what the closing commit should hold. Returns the sheets as they were, for `put_back`."""
+    """Make the folder what the closing commit should hold. Returns the templated files as they were, for `put_back`."""
     folder = project.layout.at(folder_of(task.id))
     before = {f"{folder}/{name}": files.read_text(f"{folder}/{name}") for name in templated.untouched_in(folder)}
     if project.config.tasks.keep_all:
@@ -63,7 +63,7 @@ def put_back(before: dict[str, str]) -> None:
 
 
 def tidy(project: Project, task_id: str) -> None:
-    """For a task that is put down: remove the sheets that nobody wrote in and git does not track."""
+    """For a task that is put down: remove the templated files that nobody wrote in and git does not track."""
     folder = project.layout.at(folder_of(task_id))
     if untouched := templated.untouched_in(folder):
         tracked = project.git.fields("ls-files", "-z", "--", f":(literal){folder_of(task_id)}")

@@ -17,7 +17,7 @@ _REVIEW_NAME = re.compile(r"review-of-(.+?)(?:-r\d+|-round-?\d+)?")
 
 
 class Repairs:
-    """What one document lacks. `changes` would mend it, but for the `problems`, which need its author."""
+    """What one document lacks. `changes` would fix it, but for the `problems`, which need its author."""
 
     def __init__(self, file: DocumentFile, history: History, named: Callable[[str], list[Document]]) -> None:
         """`named` finds the documents whose file has this name, date aside."""

@@ -97,7 +97,7 @@ def find_faults(project: Project, paths: list[str]) -> tuple[list[Problem], list
         faults += map(str, repairs.problems)
         faults += [f"{path}: {each}" for each in advise(file.document).contradictions]
         if repairs.changes:
-            faults.append(f"{path}: missing or malformed: {', '.join(repairs.changes)}. `stepwell triage` mends that.")
+            faults.append(f"{path}: missing or malformed: {', '.join(repairs.changes)}. `stepwell triage` fixes that.")
     return unreadable, faults
 
 

@@ -27,7 +27,7 @@ class IncomingPhase:
     title: str = ""
     body: str = ""
     closed: bool = False
-    steps: list[IncomingTask] = field(default_factory=list)  # they are among the haul's tasks too
+    steps: list[IncomingTask] = field(default_factory=list)  # they are among the source's tasks too
     fields: dict[str, Any] = field(default_factory=dict)
 
 
@@ -52,7 +52,7 @@ class IncomingNotes:
 
 
 @dataclass(kw_only=True)
-class Haul:
+class SourceData:
     format: str = ""
     path: str = ""  # of the file or folder that was read
     numbered: bool = False  # its ids are mere positions, which every other file of the format uses too

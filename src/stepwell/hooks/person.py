@@ -12,7 +12,7 @@ from stepwell.hosts.events import Answer, Event, Tool
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.gate import Gate
-from stepwell.model.text import inert
+from stepwell.model.text import printable
 from stepwell.status.workflow_text import render_answer
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
@@ -40,7 +40,7 @@ def on_approve_skill(event: Event, layout: Layout, actor: Actor) -> Answer | Non
             raise Refused("unattended", "Nothing was approved: no person attends this session.", hint)
         return _obey(project, actor, event.skill_arguments.strip())
     except Refused as refusal:
-        return Answer(reply=inert(str(refusal)))
+        return Answer(reply=printable(str(refusal)))
 
 
 def on_dialog(tool: Tool, layout: Layout, actor: Actor) -> Answer | None:
@@ -55,7 +55,7 @@ def on_dialog(tool: Tool, layout: Layout, actor: Actor) -> Answer | None:
             if gate.question in tool.answers:
                 return _answer_question(project, actor, gate, tool.answers[gate.question])
     except Refused as refusal:
-        return Answer(context=f"[stepwell] {refusal}", notice=inert(f"Stepwell: {refusal.message}"))
+        return Answer(context=f"[stepwell] {refusal}", notice=printable(f"Stepwell: {refusal.message}"))
     waiting = approvals.waiting(project)
     if waiting and any(_choice(given) in _YES for given in tool.answers.values()):
         return Answer(
@@ -102,7 +102,7 @@ def _choice(text: str) -> str:
 
 def _told(answered: Answered) -> Answer:
     text = render_answer(answered)
-    headline = inert(text.partition("\n")[0])
+    headline = printable(text.partition("\n")[0])
     return Answer(context=f"[stepwell] The person answered. {text}", notice=f"Stepwell: {headline}")
 
 

@@ -9,7 +9,7 @@ from stepwell.model.actor import Actor
 from stepwell.model.commit_message import shortened
 from stepwell.model.errors import Refused
 from stepwell.model.taskline import TaskLine, parse_task_line
-from stepwell.model.text import inert
+from stepwell.model.text import printable
 from stepwell.status.briefs import render_task
 from stepwell.status.display import render_status
 from stepwell.status.overview import read_overview
@@ -40,10 +40,10 @@ def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
     try:
         project = Project(layout)
         if word == "s":
-            return Answer(reply=inert(render_status(read_overview(project, actor))))
+            return Answer(reply=printable(render_status(read_overview(project, actor))))
         return _add(project, actor, text) if word == "p:" else _execute(project, actor, word)
     except Refused as refusal:
-        return Answer(reply=inert(str(refusal)))
+        return Answer(reply=printable(str(refusal)))
 
 
 def _add(project: Project, actor: Actor, text: str) -> Answer:
@@ -58,7 +58,7 @@ def _add(project: Project, actor: Actor, text: str) -> Answer:
     task = tasks.add(project, actor, line.title, fields, body="\n\n".join([*line.remarks, more]))
     command = f"`{task.command}` | " if task.command else ""
     return Answer(
-        reply=inert(
+        reply=printable(
             f"Added {task.id}: {task.title}\n  {command}Model: {model} | Restart: {'yes' if task.restart else 'no'}"
         )
     )

@@ -6,9 +6,9 @@ import os
 import sys
 
 from stepwell.model.errors import Refused
-from stepwell.model.text import inert, one_line
+from stepwell.model.text import one_line, printable
 from stepwell.status.statusline import render_statusline
-from stepwell.status.statusline_facts import Glance, read_glance
+from stepwell.status.statusline_facts import StatusLineFacts, read_statusline_facts
 from stepwell.store.layout import find_repository
 from stepwell.store.project import Project
 from stepwell.system import fastjson
@@ -18,14 +18,14 @@ _MAX_INPUT_BYTES = 1024 * 1024
 
 def main() -> None:
     try:
-        glance = glance_at(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode(errors="replace"))
-        line = render_statusline(glance) if glance else ""
+        facts = facts_for(sys.stdin.buffer.read(_MAX_INPUT_BYTES).decode(errors="replace"))
+        line = render_statusline(facts) if facts else ""
     except Exception as error:
-        line = inert(one_line(f"Stepwell: {error.message if isinstance(error, Refused) else error}"))
+        line = printable(one_line(f"Stepwell: {error.message if isinstance(error, Refused) else error}"))
     sys.stdout.buffer.write(f"{line}\n".encode(errors="replace") if line else b"")
 
 
-def glance_at(host_input: str) -> Glance | None:
+def facts_for(host_input: str) -> StatusLineFacts | None:
     """Of the folder that the host's JSON names, else of this one. None outside a project."""
     try:
         values = fastjson.loads(host_input.removeprefix("\ufeff"))
@@ -37,6 +37,6 @@ def glance_at(host_input: str) -> Glance | None:
         return None
     project = Project(layout)
     try:
-        return read_glance(project)
+        return read_statusline_facts(project)
     finally:
         project.database.close()

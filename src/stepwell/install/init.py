@@ -15,10 +15,10 @@ from stepwell.install.changes import Change, Plan
 from stepwell.install.detect import detect_checks, editing_checks
 from stepwell.install.forwarders import restore_lfs_hooks
 from stepwell.install.git_hook import plan_git_hook
+from stepwell.install.guessed_checks import try_checks
 from stepwell.install.hosts import HOSTS
 from stepwell.install.launcher import plan_launcher
 from stepwell.install.own_commit import commit_own_files
-from stepwell.install.trial import try_checks
 from stepwell.install.trust import HOW_TO_TRUST
 from stepwell.install.wiring import (
     Wiring,

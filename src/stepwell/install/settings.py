@@ -12,7 +12,7 @@ from stepwell.install.locations import MARKER
 from stepwell.model.errors import BadFile
 from stepwell.system.files import line_end
 
-_HINT = "Mend that line and try again. Nothing was written."
+_HINT = "Fix that line and try again. Nothing was written."
 _OURS = re.compile(rf"(?<![\w.-]){MARKER}(?![\w.-])")
 _ALLOW_COMMENTS = (".gemini/settings.json",)
 

@@ -43,6 +43,6 @@ class Problem(Record):
 
 
 class BadFile(Refused):
-    def __init__(self, path: str, line: int, message: str, hint: str = "Mend that line and try again.") -> None:
+    def __init__(self, path: str, line: int, message: str, hint: str = "Fix that line and try again.") -> None:
         self.problem = Problem(path=path, line=line, message=message)
         super().__init__("bad-file", str(self.problem), hint, path=path, line=line)

@@ -13,7 +13,7 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
 
 
-def inert(text: str) -> str:
+def printable(text: str) -> str:
     """The text without the control characters that a terminal would obey."""
     return text.replace("\r\n", "\n").translate(_CONTROL)
 

@@ -21,7 +21,7 @@ def require_finished(project: Project, queue: Queue, phase: Phase, content: Cont
     uncommitted = set(commits.changed_under(project, [TASKS]))
     missing: list[tuple[str, str, str]] = []
     for problem in queue.problems[:5]:
-        missing.append(("bad-file", f"{problem}, and may be one of its steps", f"mend {problem.path}"))
+        missing.append(("bad-file", f"{problem}, and may be one of its steps", f"fix {problem.path}"))
     if found := [task for task in steps if task.is_open]:
         first = found[0]
         finish = f"`stepwell {'reopen' if first.status == 'blocked' else 'start'} {first.id}`"

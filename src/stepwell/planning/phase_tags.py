@@ -16,7 +16,7 @@ BACKUPS = "refs/stepwell/backup"
 def require_free(project: Project, phase: Phase, tag: str) -> None:
     """The tag of an earlier closing, since taken back, may be moved. Nobody else's may."""
     if tag.startswith("-") or project.git.ask("check-ref-format", f"refs/tags/{tag}") is None:
-        raise Refused("bad-tag", f"`{tag}` is not a name that git allows for a tag.", f"Mend `tag_format` in {CONFIG}.")
+        raise Refused("bad-tag", f"`{tag}` is not a name that git allows for a tag.", f"Fix `tag_format` in {CONFIG}.")
     ref = f"refs/tags/{tag}"
     if project.git.resolve(ref) and history.closing_at(project.git, ref, phase.path).get("tag") != tag:
         hint = f"Remove it with `git tag -d {tag}`, or change `[phases] tag_format` in {CONFIG}."

@@ -51,7 +51,7 @@ def apply_plan(project: Project, actor: Actor, plan: Plan, *, dry_run: bool = Fa
     with project.writing():
         queue = load_queue(project)
         for problem in queue.problems:
-            raise problem.refusal("Mend it first: it may be part of the plan.")
+            raise problem.refusal("Fix it first: it may be part of the plan.")
         draft = _Draft(project, actor, plan, queue, force)
         draft.add_spec()
         for phase in plan.phases:

@@ -58,7 +58,7 @@ def preview(project: Project, number: str) -> Rollback:
     queue, git = load_queue(project), project.git
     phase = phases.find_phase(queue, number)
     for problem in queue.problems:
-        raise problem.refusal("Mend it first: it may need reopening.")
+        raise problem.refusal("Fix it first: it may need reopening.")
     tag = tag_name(project.config, phase)
     head, target = git.head(), git.resolve(f"refs/tags/{tag}^{{commit}}")
     if not phase.closed:

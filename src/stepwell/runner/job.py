@@ -13,7 +13,7 @@ from stepwell.runner.landing import land
 from stepwell.runner.ledger import DatabaseLost, phase_of_job
 from stepwell.runner.phase import close_phase
 from stepwell.runner.prepare import prepare
-from stepwell.runner.trunk import TrunkUnusable
+from stepwell.runner.run_branch import RunBranchUnusable
 from stepwell.runner.verify import verify
 from stepwell.runner.worker import Interrupted, Worker
 from stepwell.runner.worktrees import BRANCH_PREFIX
@@ -63,7 +63,7 @@ def _guarded(step: Step, worker: Worker, attempt: Attempt) -> Attempt:
             worker.require(attempt.task)
             result = step(worker, attempt)
         except Refused as refusal:
-            if isinstance(refusal, DatabaseLost | TrunkUnusable) or step in (prepare, tidy, finish):
+            if isinstance(refusal, DatabaseLost | RunBranchUnusable) or step in (prepare, tidy, finish):
                 raise
             result = attempt.ended("parked", refusal.message)
         # Ctrl-C reaches git too, and what that breaks is not the task's fault.
@@ -76,7 +76,7 @@ def _guarded(step: Step, worker: Worker, attempt: Attempt) -> Attempt:
 
 def tidy(worker: Worker, attempt: Attempt) -> Attempt:
     """The worktree goes. Work that did not land stays on the attempt's branch."""
-    git = worker.trunk.git
+    git = worker.run_branch.git
     is_kept = attempt.outcome != "landed" and attempt.commit and git.resolve(f"{attempt.commit}^{{commit}}")
     if attempt.name:
         worker.worktrees.discard(attempt.name, held=attempt.held, keep=attempt.commit if is_kept else None)
@@ -87,9 +87,9 @@ def tidy(worker: Worker, attempt: Attempt) -> Attempt:
 
 def finish(worker: Worker, attempt: Attempt) -> Attempt:
     branches = (BRANCH_PREFIX + name for name in (attempt.name, attempt.earlier_name) if name)
-    branch = next((each for each in branches if worker.trunk.git.resolve(f"refs/heads/{each}")), None)
+    branch = next((each for each in branches if worker.run_branch.git.resolve(f"refs/heads/{each}")), None)
     if branch:
-        worker.trunk.publish(branch)
+        worker.run_branch.publish(branch)
     state, reason = attempt.outcome, attempt.reason
     if state == "failed":
         state, reason = "parked", f"failed twice: {reason}"

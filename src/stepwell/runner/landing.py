@@ -28,11 +28,11 @@ from stepwell.system import trees
 
 
 def land(worker: Worker, attempt: Attempt) -> Attempt:
-    if not worker.trunk.git.resolve(f"{attempt.commit}^{{commit}}"):
+    if not worker.run_branch.git.resolve(f"{attempt.commit}^{{commit}}"):
         return attempt.ended("lost")
     with worker.turn_to_land(attempt.task):
         while True:
-            tip = worker.trunk.tip()
+            tip = worker.run_branch.tip()
             with opened(worker.worktrees.landing(tip)) as project:
                 task = _task_in(project, attempt)
                 if task is None or task.status != "pending":
@@ -45,7 +45,7 @@ def land(worker: Worker, attempt: Attempt) -> Attempt:
                 finally:
                     approvals.forget(project, task.id)
                 if worker.advance(task.id, tip, commit, worktree=project.root, tags=[]):
-                    summary = f"landed on {worker.trunk.branch}"
+                    summary = f"landed on {worker.run_branch.branch}"
                     events.record(project.layout, actor_of(task.id), "commit", summary, task=task.id, commit=commit)
                     return attempt.ended("landed")
 
@@ -118,5 +118,5 @@ def _apply(worker: Worker, project: Project, attempt: Attempt) -> list[str]:
     code, _, error = git.call("cherry-pick", "--no-commit", str(attempt.commit))
     if code:
         paths = git.fields("diff", "-z", "--name-only", "--diff-filter=U")
-        raise Refused("conflict", f"conflict with {worker.trunk.branch}: {some_of(paths) or error.strip()}")
+        raise Refused("conflict", f"conflict with {worker.run_branch.branch}: {some_of(paths) or error.strip()}")
     return git.fields("diff-index", "--cached", "-z", "--name-only", "--ignore-submodules=none", "HEAD", "--")

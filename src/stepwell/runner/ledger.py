@@ -105,7 +105,7 @@ def phase_of_job(job: str) -> str | None:
 class DatabaseLost(Refused):
     def __init__(self, cause: object) -> None:
         message = f"The run's database failed: {' '.join(str(cause).split())}"
-        super().__init__("database", message, "Mend the cause. The same command then carries on.")
+        super().__init__("database", message, "Fix the cause. The same command then carries on.")
 
 
 class Ledger:

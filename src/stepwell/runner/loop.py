@@ -17,14 +17,14 @@ from stepwell.hosts.headless.base import Agent
 from stepwell.model.errors import Refused
 from stepwell.model.queue import Queue
 from stepwell.runner.agent import LEAST_BUDGET
-from stepwell.runner.base import set_out
 from stepwell.runner.engine import Engine
 from stepwell.runner.job import carry
 from stepwell.runner.ledger import DatabaseLost, Job, Ledger, Run, job_of_phase
 from stepwell.runner.plan import closable_phase, why_halted, why_left
 from stepwell.runner.report import Report, command_to_take_up, headline
+from stepwell.runner.run_branch import RunBranch
 from stepwell.runner.settings import Options
-from stepwell.runner.trunk import Trunk
+from stepwell.runner.starting_point import set_out
 from stepwell.runner.worker import Worker, logs_folder
 from stepwell.runner.worktrees import Worktrees, opened
 from stepwell.store.project import Project
@@ -41,13 +41,13 @@ _NOT_YET = "not-yet"  # a ready task waits for a free slot, or for a fresh look 
 def run(project: Project, options: Options, agent: Agent, watch: Watch) -> Report:
     config, folder = project.config.run, f"{project.layout.shared}/run"
     remote = config.remote if options.push else None
-    trunk = Trunk(Worktrees(project.layout), options.branch, remote, f"{folder}/git.log")
-    trunk.require_free()
+    run_branch = RunBranch(Worktrees(project.layout), options.branch, remote, f"{folder}/git.log")
+    run_branch.require_free()
     name = secrets.token_hex(6)
     with _only_run_in_clone(folder, name) as name_before:
         engine = Engine(options.database, folder, options.branch, config.worker_seconds)
         with closing(engine):
-            worker = Worker(project, options, agent, Ledger(engine.database, name, config.worker_seconds), trunk)
+            worker = Worker(project, options, agent, Ledger(engine.database, name, config.worker_seconds), run_branch)
             worker.ledger.create_tables()
             worker.ledger.retire(name_before)
             _tidy_up(worker)
@@ -86,7 +86,7 @@ class _Loop:
             worker.worktrees.sweep(attempts=True)
         elif not isinstance(worker.stopped_by, DatabaseLost):
             with suppress(Refused):
-                worker.trunk.local()  # the next run could not tell an agent's commits from a person's
+                worker.run_branch.local()  # the next run could not tell an agent's commits from a person's
                 self._look()
         return self._report(reason)
 
@@ -135,7 +135,7 @@ class _Loop:
     def _start(self, job: Job, is_ours: bool, *, recover: bool) -> bool:
         if is_ours:
             if recover and self.worker.options.database:
-                self.worker.trunk.move_fence()
+                self.worker.run_branch.move_fence()
             self.worker.held.add(job.id)
             self.engine.start(f"{self.token}-{job.id}", job.id, recover=recover)
         return is_ours
@@ -147,7 +147,7 @@ class _Loop:
             self._read_branch()
 
     def _read_branch(self) -> None:
-        with opened(self.worker.worktrees.records(self.worker.trunk.tip())) as records:
+        with opened(self.worker.worktrees.records(self.worker.run_branch.tip())) as records:
             records.require_config()
             self._note_endings(records, load_queue(records))
             self.queue = load_queue(records)
@@ -172,10 +172,10 @@ class _Loop:
                     records.database.put("parked", task=job.id, reason=headline(job.reason), branch=job.branch)
                 elif task and task.result:
                     closed_at = task_files.read_page(records.layout, task.path).closing.get("at")
-                    note_closing(records, task, self.worker.trunk.branch, str(closed_at))
+                    note_closing(records, task, self.worker.run_branch.branch, str(closed_at))
 
     def _report(self, reason: str | None) -> Report:
-        cause, trunk, remote = self.worker.stopped_by, self.worker.trunk, self.worker.config.run.remote
+        cause, run_branch, remote = self.worker.stopped_by, self.worker.run_branch, self.worker.config.run.remote
         if cause and not isinstance(cause, KeyboardInterrupt | Refused):
             raise cause
         self.watch(self.jobs)
@@ -184,20 +184,20 @@ class _Loop:
         absent = [task for task in here.open_tasks() if task.id not in self.queue.by_id]
         return Report(
             jobs=sorted(self.jobs, key=lambda job: job.ended_at or time.time()),
-            waiting=[*left, *((task, f"it is not on {trunk.branch}") for task in absent)],
-            by_hand={job.id: command_to_take_up(trunk.git, job, remote) for job in self.jobs if job.branch},
+            waiting=[*left, *((task, f"it is not on {run_branch.branch}") for task in absent)],
+            by_hand={job.id: command_to_take_up(run_branch.git, job, remote) for job in self.jobs if job.branch},
             problems=[str(problem) for problem in self.queue.problems],
-            branch=trunk.branch,
-            is_ahead=not trunk.git.is_ancestor(trunk.ref),
+            branch=run_branch.branch,
+            is_ahead=not run_branch.git.is_ancestor(run_branch.ref),
             reason=reason or (cause.code if isinstance(cause, Refused) else "interrupted"),
             error=cause if isinstance(cause, Refused) else None,
         )
 
 
 def _join(worker: Worker) -> Run:
-    options, config, git = worker.options, worker.config.run, worker.trunk.git
+    options, config, git = worker.options, worker.config.run, worker.run_branch.git
     clone = f"{socket.gethostname()}:{worker.layout.common_dir!a}" if options.database else "here"
-    place, tip = _ON_THE_REMOTE if options.push and options.database else clone, worker.trunk.tip()
+    place, tip = _ON_THE_REMOTE if options.push and options.database else clone, worker.run_branch.tip()
     limits = {"max_tasks": options.max_tasks, "max_cost": options.max_cost}
     run = worker.ledger.join({"place": place, "base": tip, "max_tasks": config.max_tasks, "max_cost": config.max_cost})
     if run.place != place:

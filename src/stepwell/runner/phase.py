@@ -14,7 +14,7 @@ def close_phase(worker: Worker, attempt: Attempt) -> Attempt:
     job, number = attempt.task, phase_of_job(attempt.task)
     with worker.turn_to_land(job):
         while True:
-            tip = worker.trunk.tip()
+            tip = worker.run_branch.tip()
             with opened(worker.worktrees.landing(tip)) as project:
                 try:
                     worker.set_up(job, project)

@@ -15,11 +15,12 @@ from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
 from stepwell.store.state import claims
+from stepwell.system.nested import declared
 
 
 def prepare(worker: Worker, attempt: Attempt) -> Attempt:
     worker.enter(attempt.task, "prepare")
-    base, actor = worker.trunk.tip(), actor_of(attempt.task)
+    base, actor = worker.run_branch.tip(), actor_of(attempt.task)
     attempt = attempt.replace(name=worker.worktrees.add_attempt(attempt.task, base), base=base)
     with opened(worker.worktrees.path(attempt.name)) as project:
         try:
@@ -65,7 +66,7 @@ def _carry_over(worker: Worker, project: Project, commit: str | None) -> bool:
     if not (commit and project.git.resolve(f"{commit}^{{commit}}")):
         return False
     applied = project.git.ask("cherry-pick", "--no-commit", commit) is not None
-    if applied and submodules.declared(project.root):
+    if applied and declared(project.root):
         with suppress(Refused):  # the agent is told of the same failure, and can fix it
             submodules.check_out(worker.layout.root, project.root)
     project.git.run("reset", "--quiet", "--mixed" if applied else "--merge")

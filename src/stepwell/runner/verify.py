@@ -8,7 +8,6 @@ import shlex
 from stepwell.core import approvals, task_folders
 from stepwell.core.closing.done import done
 from stepwell.core.closing.request import DoneRequest
-from stepwell.core.proof.scratch import submodules
 from stepwell.core.proof.scratch.unsaved import files_of, unsaved_in
 from stepwell.model import commit_message
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
@@ -25,6 +24,7 @@ from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.system import files, trees
 from stepwell.system.git import Git
+from stepwell.system.nested import declared
 
 _REOPENED = {"status": "pending", "closed": None, "reason": None}
 _OBLIGATIONS = ("id", "step", "after", "halt", "workflow", "severity")
@@ -35,7 +35,7 @@ def verify(worker: Worker, attempt: Attempt) -> Attempt:
     if not worker.worktrees.exists(attempt.name):
         return attempt.ended("lost")
     worker.enter(attempt.task, "verify")
-    worker.trunk.local()  # while the agent's HEAD still shows which commits are its own
+    worker.run_branch.local()  # while the agent's HEAD still shows which commits are its own
     root = worker.worktrees.path(attempt.name)
     _restore_if_missing(Git(root), attempt)
     with opened(root) as project:
@@ -66,7 +66,7 @@ def _kept_in(root: str, nested: dict[str, str], attempt: Attempt) -> str:
 
 def _submodules_in(root: str) -> list[str]:
     """A new one has to be named to git, or it would pass for an untracked repository."""
-    return [path for path in submodules.declared(root) if _has_commit(f"{root}/{path}")]
+    return [path for path in declared(root) if _has_commit(f"{root}/{path}")]
 
 
 def _has_commit(folder: str) -> bool:

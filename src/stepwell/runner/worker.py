@@ -17,8 +17,8 @@ from stepwell.hosts.headless.base import Agent
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.runner.ledger import Ledger
+from stepwell.runner.run_branch import RunBranch
 from stepwell.runner.settings import Options
-from stepwell.runner.trunk import Trunk
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state
 from stepwell.system import clock, process
@@ -32,10 +32,10 @@ class Interrupted(BaseException):
 
 
 class Worker:
-    def __init__(self, project: Project, options: Options, agent: Agent, ledger: Ledger, trunk: Trunk) -> None:
+    def __init__(self, project: Project, options: Options, agent: Agent, ledger: Ledger, run_branch: RunBranch) -> None:
         self.layout, self.config = project.layout, project.config
         self.options, self.agent, self.ledger = options, agent, ledger
-        self.trunk, self.worktrees = trunk, trunk.worktrees
+        self.run_branch, self.worktrees = run_branch, run_branch.worktrees
         self.deadline = time.time() + project.config.run.max_hours * 3600
         self.held: set[str] = set()  # jobs given to the engine
         self.running: set[str] = set()  # those that it has begun
@@ -111,9 +111,9 @@ class Worker:
 
     def advance(self, job: str, old: str, new: str, *, worktree: str, tags: list[str]) -> bool:
         """Move the branch for a job that is still this worker's. A take-over after the check moves the fence."""
-        fence = self.trunk.fence() if self.options.database else None
+        fence = self.run_branch.fence() if self.options.database else None
         self.require(job)
-        return self.trunk.advance(old, new, worktree=worktree, tags=tags, fence=fence)
+        return self.run_branch.advance(old, new, worktree=worktree, tags=tags, fence=fence)
 
     @contextmanager
     def turn_for_an_agent(self, job: str) -> Iterator[None]:

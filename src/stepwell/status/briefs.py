@@ -32,16 +32,16 @@ def render_brief(overview: Overview, *, for_subagent: bool = False, news: str = 
         planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview, for_subagent),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
         *_memory(overview),
-        *(clip(report, 400) for report in overview.bearings.last_sessions[:2]),
+        *(clip(report, 400) for report in overview.session_facts.last_sessions[:2]),
         *map(drift_block, overview.findings[:5]),
-        *map(validate_block, overview.bearings.faults),
+        *map(validate_block, overview.session_facts.faults),
         *([] if is_planner else notes_parts(overview.notes, 350)),
         *(
             f"Newer handoff by {clip(other.author, 60)}: {clip(one_line(other.summary), 100)} ({other.path})"
             for other in overview.other_handoffs[:2]
         ),
-        state_block(overview.bearings),
-        snapshot_block(overview.bearings) if overview.bearings.precompact else "",
+        state_block(overview.session_facts),
+        snapshot_block(overview.session_facts) if overview.session_facts.precompact else "",
         run_folder_line(overview.actor.session),
     ]
     kept, room = [], LIMIT - len(_LEFT_OUT)

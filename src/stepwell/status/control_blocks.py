@@ -7,7 +7,7 @@ from stepwell.model.text import clip, one_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.finding import Fault, Finding
-    from stepwell.status.session_facts import Bearings
+    from stepwell.status.session_facts import SessionFacts
 
 _BRIEF_WIDTH = 160
 
@@ -23,19 +23,19 @@ def validate_block(fault: Fault) -> str:
     return _block("validate", {"severity": fault.severity, "check": fault.check, "detail": detail, "fix": fault.fix})
 
 
-def state_block(bearings: Bearings) -> str:
+def state_block(session_facts: SessionFacts) -> str:
     facts = {
-        "branch": bearings.branch,
-        "last-commit-sha": bearings.commit[:7],
-        "last-commit-subject": bearings.subject,
-        "working-tree": "dirty" if bearings.is_dirty else "clean",
-        "last-tag": bearings.tag,
+        "branch": session_facts.branch,
+        "last-commit-sha": session_facts.commit[:7],
+        "last-commit-subject": session_facts.subject,
+        "working-tree": "dirty" if session_facts.is_dirty else "clean",
+        "last-tag": session_facts.tag,
     }
     return _block("state", {key: clip(one_line(value), 80) for key, value in facts.items()})
 
 
-def snapshot_block(bearings: Bearings) -> str:
-    return _block("snapshot", {"latest-precompact": bearings.precompact or "none"})
+def snapshot_block(session_facts: SessionFacts) -> str:
+    return _block("snapshot", {"latest-precompact": session_facts.precompact or "none"})
 
 
 def _block(name: str, fields: dict[str, str]) -> str:

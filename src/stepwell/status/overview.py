@@ -9,7 +9,7 @@ from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flow_recovery
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
-from stepwell.status.session_facts import take_bearings
+from stepwell.status.session_facts import read_session_facts
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.records import task_notes
 from stepwell.store.state import evidence, hook_state
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from stepwell.model.finding import Finding
     from stepwell.model.flow import Position
     from stepwell.model.queue import Queue
-    from stepwell.status.session_facts import Bearings
+    from stepwell.status.session_facts import SessionFacts
     from stepwell.store.project import Project
     from stepwell.store.records.journal import Handoff
     from stepwell.store.records.task_notes import Notes
@@ -43,7 +43,7 @@ class Overview(Record):
     other_handoffs: list[Handoff]
     git: Status
     findings: list[Finding]
-    bearings: Bearings
+    session_facts: SessionFacts
     problems: list[Problem]
     evidence: list[Evidence]  # each check's last run here
     paused: bool
@@ -78,7 +78,7 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
         other_handoffs=other_handoffs,
         git=status,
         findings=drift.find_drift(project, queue, state, status),
-        bearings=take_bearings(project, actor, queue, state, status),
+        session_facts=read_session_facts(project, actor, queue, state, status),
         problems=[*problems, *queue.problems],
         evidence=[run for run in last_runs if run],
         paused=hook_state.read_pause(project.layout) is not None,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from stepwell.system.git import Status
 
 
-class Bearings(Record):
+class SessionFacts(Record):
     branch: str
     commit: str
     subject: str
@@ -29,11 +29,13 @@ class Bearings(Record):
     faults: list[Fault]  # those of `validate` that cost nothing to find
 
 
-def take_bearings(project: Project, actor: Actor, queue: Queue, state: State | None, status: Status) -> Bearings:
+def read_session_facts(
+    project: Project, actor: Actor, queue: Queue, state: State | None, status: Status
+) -> SessionFacts:
     subject, tag = working_memory.describe_head(project, status.head)
     precompacts = (each.path for each in snapshots.all_snapshots(project.layout) if each.kind == snapshots.PRECOMPACT)
     cursor = queue.active or queue.by_id.get((state and state.next_task) or "")
-    return Bearings(
+    return SessionFacts(
         branch=status.branch or "detached",
         commit=status.head or "none",
         subject=subject,

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-from stepwell.model.text import clip, inert, one_line
+from stepwell.model.text import clip, one_line, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.status.statusline_facts import Glance
+    from stepwell.status.statusline_facts import StatusLineFacts
 
 
-def render_statusline(glance: Glance) -> str:
-    phase, task, position, gate = glance.phase, glance.task, glance.position, glance.gate
+def render_statusline(facts: StatusLineFacts) -> str:
+    phase, task, position, gate = facts.phase, facts.task, facts.position, facts.gate
     parts = [
-        "Stepwell paused" if glance.paused else None,
+        "Stepwell paused" if facts.paused else None,
         f"Phase {phase.number} {clip(phase.title, 20)}" if phase else None,
         f"{task.ref} {clip(task.title, 36)}" if task else "No task in progress",
         f"{position.workflow} {position.stage} {position.number}/{position.total}" if position else None,
         f"gate waiting: {gate.kind}" if gate else None,
     ]
-    return inert(one_line(" · ".join(filter(None, parts))))
+    return printable(one_line(" · ".join(filter(None, parts))))
 
 
-def statusline_json(glance: Glance | None) -> dict[str, object]:
-    phase, task, position, gate = (glance.phase, glance.task, glance.position, glance.gate) if glance else (None,) * 4
+def statusline_json(facts: StatusLineFacts | None) -> dict[str, object]:
+    phase, task, position, gate = (facts.phase, facts.task, facts.position, facts.gate) if facts else (None,) * 4
     return {
-        "line": render_statusline(glance) if glance else "",
+        "line": render_statusline(facts) if facts else "",
         "phase": phase.number if phase else None,
         "task": task.task if task else None,
         "workflow": position.workflow if position else None,
         "stage": position.stage if position else None,
         "gate": gate.kind if gate else None,
-        "paused": bool(glance and glance.paused),
+        "paused": bool(facts and facts.paused),
     }

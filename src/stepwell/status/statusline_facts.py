@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from stepwell.store.project import Project
 
 
-class Glance(Record):
+class StatusLineFacts(Record):
     phase: Phase | None
     task: hook_state.Guard | None
     position: Position | None
@@ -24,13 +24,13 @@ class Glance(Record):
     paused: bool
 
 
-def read_glance(project: Project) -> Glance:
+def read_statusline_facts(project: Project) -> StatusLineFacts:
     phases, _ = index.load_phases(project.layout)
     without_tasks = Queue(
         [], phases=phases, problems=[], claims={}, parked={}, done_elsewhere={}, worktree=project.root
     )
     task = hook_state.read_guard(project.layout)
-    return Glance(
+    return StatusLineFacts(
         phase=without_tasks.current_phase,
         task=task,
         position=flows.position(project, task.task) if task else None,

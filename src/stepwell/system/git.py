@@ -22,7 +22,7 @@ _OPERATION_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "RE
 
 class GitFailed(Refused):
     def __init__(self, command: str, output: str) -> None:
-        super().__init__("git-failed", f"git {command} failed:\n{output.strip()}", "Mend the cause and try again.")
+        super().__init__("git-failed", f"git {command} failed:\n{output.strip()}", "Fix the cause and try again.")
 
 
 class Status(Record):

@@ -139,7 +139,7 @@ def _require_needs(project: Project, actor: Actor, task: Task, needs: list[str],
         approvals.require(project, actor, gate)
     if progress:
         results, _ = checks.verify(project, actor, project.config.checks, progress=progress)
-        hint = "Mend the cause and run `stepwell flow advance` again. Skipping to a later stage needs approval."
+        hint = "Fix the cause and run `stepwell flow advance` again. Skipping to a later stage needs approval."
         checks.require_green(results, hint)
     elif not checks.are_green(project):
         raise Refused("no-evidence", "The checks have not passed on this content.", "Run `stepwell flow advance`.")

@@ -17,7 +17,7 @@ from hashlib import sha256
 from itertools import count
 from typing import Any
 
-from stepwell.exchange.incoming import Haul, IncomingTask
+from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.model.task import Task, is_id
 from stepwell.model.text import one_line, slug
 
@@ -40,10 +40,10 @@ def digest(text: str) -> str:
     return "t" + sha256(one_line(text).encode(errors="replace")).hexdigest()[:11]
 
 
-def already_here(haul: Haul, source: str, known: list[Known], root: str) -> dict[int, Task]:
+def already_here(source_data: SourceData, source: str, known: list[Known], root: str) -> dict[int, Task]:
     """By the incoming task's position. The surest rules go first, and a task here is matched only once."""
-    kin = [each for each in known if each.said("format") == haul.format]
-    names = _names_of(haul, source, kin, root)
+    kin = [each for each in known if each.said("format") == source_data.format]
+    names = _names_of(source_data, source, kin, root)
     own = [each for each in kin if each.said("source") in names]
     matched: dict[int, Task] = {}
     used: set[str] = set()
@@ -58,7 +58,7 @@ def already_here(haul: Haul, source: str, known: list[Known], root: str) -> dict
         for each in candidates:
             if each.task.id not in used:
                 waiting[key_here(each)].append(each)
-        for index, task in enumerate(haul.tasks):
+        for index, task in enumerate(source_data.tasks):
             if (
                 index not in matched
                 and (key := key_there(task))
@@ -68,8 +68,8 @@ def already_here(haul: Haul, source: str, known: list[Known], root: str) -> dict
                 matched[index] = line.popleft().task
                 used.add(matched[index].id)
 
-    match(own if haul.numbered else kin, _pair_here, _pair_there)
-    if haul.numbered:
+    match(own if source_data.numbered else kin, _pair_here, _pair_there)
+    if source_data.numbered:
         match(own, lambda each: each.said("title"), lambda task: digest(task.title))  # renumbered
     else:
         match(known, lambda each: each.task.id, lambda task: task.id, _is_same_record)
@@ -82,18 +82,22 @@ def already_here(haul: Haul, source: str, known: list[Known], root: str) -> dict
     return matched
 
 
-def new_ids(haul: Haul, matched: dict[int, Task], taken: set[str], steps: set[str]) -> dict[int, str]:
+def new_ids(source_data: SourceData, matched: dict[int, Task], taken: set[str], steps: set[str]) -> dict[int, str]:
     """`taken` holds ids in lower case, and gains the new ones. An id like a step's number would hide that step."""
-    wanted = {index: _usable(task) for index, task in enumerate(haul.tasks) if index not in matched}
-    prefix = _prefix(haul)
+    wanted = {index: _usable(task) for index, task in enumerate(source_data.tasks) if index not in matched}
+    prefix = _prefix(source_data)
     clashing = {index for index, name in wanted.items() if name.lower() in taken or name.lower() in steps}
     # Half a numbered list with a prefix and half without would read as one list with the other source's.
-    if haul.numbered and ((clashing and not matched) or any(task.id.startswith(prefix) for task in matched.values())):
+    if source_data.numbered and (
+        (clashing and not matched) or any(task.id.startswith(prefix) for task in matched.values())
+    ):
         clashing = set(wanted)
     ids = {}
     suffixes: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
-    for index in sorted(wanted, key=lambda index: (index in clashing, wanted[index] != haul.tasks[index].id)):
-        name = stem = f"{prefix}{wanted[index]}"[:90] if index in clashing and haul.tasks[index].id else wanted[index]
+    for index in sorted(wanted, key=lambda index: (index in clashing, wanted[index] != source_data.tasks[index].id)):
+        name = stem = (
+            f"{prefix}{wanted[index]}"[:90] if index in clashing and source_data.tasks[index].id else wanted[index]
+        )
         while name.lower() in taken:
             name = f"{stem[:90]}-{next(suffixes[stem])}"
         taken.add(name.lower())
@@ -101,15 +105,15 @@ def new_ids(haul: Haul, matched: dict[int, Task], taken: set[str], steps: set[st
     return dict(sorted(ids.items()))
 
 
-def _names_of(haul: Haul, source: str, kin: list[Known], root: str) -> set[str]:
+def _names_of(source_data: SourceData, source: str, kin: list[Known], root: str) -> set[str]:
     """The source's name, and those it had before it was moved or copied: most of their tasks are its tasks."""
-    pairs = set(map(_pair_there, haul.tasks))
+    pairs = set(map(_pair_there, source_data.tasks))
     sizes = Counter(each.said("source") for each in kin)
     shared = Counter(each.said("source") for each in kin if _pair_here(each) in pairs)
     names = {source}
     for name, number in shared.items():
         other = os.path.join(root, name)
-        is_another = os.path.isfile(other) and not filecmp.cmp(other, haul.path, shallow=False)
+        is_another = os.path.isfile(other) and not filecmp.cmp(other, source_data.path, shallow=False)
         if number * 2 > max(sizes[name], len(pairs)) and not is_another:
             names.add(name)
     return names
@@ -148,7 +152,7 @@ def _usable(task: IncomingTask) -> str:
     return safe or slug(task.title, 30) or digest(task.title)[:7]
 
 
-def _prefix(haul: Haul) -> str:
-    folder, name = os.path.split(os.path.abspath(haul.path))
+def _prefix(source_data: SourceData) -> str:
+    folder, name = os.path.split(os.path.abspath(source_data.path))
     own = re.sub(r"\.?tasks$", "", name.rpartition(".")[0] or name)
-    return f"{slug(haul.name or own or os.path.basename(folder), 30) or haul.format}-"
+    return f"{slug(source_data.name or own or os.path.basename(folder), 30) or source_data.format}-"

@@ -10,7 +10,7 @@ from stepwell.exchange.apply import place_records
 from stepwell.exchange.apply.draft import Draft, Report
 from stepwell.exchange.apply.place_phases import place_phases
 from stepwell.exchange.apply.place_tasks import TaskPlacer
-from stepwell.exchange.incoming import Haul, IncomingNotes
+from stepwell.exchange.incoming import IncomingNotes, SourceData
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.queue import Queue
@@ -25,17 +25,17 @@ from stepwell.store.state.state_md import read_state
 MAX_TASKS = 50_000
 
 
-def bring_in(project: Project, actor: Actor, hauls: list[Haul], *, dry_run: bool = False) -> Report:
-    if (number := sum(len(haul.tasks) for haul in hauls)) > MAX_TASKS:
+def import_records(project: Project, actor: Actor, sources_data: list[SourceData], *, dry_run: bool = False) -> Report:
+    if (number := sum(len(source_data.tasks) for source_data in sources_data)) > MAX_TASKS:
         message = f"The source has {number:,} tasks, and one import takes at most {MAX_TASKS:,}."
         raise Refused("too-large", message, "Split it, or leave out what is finished.")
     events.fold(project)
     with project.writing():
         queue = load_queue(project)
         for problem in queue.problems:
-            raise BadFile(problem.path, problem.line, problem.message, "Mend it first: it may be one of these tasks.")
+            raise BadFile(problem.path, problem.line, problem.message, "Fix it first: it may be one of these tasks.")
         draft = Draft(project)
-        history = _work_out(draft, actor, queue, hauls)
+        history = _work_out(draft, actor, queue, sources_data)
         unlogged = imported_events.not_yet_logged(project, history)
         report = draft.report
         report.added["event"], report.present["event"] = len(unlogged), len(history) - len(unlogged)
@@ -45,31 +45,35 @@ def bring_in(project: Project, actor: Actor, hauls: list[Haul], *, dry_run: bool
         batch.write_all(project.layout, draft.texts)
         guard_state.publish(project)  # even with nothing new: the import before may have been killed just here
     if draft.texts:
-        summary = f"imported {counted(len(report.tasks), 'task')} from {some_of([haul.path for haul in hauls], 3)}"
+        summary = (
+            f"imported {counted(len(report.tasks), 'task')} from {some_of([each.path for each in sources_data], 3)}"
+        )
         events.record(project.layout, actor, "transition", summary)
     if report.added["handoff"]:
         working_memory.record_position(project)
     return report
 
 
-def _work_out(draft: Draft, actor: Actor, queue: Queue, hauls: list[Haul]) -> list[LoggedEvent]:
+def _work_out(draft: Draft, actor: Actor, queue: Queue, sources_data: list[SourceData]) -> list[LoggedEvent]:
     """Fills the draft, and returns the sources' events."""
     report, placer = draft.report, TaskPlacer(draft, queue)
     phases = {phase.number: phase for phase in queue.phases}
     history, noted = [], []
-    for haul in hauls:
-        source = _name_of(draft.project, haul.path)
-        report.sources.append({"path": haul.path, "format": haul.format})
-        report.left_out += haul.left_out
-        report.remarks += haul.remarks
-        place_records.place_settings(draft, haul, actor, during_task=queue.active is not None)
-        place_phases(draft, haul, phases)
-        names = placer.place(haul, source)
-        place_records.place_decisions(draft, haul)
-        place_records.place_spec(draft, haul)
-        place_records.place_prose(draft, haul, source)
-        history += [event.replace(task=names.get((event.task or "").lower(), event.task)) for event in haul.events]
-        noted += [(haul.notes, names)] if haul.notes else []
+    for source_data in sources_data:
+        source = _name_of(draft.project, source_data.path)
+        report.sources.append({"path": source_data.path, "format": source_data.format})
+        report.left_out += source_data.left_out
+        report.remarks += source_data.remarks
+        place_records.place_settings(draft, source_data, actor, during_task=queue.active is not None)
+        place_phases(draft, source_data, phases)
+        names = placer.place(source_data, source)
+        place_records.place_decisions(draft, source_data)
+        place_records.place_spec(draft, source_data)
+        place_records.place_prose(draft, source_data, source)
+        history += [
+            event.replace(task=names.get((event.task or "").lower(), event.task)) for event in source_data.events
+        ]
+        noted += [(source_data.notes, names)] if source_data.notes else []
     tasks = [each.task for each in placer.known]
     after = Queue(
         tasks, phases=list(phases.values()), problems=[], claims={}, parked={}, done_elsewhere={}, worktree=""

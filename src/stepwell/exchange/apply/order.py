@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from itertools import count
 
-from stepwell.exchange.incoming import Haul
+from stepwell.exchange.incoming import SourceData
 from stepwell.model.task import Task
 from stepwell.system import clock
 
@@ -17,13 +17,17 @@ def fresh_moments() -> Iterator[float]:
     return count(time.time(), _GAP)
 
 
-def creation_stamps(haul: Haul, matched: dict[int, Task], fresh: Iterator[float]) -> dict[int, str]:
+def creation_stamps(source_data: SourceData, matched: dict[int, Task], fresh: Iterator[float]) -> dict[int, str]:
     """By position, for each new task. One that a numbered list has gained goes between its neighbours."""
     moments: dict[int, float] = {}
     waiting: list[int] = []
-    known = {index: clock.seconds_of(task.created) for index, task in matched.items() if haul.numbered and task.created}
+    known = {
+        index: clock.seconds_of(task.created)
+        for index, task in matched.items()
+        if source_data.numbered and task.created
+    }
     earlier = None
-    for index in range(len(haul.tasks)):
+    for index in range(len(source_data.tasks)):
         if index not in matched:
             waiting.append(index)
         elif index in known:

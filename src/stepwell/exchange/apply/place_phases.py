@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 from stepwell.core.tasks import MAX_TITLE
 from stepwell.exchange.apply.draft import Draft
-from stepwell.exchange.incoming import Haul, IncomingPhase, IncomingTask
+from stepwell.exchange.incoming import IncomingPhase, IncomingTask, SourceData
 from stepwell.model.errors import Refused
 from stepwell.model.phase import Phase, PhaseText, tag_name
 from stepwell.model.task import number_key
@@ -15,19 +15,19 @@ from stepwell.store.records import frontmatter, phase_files
 from stepwell.store.records.frontmatter import Page
 
 
-def place_phases(draft: Draft, haul: Haul, phases: dict[str, Phase]) -> None:
+def place_phases(draft: Draft, source_data: SourceData, phases: dict[str, Phase]) -> None:
     """`phases` gains the new ones. A step's number follows its phase's."""
-    if not haul.phases:
+    if not source_data.phases:
         return
     config, tags = draft.project.config, set(draft.project.git.run("tag", "--list", "--no-column").split())
-    if tag_format := haul.settings.get(("phases", "tag_format")):
+    if tag_format := source_data.settings.get(("phases", "tag_format")):
         config = config.replace(phases=config.phases.replace(tag_format=tag_format))
     exported: dict[str, list[IncomingTask]] = {}
-    for task in haul.tasks:
+    for task in source_data.tasks:
         if task.exported:
             exported.setdefault(str(task.fields.get("step")).partition(".")[0], []).append(task)
-    reserved = {phase.number for phase in haul.phases}
-    for incoming in haul.phases:
+    reserved = {phase.number for phase in source_data.phases}
+    for incoming in source_data.phases:
         steps = incoming.steps or exported.pop(incoming.number, [])
         phase = next((each for each in phases.values() if _is_same(incoming, each)), None)
         if phase:

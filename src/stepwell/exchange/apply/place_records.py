@@ -10,7 +10,7 @@ import tomlkit
 
 from stepwell.exchange.apply.draft import Draft
 from stepwell.exchange.apply.identity import digest
-from stepwell.exchange.incoming import Haul, IncomingNotes
+from stepwell.exchange.incoming import IncomingNotes, SourceData
 from stepwell.model.actor import Actor
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
@@ -26,19 +26,19 @@ from stepwell.system import clock, files
 KEPT = f"{RECORDS}/imported"
 
 
-def place_decisions(draft: Draft, haul: Haul) -> None:
-    if not haul.decisions:
+def place_decisions(draft: Draft, source_data: SourceData) -> None:
+    if not source_data.decisions:
         return
     layout = draft.project.layout
     present, problems = decision_files.load_decisions(layout)
     for problem in problems:
-        raise BadFile(problem.path, problem.line, problem.message, "Mend it first: it may be one of these decisions.")
+        raise BadFile(problem.path, problem.line, problem.message, "Fix it first: it may be one of these decisions.")
     by_title = {(each.title, each.number): each for each in present}
     by_text = {each.digest: each for each in present}
     taken = {each.number for each in present}
-    spare = count(max([*taken, *(each.number for each in haul.decisions)]) + 1)
+    spare = count(max([*taken, *(each.number for each in source_data.decisions)]) + 1)
     numbers, new = {}, []
-    for each in haul.decisions:
+    for each in source_data.decisions:
         here = by_title.get((one_line(each.title), each.number)) or by_text.get(
             decision_files.digest_of(each.title, each.body)
         )
@@ -63,26 +63,26 @@ def place_decisions(draft: Draft, haul: Haul) -> None:
         draft.add("decision", *decision_files.new_decision_text(number, fields, each.body))
 
 
-def place_spec(draft: Draft, haul: Haul) -> None:
-    if not haul.spec.strip():
+def place_spec(draft: Draft, source_data: SourceData) -> None:
+    if not source_data.spec.strip():
         return
     present = draft.read(SPEC)
     if not (present or "").strip():
-        draft.add("spec", SPEC, haul.spec)
-    elif one_line(present or "") == one_line(haul.spec):
+        draft.add("spec", SPEC, source_data.spec)
+    elif one_line(present or "") == one_line(source_data.spec):
         draft.found("spec", SPEC)
     else:
-        haul.prose.append(haul.spec)
+        source_data.prose.append(source_data.spec)
         draft.report.remarks.append(f"{SPEC} has other text, which stays. The source's spec is in {KEPT}/.")
 
 
-def place_settings(draft: Draft, haul: Haul, actor: Actor, *, during_task: bool) -> None:
+def place_settings(draft: Draft, source_data: SourceData, actor: Actor, *, during_task: bool) -> None:
     """A key that the project has set stays as it is."""
-    if not haul.settings:
+    if not source_data.settings:
         return
     old = draft.read(CONFIG) or ""
     document, changed = tomlkit.parse(files.normalised(old)), []
-    for (table, key), value in haul.settings.items():
+    for (table, key), value in source_data.settings.items():
         name = f"{table}.{key}"
         if value == document.get(table, {}).get(key, getattr(getattr(Config, table), key)):
             draft.report.present["setting"] += 1
@@ -101,9 +101,9 @@ def place_settings(draft: Draft, haul: Haul, actor: Actor, *, during_task: bool)
         draft.report.remarks.append(f"Set in {CONFIG}: {', '.join(changed)}.")
 
 
-def place_prose(draft: Draft, haul: Haul, source: str) -> None:
+def place_prose(draft: Draft, source_data: SourceData, source: str) -> None:
     """One file for each text, named by its content."""
-    text = "\n\n".join(filter(None, map(str.strip, haul.prose)))
+    text = "\n\n".join(filter(None, map(str.strip, source_data.prose)))
     if not text:
         return
     ending = f"-{digest(text)[1:9]}.md"
@@ -114,7 +114,7 @@ def place_prose(draft: Draft, haul: Haul, source: str) -> None:
     if name := next((name for name in names if name.endswith(ending)), None):
         draft.found("text", f"{KEPT}/{name}")
     else:
-        path = f"{KEPT}/{slug(source[-60:], 60) or haul.format}{ending}"
+        path = f"{KEPT}/{slug(source[-60:], 60) or source_data.format}{ending}"
         # No command reads it, so it is not held to a record's size.
         draft.add("text", path, "")
         draft.texts[path] = f"{text}\n"

@@ -11,7 +11,7 @@ from stepwell.core.tasks import MAX_TITLE
 from stepwell.exchange.apply import identity, order
 from stepwell.exchange.apply.draft import Draft
 from stepwell.exchange.apply.identity import Known
-from stepwell.exchange.incoming import Haul, IncomingTask
+from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.exchange.readers.entries import has_unknown_priority, has_unknown_status
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.queue import Queue
@@ -34,19 +34,19 @@ class TaskPlacer:
         self.spare_steps: dict[str, Iterator[int]] = {}
         self.moments = order.fresh_moments()
 
-    def place(self, haul: Haul, source: str) -> dict[str, str]:
+    def place(self, source_data: SourceData, source: str) -> dict[str, str]:
         """Returns the id here for each id of the source, in lower case."""
-        matched = identity.already_here(haul, source, self.known, self.draft.project.root)
-        new = identity.new_ids(haul, matched, self.ids, self.steps)
-        names = self._names(haul, new | {index: task.id for index, task in matched.items()})
-        stamps = order.creation_stamps(haul, matched, self.moments)
+        matched = identity.already_here(source_data, source, self.known, self.draft.project.root)
+        new = identity.new_ids(source_data, matched, self.ids, self.steps)
+        names = self._names(source_data, new | {index: task.id for index, task in matched.items()})
+        stamps = order.creation_stamps(source_data, matched, self.moments)
         for index, task_id in new.items():
-            if not haul.tasks[index].exported:
-                haul.tasks[index].fields["created"] = stamps[index]
-            self._add(haul, source, haul.tasks[index], task_id, names)
+            if not source_data.tasks[index].exported:
+                source_data.tasks[index].fields["created"] = stamps[index]
+            self._add(source_data, source, source_data.tasks[index], task_id, names)
         for task in matched.values():
             self.draft.found("task", task.path)
-        added = {task_id: haul.tasks[index] for index, task_id in new.items()}
+        added = {task_id: source_data.tasks[index] for index, task_id in new.items()}
         remarks = {
             "in progress there, and pending here until `stepwell start`": [
                 task_id for task_id, task in added.items() if task.under_way
@@ -58,7 +58,7 @@ class TaskPlacer:
                 task_id for task_id, task in added.items() if has_unknown_priority(task)
             ],
             "already here with another title or status, and left unchanged": [
-                task.ref for index, task in matched.items() if _differs(haul.tasks[index], task)
+                task.ref for index, task in matched.items() if _differs(source_data.tasks[index], task)
             ],
         }
         self.report.remarks += [
@@ -66,19 +66,25 @@ class TaskPlacer:
         ]
         return names
 
-    def _names(self, haul: Haul, ids: dict[int, str]) -> dict[str, str]:
+    def _names(self, source_data: SourceData, ids: dict[int, str]) -> dict[str, str]:
         """A source may name a task that an earlier import brought, unless its ids are mere positions."""
         names: dict[str, str] = {}
-        if not haul.numbered:
+        if not source_data.numbered:
             names |= {each.task.id.lower(): each.task.id for each in self.known if not each.mark}
-            kin = (each for each in self.known if each.said("format") == haul.format)
+            kin = (each for each in self.known if each.said("format") == source_data.format)
             names |= {each.said("id").lower(): each.task.id for each in kin}
-        backwards = [(haul.tasks[index], ids[index]) for index in sorted(ids, reverse=True)]  # the first twin wins
+        backwards = [
+            (source_data.tasks[index], ids[index]) for index in sorted(ids, reverse=True)
+        ]  # the first twin wins
         names |= {str(task.fields["step"]): task_id for task, task_id in backwards if task.fields.get("step")}
         names |= {task.id.lower(): task_id for task, task_id in backwards if task.id}
-        return {old.lower(): names[new.lower()] for old, new in haul.aliases.items() if new.lower() in names} | names
+        return {
+            old.lower(): names[new.lower()] for old, new in source_data.aliases.items() if new.lower() in names
+        } | names
 
-    def _add(self, haul: Haul, source: str, incoming: IncomingTask, task_id: str, names: dict[str, str]) -> None:
+    def _add(
+        self, source_data: SourceData, source: str, incoming: IncomingTask, task_id: str, names: dict[str, str]
+    ) -> None:
         whole_title = one_line(incoming.title) or incoming.id or "Untitled"
         title = whole_title if incoming.exported else clip(whole_title, MAX_TITLE)
         refs = list(dict.fromkeys(incoming.after or ()))
@@ -96,7 +102,7 @@ class TaskPlacer:
         is_renamed = bool(incoming.id) and task_id not in (incoming.id, f"step-{incoming.id}")
         if not incoming.exported or ((is_renamed or absent or unknown) and "imported" not in fields):
             mark = {
-                "format": haul.format,
+                "format": source_data.format,
                 "source": source,
                 "id": incoming.id,
                 "title": identity.digest(incoming.title),
@@ -106,7 +112,7 @@ class TaskPlacer:
             }
         body = incoming.body if title == whole_title else f"{whole_title}\n\n{incoming.body}"
         path, text = task_files.new_task_text(fields, body)
-        page = self._page(haul, task_id, self._free_path(path), text)
+        page = self._page(source_data, task_id, self._free_path(path), text)
         self.draft.add("task", page.path, text)
         self.report.tasks.append(task_id)
         self.report.statuses[incoming.status] += 1
@@ -114,14 +120,14 @@ class TaskPlacer:
         if is_renamed:
             self.report.renamed.append({"from": incoming.id, "to": task_id})
 
-    def _page(self, haul: Haul, task_id: str, path: str, text: str) -> Page:
+    def _page(self, source_data: SourceData, task_id: str, path: str, text: str) -> Page:
         """Nothing is written that could not be read back."""
         try:
             page = Page(text, path)
             self.known.append(_known(task_files.task_of(page), page))
         except BadFile as error:
-            message = f"{haul.path}: task {task_id} cannot be a record: {error.problem.message}."
-            raise Refused("bad-task", message, "Mend it in the source, or in a copy, and import again.") from None
+            message = f"{source_data.path}: task {task_id} cannot be a record: {error.problem.message}."
+            raise Refused("bad-task", message, "Fix it in the source, or in a copy, and import again.") from None
         return page
 
     def _free_step(self, wanted: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.exchange.export.gather import Export, WholeTask, json_text
 from stepwell.model.taskline import BOXES, MODELS, TaskLine, format_task_line, parse_task_line
-from stepwell.model.text import inert, one_line
+from stepwell.model.text import one_line, printable
 from stepwell.system import clock
 
 CARRIED = "<!-- stepwell "
@@ -28,15 +28,15 @@ def render_session(export: Export) -> str:
 
 def _item(whole: WholeTask, status: str) -> str:
     task = whole.task
-    is_span = task.command and "`" not in task.command and task.command == inert(one_line(task.command))
+    is_span = task.command and "`" not in task.command and task.command == printable(one_line(task.command))
     line = TaskLine(
         title=task.title,
         command=task.command if is_span else None,
         model=task.model if task.model in MODELS else None,
         restart=task.restart,
     )
-    if parse_task_line(inert(format_task_line(line))) != line:
-        line = line.replace(title=inert(task.title).replace("*", "").strip() or task.id)
+    if parse_task_line(printable(format_task_line(line))) != line:
+        line = line.replace(title=printable(task.title).replace("*", "").strip() or task.id)
     shown = {"status", *(key for key in line.field_names if getattr(line, key) == getattr(task, key, None))}
     carried = {key: value for key, value in whole.fields.items() if key not in shown or key in ("key", "worktree")}
     box = _BOX_OF.get(status, " ") if task.status == "pending" else _BOX_OF[task.status]

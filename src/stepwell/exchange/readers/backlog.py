@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from stepwell.exchange.incoming import Haul, IncomingTask
+from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.exchange.readers import entries
 from stepwell.exchange.readers.source import Source, natural
 from stepwell.store.records.frontmatter import Page
@@ -29,8 +29,8 @@ def recognises(source: Source) -> bool:
     return bool(head and all(re.search(rf"^{key}:", head[1], re.M) for key in ("id", "title")))
 
 
-def read(source: Source) -> Haul:
-    haul, sources = Haul(name="backlog"), []
+def read(source: Source) -> SourceData:
+    source_data, sources = SourceData(name="backlog"), []
     for path in source.files_below() if source.is_folder else ["."]:
         file, folder = source.at(path), path.rpartition("/")[0]
         is_placed = not folder or (folder.split("/")[0] in _FOLDERS and "milestones" not in folder)
@@ -38,13 +38,17 @@ def read(source: Source) -> Haul:
         if is_task or not source.is_folder:
             sources.append(file)
         else:
-            haul.left_out.append((file.path, "not a task's file"))
+            source_data.left_out.append((file.path, "not a task's file"))
     # An archived task's id can be given out again, and then belongs to the live one.
-    haul.tasks = [_task(file) for file in sorted(sources, key=lambda file: (_is_archived(file), natural(file.name)))]
-    haul.tasks.sort(key=_ordinal)
-    ids = {natural(task.id): task.id for task in haul.tasks}
-    haul.aliases = {ref: _present_id(ref, task.id, ids) for task in haul.tasks for ref in task.after or ()}
-    return haul
+    source_data.tasks = [
+        _task(file) for file in sorted(sources, key=lambda file: (_is_archived(file), natural(file.name)))
+    ]
+    source_data.tasks.sort(key=_ordinal)
+    ids = {natural(task.id): task.id for task in source_data.tasks}
+    source_data.aliases = {
+        ref: _present_id(ref, task.id, ids) for task in source_data.tasks for ref in task.after or ()
+    }
+    return source_data
 
 
 def _task(source: Source) -> IncomingTask:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from stepwell.exchange.incoming import Haul, IncomingTask
+from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.exchange.readers import entries
 from stepwell.exchange.readers.source import Source
 from stepwell.model.errors import BadFile
@@ -22,8 +22,8 @@ def recognises(source: Source) -> bool:
     return first.startswith("{") and is_record and not re.search(r'(?<!\\)"tasks"\s*:', first)
 
 
-def read(source: Source) -> Haul:
-    haul = Haul(name="beads")
+def read(source: Source) -> SourceData:
+    source_data = SourceData(name="beads")
     tasks: dict[str, IncomingTask] = {}
     for number, line in enumerate(source.text.split("\n"), 1):
         if not line.strip():
@@ -34,26 +34,30 @@ def read(source: Source) -> Haul:
         if not isinstance(entry, dict) or not (entry.get("id") or entry.get("_type")):
             raise BadFile(source.path, number, "this line is not an issue: it has no `id`")
         if entry.get("_type", "issue") != "issue" or not entry.get("id"):
-            haul.left_out.append((place, "a memory, or another record that is no issue"))
-            entries.keep_rest(haul, entry)
+            source_data.left_out.append((place, "a memory, or another record that is no issue"))
+            entries.keep_rest(source_data, entry)
         elif entry.get("status") == "tombstone":
-            haul.left_out.append((place, "a deleted issue"))
+            source_data.left_out.append((place, "a deleted issue"))
         else:
             task = _task(source, entry)
             # A union merge leaves two lines for one issue.
             if (twin := tasks.get(task.id)) and twin.unknown.get("created_at", twin.title) == task.unknown.get(
                 "created_at", task.title
             ):
-                haul.left_out.append((place, "an issue that is in the file twice; its later state came in"))
+                source_data.left_out.append((place, "an issue that is in the file twice; its later state came in"))
                 tasks[task.id] = max(task, twin, key=lambda each: str(each.unknown.get("updated_at")))
             else:
                 tasks[f"{task.id} {number}" if twin else task.id] = task
-    haul.tasks = list(tasks.values())
-    unfinished = {task.id for task in haul.tasks if task.status != "done"}
-    parents = {str(task.unknown.get("parent")) for task in haul.tasks if task.id in unfinished}
-    if waiting := [task.id for task in haul.tasks if task.id in parents and unfinished.intersection(task.after or ())]:
-        haul.remarks.append(f"These parents wait for other tasks, but their children do not: {some_of(waiting)}.")
-    return haul
+    source_data.tasks = list(tasks.values())
+    unfinished = {task.id for task in source_data.tasks if task.status != "done"}
+    parents = {str(task.unknown.get("parent")) for task in source_data.tasks if task.id in unfinished}
+    if waiting := [
+        task.id for task in source_data.tasks if task.id in parents and unfinished.intersection(task.after or ())
+    ]:
+        source_data.remarks.append(
+            f"These parents wait for other tasks, but their children do not: {some_of(waiting)}."
+        )
+    return source_data
 
 
 def _task(source: Source, entry: dict[str, Any]) -> IncomingTask:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from stepwell.exchange.incoming import Haul
+from stepwell.exchange.incoming import SourceData
 from stepwell.exchange.readers import control_config, control_phases, control_records
 from stepwell.exchange.readers.checklist import read_checklist
 from stepwell.exchange.readers.source import Source
@@ -40,30 +40,30 @@ def recognises(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Haul:
-    haul, plan = Haul(name="control"), control_phases.Plan()
+def read(source: Source) -> SourceData:
+    source_data, plan = SourceData(name="control"), control_phases.Plan()
     for path in source.files_below() if source.is_folder else ["."]:
         file = source.at(path)
         is_readable = not source.is_folder or (path.endswith(".md") or file.name.startswith("config.sh"))
         if _FRAMEWORK.match(path) or not is_readable:
-            haul.left_out.append((file.path, "Control's own file, or not one of its records"))
+            source_data.left_out.append((file.path, "Control's own file, or not one of its records"))
         elif file.name.lower() == "spec.md":
-            haul.spec = file.text
+            source_data.spec = file.text
         elif (kind := _kind(file)) == "template":
             if not source.is_folder:
                 raise Refused(
                     "template", f"{file.path} is a template that was never filled in.", "Import a real record."
                 )
-            haul.left_out.append((file.path, "a template that was never filled in"))
+            source_data.left_out.append((file.path, "a template that was never filled in"))
         elif kind == "config":
-            control_config.read(file, haul)
+            control_config.read(file, source_data)
         elif kind == "state":
             plan.note_cursor(file.text)
-            haul.notes = control_records.notes_of(file)
+            source_data.notes = control_records.notes_of(file)
         elif kind == "issue":
-            haul.tasks.append(control_records.issue_of(file))
+            source_data.tasks.append(control_records.issue_of(file))
         elif kind == "decision":
-            haul.decisions.append(control_records.decision_of(file))
+            source_data.decisions.append(control_records.decision_of(file))
         elif kind == "steps":
             plan.add_steps(file)
         elif kind == "phase":
@@ -71,11 +71,11 @@ def read(source: Source) -> Haul:
         elif kind == "plan" or source.is_folder:
             if kind:
                 plan.add_table(file)
-            haul.prose.append(f"<!-- {path if source.is_folder else file.name} -->\n{file.text}")
+            source_data.prose.append(f"<!-- {path if source.is_folder else file.name} -->\n{file.text}")
         else:
             raise file.error("", "is none of Control's records")
-    plan.finish(haul)
-    return haul
+    plan.finish(source_data)
+    return source_data
 
 
 def _holds_records(source: Source) -> bool:

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from stepwell.exchange.incoming import Haul
+from stepwell.exchange.incoming import SourceData
 from stepwell.exchange.readers.source import Source
 
 
@@ -31,21 +31,21 @@ _SETTINGS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
 _ASSIGNMENT = re.compile(r"""^[ \t]*(?:export )?(\w+)=((?:"[^"]*"|'[^']*'|.)*)|^[ \t]*[^#\s].*""", re.M)
 
 
-def read(source: Source, haul: Haul) -> None:
+def read(source: Source, source_data: SourceData) -> None:
     number, counted_to = 1, 0
     for line in _ASSIGNMENT.finditer(source.text):
         number, counted_to = number + source.text.count("\n", counted_to, line.start()), line.start()
         name = line[1] or f"{source.path}:{number}"
         if not line[1]:
-            haul.left_out.append((name, "shell code is never run"))
+            source_data.left_out.append((name, "shell code is never run"))
         elif setting := _SETTINGS.get(name.removeprefix("CONTROL_")):
             table, key, convert = setting
             try:
                 (value,) = shlex.split(line[2].replace("\\\n", ""), comments=True)
                 if re.search(r"[$`]", value):
                     raise ValueError(value)
-                haul.settings[table, key] = convert(value)
+                source_data.settings[table, key] = convert(value)
             except ValueError:
-                haul.left_out.append((name, "its value needs a shell, or is not one that Stepwell can use"))
+                source_data.left_out.append((name, "its value needs a shell, or is not one that Stepwell can use"))
         else:
-            haul.left_out.append((name, "Stepwell has no such setting"))
+            source_data.left_out.append((name, "Stepwell has no such setting"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from stepwell.exchange.incoming import Haul, IncomingPhase, IncomingTask
+from stepwell.exchange.incoming import IncomingPhase, IncomingTask, SourceData
 from stepwell.exchange.readers.checklist import Item, read_checklist
 from stepwell.exchange.readers.control_records import label, without_title
 from stepwell.exchange.readers.source import Source
@@ -75,7 +75,7 @@ class Plan:
             draft.texts.append(f"## Notes on the steps\n\n{markdown.nested(rest)}")
         draft.steps += steps
 
-    def finish(self, haul: Haul) -> None:
+    def finish(self, source_data: SourceData) -> None:
         drafts = list(self.drafts.values())
         filled = {draft.number for draft in drafts}
         drafts += [row for number, row in self.rows.items() if number not in filled]
@@ -90,9 +90,9 @@ class Plan:
             phase = IncomingPhase(number=draft.number, title=draft.title or row.title, body=body, steps=draft.steps)
             phase.closed = self._is_closed(phase)
             _number(draft)
-            haul.phases.append(phase)
+            source_data.phases.append(phase)
             steps += draft.steps
-        haul.tasks[:0] = steps
+        source_data.tasks[:0] = steps
 
     def _planned_title(self, draft: _Draft) -> str:
         return self.rows.get(draft.number, draft).title

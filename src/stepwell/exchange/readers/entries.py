@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from stepwell.exchange.incoming import Haul, IncomingPhase, IncomingTask
+from stepwell.exchange.incoming import IncomingPhase, IncomingTask, SourceData
 from stepwell.exchange.readers.source import Source
 from stepwell.model.task import is_number
 from stepwell.store.records.frontmatter import format_yaml
@@ -100,10 +100,10 @@ def exported_phases(source: Source, records: object) -> list[IncomingPhase]:
     return phases
 
 
-def keep_rest(haul: Haul, values: Mapping[str, Any]) -> None:
+def keep_rest(source_data: SourceData, values: Mapping[str, Any]) -> None:
     """Keys of the file that belong to no task."""
     if values:
-        haul.prose.append(f"```yaml\n{format_yaml(dict(values))}```")
+        source_data.prose.append(f"```yaml\n{format_yaml(dict(values))}```")
 
 
 def _section(key: str, entry: dict[str, Any]) -> str:

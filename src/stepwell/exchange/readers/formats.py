@@ -7,7 +7,7 @@ import os
 from shlex import quote
 from types import ModuleType
 
-from stepwell.exchange.incoming import Haul
+from stepwell.exchange.incoming import SourceData
 from stepwell.exchange.readers import (
     backlog,
     beads,
@@ -58,8 +58,8 @@ _PLACES = (
 _OFFERED = 5
 
 
-def read_path(path: str, wanted: str | None = None) -> list[Haul]:
-    """One haul for a file or a tool's folder. Any other folder is searched in the places that the tools use."""
+def read_path(path: str, wanted: str | None = None) -> list[SourceData]:
+    """One result for a file or a tool's folder. Any other folder is searched in the places that the tools use."""
     if not os.path.exists(path):
         raise Refused("no-source", f"There is no file or folder {path}.", "Give the path of what you want to import.")
     source = Source(path)
@@ -68,18 +68,18 @@ def read_path(path: str, wanted: str | None = None) -> list[Haul]:
     is_project = os.path.exists(source.at(".git").path) or source.at(".control").is_folder
     if not is_project and (name := _format_of(source)) and wanted in (None, name):
         return [_read(source, name)]
-    hauls, others = [], []
+    sources_data, others = [], []
     for each in _sources_in(source, _PLACES if is_project else _tails()):
         if (name := _format_of(each)) and wanted in (None, name):
-            hauls.append(_read(each, name))
+            sources_data.append(_read(each, name))
         elif not name:
             others.append((each.path, "not in a format that Stepwell reads"))
-    if not hauls and wanted in _FOLDER_FORMATS and not is_project:
+    if not sources_data and wanted in _FOLDER_FORMATS and not is_project:
         return [_read(source, wanted)]
-    if not hauls:
+    if not sources_data:
         raise Refused("unknown-format", f"Nothing to import was found in {path}.", "Name the file itself.")
-    hauls[0].left_out += others
-    return hauls
+    sources_data[0].left_out += others
+    return sources_data
 
 
 def offers(root: str) -> list[str]:
@@ -118,13 +118,13 @@ def _only_by_name(source: Source) -> str:
     raise Refused("unknown-format", f"{source.path} {what}.", hint)
 
 
-def _read(source: Source, name: str) -> Haul:
-    haul: Haul = READERS[name].read(source)
-    if not (haul.tasks or haul.events or READERS[name].recognises(source)):
+def _read(source: Source, name: str) -> SourceData:
+    source_data: SourceData = READERS[name].read(source)
+    if not (source_data.tasks or source_data.events or READERS[name].recognises(source)):
         hint = "Check the path, or leave out --from."
         raise Refused("unknown-format", f"{source.path} holds no task in the format {name}.", hint)
-    haul.format, haul.path = name, source.path
-    return haul
+    source_data.format, source_data.path = name, source.path
+    return source_data
 
 
 def _tails() -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from stepwell.exchange.export.mermaid import BETWEEN, MARK, unescape
-from stepwell.exchange.incoming import Haul, IncomingTask
+from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.exchange.readers import entries
 from stepwell.exchange.readers.source import Source
 from stepwell.model.errors import BadFile
@@ -20,7 +20,7 @@ def recognises(source: Source) -> bool:
     return source.text.lstrip().startswith("flowchart") and MARK in source.text[:200]
 
 
-def read(source: Source) -> Haul:
+def read(source: Source) -> SourceData:
     tasks: dict[str, IncomingTask] = {}
     for number, line in enumerate(map(str.strip, source.text.split("\n")), 1):
         if node := _NODE.fullmatch(line):
@@ -32,4 +32,4 @@ def read(source: Source) -> Haul:
             entries.set_status(tasks[style[1]], style[2])
         elif not _LAYOUT.match(line):
             raise BadFile(source.path, number, "`stepwell export mermaid` writes no such line")
-    return Haul(tasks=list(tasks.values()))
+    return SourceData(tasks=list(tasks.values()))

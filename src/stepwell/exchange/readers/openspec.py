@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from stepwell.exchange.incoming import Haul
+from stepwell.exchange.incoming import SourceData
 from stepwell.exchange.readers.checklist import read_checklist
 from stepwell.exchange.readers.source import Source
 
@@ -19,10 +19,10 @@ def recognises(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Haul:
+def read(source: Source) -> SourceData:
     checklist = read_checklist(source)
-    haul = Haul(numbered=True, prose=[checklist.prose])
+    source_data = SourceData(numbered=True, prose=[checklist.prose])
     for item in checklist.items:
         parts = _NUMBERED.match(item.text)
-        haul.tasks.append(item.as_task(parts[1], parts[2]) if parts else item.as_task("", item.text))
-    return haul
+        source_data.tasks.append(item.as_task(parts[1], parts[2]) if parts else item.as_task("", item.text))
+    return source_data

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from stepwell.exchange.export.ralf import CARRIED, EVENTS_FILE
-from stepwell.exchange.incoming import Haul, IncomingTask
+from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.exchange.readers import entries
 from stepwell.exchange.readers.source import Source
 from stepwell.model.errors import BadFile
@@ -27,11 +27,11 @@ def recognises(source: Source) -> bool:
     return bool(opening and re.match(r"""[ -]*["']?\w+["']?[ \t]*:""", opening[1]) and _KEYS.search(source.text))
 
 
-def read(source: Source) -> Haul:
-    haul, document = Haul(name="ralf"), source.yaml
+def read(source: Source) -> SourceData:
+    source_data, document = SourceData(name="ralf"), source.yaml
     if not isinstance(document, dict) or not document.keys() & {*_LISTS, "next_task"}:
-        _read_events(source, haul)
-        return haul
+        _read_events(source, source_data)
+        return source_data
     rest = dict(document)
     for key in _LISTS:
         for entry in source.entries(rest.pop(key, None), key):
@@ -39,22 +39,22 @@ def read(source: Source) -> Haul:
             if not (task.id or task.title):
                 raise source.error(key, f"an entry under `{key}` has neither an id nor a title")
             if task.id == "TEMPLATE":
-                haul.left_out.append((f"{source.path}: TEMPLATE", "the queue's template is not a task"))
+                source_data.left_out.append((f"{source.path}: TEMPLATE", "the queue's template is not a task"))
             else:
-                haul.tasks.append(task)
-    haul.tasks += _pointed_at(rest, {task.id for task in haul.tasks})
-    _turn_blocks_round(haul.tasks)
-    haul.tasks.sort(key=lambda task: entries.word_of(task.unknown.get("priority")) != "mediumhigh")
+                source_data.tasks.append(task)
+    source_data.tasks += _pointed_at(rest, {task.id for task in source_data.tasks})
+    _turn_blocks_round(source_data.tasks)
+    source_data.tasks.sort(key=lambda task: entries.word_of(task.unknown.get("priority")) != "mediumhigh")
     carried = rest.pop(CARRIED, None)
-    haul.phases = entries.exported_phases(source, carried.get("phases") if isinstance(carried, dict) else None)
-    entries.keep_rest(haul, rest if haul.tasks else {})
+    source_data.phases = entries.exported_phases(source, carried.get("phases") if isinstance(carried, dict) else None)
+    entries.keep_rest(source_data, rest if source_data.tasks else {})
     log = Source(os.path.join(os.path.dirname(source.path), EVENTS_FILE))
     if os.path.isfile(log.path) and log.path != source.path:
         try:
-            _read_events(log, haul)
+            _read_events(log, source_data)
         except BadFile as error:
-            haul.left_out.append((log.path, f"its events cannot be read ({error.problem})"))
-    return haul
+            source_data.left_out.append((log.path, f"its events cannot be read ({error.problem})"))
+    return source_data
 
 
 def _task(entry: dict[str, Any]) -> IncomingTask:
@@ -111,7 +111,7 @@ def _pointed_at(document: dict[str, Any], listed: set[str]) -> list[IncomingTask
     return [task for task in tasks.values() if task.id and task.id not in listed]
 
 
-def _read_events(source: Source, haul: Haul) -> None:
+def _read_events(source: Source, source_data: SourceData) -> None:
     document = source.yaml
     if isinstance(document, dict) and "events" not in document:
         raise source.error("", "has none of the keys `queue`, `tasks`, `next_task` and `events`")
@@ -123,10 +123,10 @@ def _read_events(source: Source, haul: Haul) -> None:
         except (ValueError, OverflowError):
             seconds = 0
         if not 0 < seconds < _LAST_SECOND:
-            haul.left_out.append((f"{source.path}: event {number}", "its timestamp cannot be read"))
+            source_data.left_out.append((f"{source.path}: event {number}", "its timestamp cannot be read"))
             continue
         task, owner, message = (entries.text_of(details.pop(key, None)) for key in ("task_id", "agent", "message"))
-        haul.events.append(
+        source_data.events.append(
             LoggedEvent(
                 id=round(seconds * 1e6) * 1000,
                 kind=IMPORTED_EVENT,

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from stepwell.exchange.export.session_md import CARRIED
-from stepwell.exchange.incoming import Haul, IncomingNotes, IncomingTask
+from stepwell.exchange.incoming import IncomingNotes, IncomingTask, SourceData
 from stepwell.exchange.readers import entries
 from stepwell.exchange.readers.checklist import Item, read_checklist
 from stepwell.exchange.readers.source import Source
@@ -28,22 +28,22 @@ def recognises(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Haul:
+def read(source: Source) -> SourceData:
     checklist = read_checklist(source)
-    haul = Haul()
+    source_data = SourceData()
     # What that tool would start first comes first.
     for item in sorted(checklist.items, key=_turn):
-        haul.tasks.append(_task(source, item))
+        source_data.tasks.append(_task(source, item))
     rest = []
     for line in checklist.prose.split("\n"):
         if line.startswith(CARRIED):
-            haul.phases += entries.exported_phases(source, _carried(source, line, 1).get("phases"))
+            source_data.phases += entries.exported_phases(source, _carried(source, line, 1).get("phases"))
         else:
             rest.append(line)
-    haul.notes = _notes("\n".join(rest))
-    if not haul.tasks:
-        haul.remarks.append(f"{source.path} has no `- [ ]` line, so it gave no task.")
-    return haul
+    source_data.notes = _notes("\n".join(rest))
+    if not source_data.tasks:
+        source_data.remarks.append(f"{source.path} has no `- [ ]` line, so it gave no task.")
+    return source_data
 
 
 def _turn(item: Item) -> tuple[bool, bool]:

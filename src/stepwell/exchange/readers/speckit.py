@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from stepwell.exchange.incoming import Haul
+from stepwell.exchange.incoming import SourceData
 from stepwell.exchange.readers.checklist import read_checklist
 from stepwell.exchange.readers.source import Source
 
@@ -18,21 +18,21 @@ def recognises(source: Source) -> bool:
     return any(_TASK.match(item.text) for item in read_checklist(source).items)
 
 
-def read(source: Source) -> Haul:
+def read(source: Source) -> SourceData:
     checklist = read_checklist(source)
-    haul = Haul(numbered=True, prose=[checklist.prose])
+    source_data = SourceData(numbered=True, prose=[checklist.prose])
     for item in checklist.items:
         parts = _TASK.match(item.text)
         if not parts:
-            haul.left_out.append((f"{source.path}:{item.line}", "a checkbox with no T-number is not a task"))
-            haul.prose.append(f"- [{item.box}] {item.text}\n{item.notes}")
+            source_data.left_out.append((f"{source.path}:{item.line}", "a checkbox with no T-number is not a task"))
+            source_data.prose.append(f"- [{item.box}] {item.text}\n{item.notes}")
             continue
         task = item.as_task(parts[1], parts[3])
         if tags := re.findall(r"\w+", parts[2]):
             task.unknown["tags"] = tags
         task.after = [ref for named in _DEPENDS.findall(f"{item.text}\n{item.notes}") for ref in _ids(named)] or None
-        haul.tasks.append(task)
-    return haul
+        source_data.tasks.append(task)
+    return source_data
 
 
 def _ids(text: str) -> list[str]:

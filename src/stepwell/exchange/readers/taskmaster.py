@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from stepwell.exchange.incoming import Haul, IncomingTask
+from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.exchange.readers import entries
 from stepwell.exchange.readers.source import Source
 
@@ -17,19 +17,19 @@ def recognises(source: Source) -> bool:
     return bool(lists) and all(isinstance(each, dict) and "id" in each for tasks in lists for each in tasks[:1])
 
 
-def read(source: Source) -> Haul:
-    haul, tags = Haul(numbered=True, name="taskmaster"), _tags(source)
+def read(source: Source) -> SourceData:
+    source_data, tags = SourceData(numbered=True, name="taskmaster"), _tags(source)
     if not tags:
         raise source.error("", "has no `tasks` list, under a tag or by itself")
     for name, tag in tags.items():
         prefix = "" if name in ("", "master") or len(tags) == 1 else f"{name}-"
         for entry in source.entries(tag["tasks"], "tasks"):
-            haul.tasks += _family(source, entry, prefix)
+            source_data.tasks += _family(source, entry, prefix)
         rest = {key: value for key, value in tag.items() if key != "tasks"}
-        entries.keep_rest(haul, {name: rest} if name and rest else rest)
+        entries.keep_rest(source_data, {name: rest} if name and rest else rest)
     if "" not in tags:
-        entries.keep_rest(haul, {key: value for key, value in source.json_object.items() if key not in tags})
-    return haul
+        entries.keep_rest(source_data, {key: value for key, value in source.json_object.items() if key not in tags})
+    return source_data
 
 
 def _tags(source: Source) -> dict[str, dict[str, Any]]:

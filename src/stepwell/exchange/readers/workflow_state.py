@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from stepwell.exchange.incoming import Haul, IncomingNotes, IncomingTask
+from stepwell.exchange.incoming import IncomingNotes, IncomingTask, SourceData
 from stepwell.exchange.readers import entries
 from stepwell.exchange.readers.source import Source
 from stepwell.model.errors import Refused
@@ -20,17 +20,17 @@ def recognises(source: Source) -> bool:
     return "active" in document and not document["active"] and isinstance(document.get("history"), list)
 
 
-def read(source: Source) -> Haul:
+def read(source: Source) -> SourceData:
     if not recognises(source):
         message = (
             f"{source.path} is another tool's file: it has no `active` APEX, ONESHOT, DEBUG or BRAINSTORM workflow."
         )
         raise Refused("foreign-file", message, "Only x-workflows' file of this name can be imported.")
-    document, haul = source.json_object, Haul(name="workflow")
+    document, source_data = source.json_object, SourceData(name="workflow")
     for run in source.entries(document.get("history"), "history"):
         task = _task(run)
         task.status = "dropped" if task.status == "dropped" or _stage(run) else "done"
-        haul.tasks.append(task)
+        source_data.tasks.append(task)
     if run := _active(document):
         task, stage = _task(run), _stage(run)
         workflow = entries.word_of(run["type"])
@@ -40,11 +40,13 @@ def read(source: Source) -> Haul:
             task.status = "done"
         if stage:
             in_flight = {"id": task.id, "workflow": workflow, "stage": stage}
-            haul.notes = IncomingNotes(summary=f"Workflow {workflow} stood at {stage}.", in_flight=in_flight)
-        haul.tasks.append(task)
+            source_data.notes = IncomingNotes(summary=f"Workflow {workflow} stood at {stage}.", in_flight=in_flight)
+        source_data.tasks.append(task)
     if "active" in document:
-        entries.keep_rest(haul, {key: value for key, value in document.items() if key not in ("active", "history")})
-    return haul
+        entries.keep_rest(
+            source_data, {key: value for key, value in document.items() if key not in ("active", "history")}
+        )
+    return source_data
 
 
 def _active(document: dict[str, Any]) -> dict[str, Any]:

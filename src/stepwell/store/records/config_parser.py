@@ -49,7 +49,7 @@ def line_of_key(text: str, keys: tuple[str, ...]) -> int:
 
 
 class _BadKey(Exception):
-    def __init__(self, keys: tuple[str, ...], message: str, hint: str = "Mend that line and try again.") -> None:
+    def __init__(self, keys: tuple[str, ...], message: str, hint: str = "Fix that line and try again.") -> None:
         self.keys, self.message, self.hint = keys, message, hint
 
 

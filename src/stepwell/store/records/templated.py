@@ -1,6 +1,6 @@
-"""Sheets: files made from templates, for people and agents to write in.
+"""Files made from templates, for people and agents to write in.
 
-A sheet's first line holds a checksum of the rest. So any clone can tell whether somebody has written in it, even
+Such a file's first line holds a checksum of the rest. So any clone can tell whether somebody has written in it, even
 after the template or the task's title has changed.
 """
 
@@ -33,7 +33,7 @@ def templates(layout: Layout, kind: str) -> dict[str, str]:
 
 
 def fill(name: str, template: str, values: dict[str, str]) -> str:
-    """A new sheet. Values are never searched for placeholders themselves."""
+    """A new templated file. Values are never searched for placeholders themselves."""
     text, *pieces = template.split("{{")
     for piece in pieces:
         key, closed, rest = piece.partition("}}")
@@ -44,7 +44,7 @@ def fill(name: str, template: str, values: dict[str, str]) -> str:
 
 
 def is_untouched(path: str) -> bool:
-    """False for a file that is missing, cannot be read, or is no sheet."""
+    """False for a file that is missing, cannot be read, or is no templated file."""
     try:
         first, _, rest = files.normalised(files.read_text(path)).partition("\n")
     except (BadFile, FileNotFoundError):
@@ -58,7 +58,7 @@ def is_written(path: str) -> bool:
 
 
 def put(path: str, text: str) -> None:
-    """Make or renew a sheet, unless somebody has written in it."""
+    """Make or renew a templated file, unless somebody has written in it."""
     if not os.path.lexists(path) or (is_untouched(path) and files.normalised(files.read_text(path)) != text):
         files.write(path, text, durable=False)
 
@@ -78,7 +78,7 @@ def remove(folder: str, names: list[str]) -> None:
 
 
 def substance(text: str) -> str:
-    """A sheet without what its template brought: its seal, lines that are comments, and headings over nothing."""
+    """The text without what its template brought: its seal, lines that are comments, and headings over nothing."""
     lines = [line.rstrip() for line in files.normalised(text).split("\n")]
     kept: list[str] = []
     heading, fenced = "", False

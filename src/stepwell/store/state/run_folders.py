@@ -55,7 +55,7 @@ def write_facts(layout: Layout, session: str, facts: dict[str, object]) -> None:
 
 
 def written_files(layout: Layout, session: str) -> list[str]:
-    """Full paths of the sheets that somebody wrote in. Other files that were put there stay private."""
+    """Full paths of the templated files that somebody wrote in. Other files that were put there stay private."""
     paths = (layout.at(f"{folder_of(session)}/{name}") for name in templated.templates(layout, "run"))
     return [path for path in paths if templated.is_written(path)]
 

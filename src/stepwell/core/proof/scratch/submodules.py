@@ -7,22 +7,9 @@ from pathlib import Path
 
 from stepwell.model.errors import Refused
 from stepwell.system.git import Git, GitFailed, nul_list
+from stepwell.system.nested import declared, pointers
 
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
-
-
-def pointers(git: Git) -> dict[str, str]:
-    """The commit that the index names for each submodule."""
-    entries = (entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage"))
-    return {path: details.split()[1] for details, _, path in entries if details.startswith("160000 ")}
-
-
-def declared(root: str) -> list[str]:
-    """The paths that .gitmodules names."""
-    if not os.path.isfile(f"{root}/.gitmodules"):
-        return []
-    listed = Git(root).ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    return [entry.partition("\n")[2] for entry in (listed or "").split("\0")[:-1]]
 
 
 def check_out(root: str, worktree: str) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import os
 
-from stepwell.core.proof.scratch import submodules
 from stepwell.core.proof.scratch.place import support_of
 from stepwell.model.record import Record
 from stepwell.system import files, trees
 from stepwell.system.git import Git
+from stepwell.system.nested import declared, pointers
 
 _TOP = "."
 
@@ -74,7 +74,7 @@ def _start_of(worktree: str) -> dict[str, str]:
 def _repositories(root: str) -> list[str]:
     git = Git(root)
     untracked = git.fields("ls-files", "-z", "--others", "--exclude-standard")
-    return [*submodules.pointers(git), *(path[:-1] for path in untracked if path.endswith("/"))]
+    return [*pointers(git), *(path[:-1] for path in untracked if path.endswith("/"))]
 
 
 def _all_repositories(root: str) -> list[str]:
@@ -86,7 +86,7 @@ def _nested_work(root: str, prefix: str, start: dict[str, str]) -> dict[str, str
     found = {}
     for path in _repositories(root):
         folder, name = f"{root}/{path}", prefix + path
-        is_submodule = path in submodules.declared(root)
+        is_submodule = path in declared(root)
         kind = "submodule" if is_submodule else "nested repository"
         if not os.path.exists(f"{folder}/.git"):
             if os.path.isdir(folder) and os.listdir(folder):

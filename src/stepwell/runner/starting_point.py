@@ -16,16 +16,16 @@ from stepwell.system.git import Git
 
 def set_out(worker: Worker) -> None:
     """A branch that the user named is taken as it is. Stepwell's own also gets the commits of the user's HEAD."""
-    trunk, git = worker.trunk, worker.trunk.git
+    run_branch, git = worker.run_branch, worker.run_branch.git
     head = git.run("rev-parse", "HEAD")
     while True:
-        local = trunk.local()
-        old = trunk.fetched() if trunk.remote else local
+        local = run_branch.local()
+        old = run_branch.fetched() if run_branch.remote else local
         lines = list(filter(None, (old, local)))
-        if trunk.branch == RUN_BRANCH or not lines:
+        if run_branch.branch == RUN_BRANCH or not lines:
             lines = [*(line for line in lines if not _is_taken(git, line, head)), head]
         start = reduce(lambda ours, theirs: _joined(worker, ours, theirs), lines)
-        if start == old or trunk.advance(old, start, worktree=git.root, tags=[]):
+        if start == old or run_branch.advance(old, start, worktree=git.root, tags=[]):
             return
 
 
@@ -39,7 +39,7 @@ def _is_taken(git: Git, line: str, head: str) -> bool:
 
 
 def _joined(worker: Worker, ours: str, theirs: str) -> str:
-    git, branch = worker.trunk.git, worker.trunk.branch
+    git, branch = worker.run_branch.git, worker.run_branch.branch
     if git.is_ancestor(theirs, ours):
         return ours
     if git.is_ancestor(ours, theirs):

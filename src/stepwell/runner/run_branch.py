@@ -19,11 +19,11 @@ _REMOTE_SECONDS = 600  # a pre-push hook may run the tests
 _REMOTE_TRIES = 3
 
 
-class TrunkUnusable(Refused):
+class RunBranchUnusable(Refused):
     """Nothing can land until a person has acted."""
 
 
-class Trunk:
+class RunBranch:
     def __init__(self, worktrees: Worktrees, branch: str, remote: str | None, log: str) -> None:
         self.worktrees, self.git = worktrees, worktrees.git
         self.branch, self.ref = branch, f"refs/heads/{branch}"
@@ -39,7 +39,7 @@ class Trunk:
                     f"Branch {self.branch} is checked out in {entry['worktree']}, and a run never moves a checkout."
                 )
                 hint = "Switch that worktree to another branch, or run onto another branch and merge it."
-                raise TrunkUnusable("checked-out", message, hint)
+                raise RunBranchUnusable("checked-out", message, hint)
 
     def local(self) -> str | None:
         """The local branch's commit. Commits that an agent put there itself are taken off first."""
@@ -95,7 +95,7 @@ class Trunk:
             options += ["--no-follow-tags", *["--atomic"] * (len(refs) > 1)]
             try:
                 self._talk(worktree, "push", *options, self.remote, *refs, tries=1)
-            except TrunkUnusable:
+            except RunBranchUnusable:
                 # A ref moved, or the push went through and only its answer was lost.
                 if (theirs := self.fetched()) == old and (fence is None or fence == self.fence()):
                     self._talk(worktree, "push", *options, self.remote, *refs)
@@ -116,7 +116,7 @@ class Trunk:
             self.known = new
         elif self.git.resolve(self.ref) == old:
             message = f"Branch {self.branch} cannot be moved: {error.strip()}"
-            raise TrunkUnusable("git-failed", message, "Fix the cause. The same command then carries on.")
+            raise RunBranchUnusable("git-failed", message, "Fix the cause. The same command then carries on.")
         return not code
 
     def _is_from_an_agent(self, tip: str, known: str) -> bool:
@@ -141,4 +141,4 @@ class Trunk:
             if code == 0:
                 return output
         message = f"git {arguments[0]} failed: {output.strip() or 'no answer'}"
-        raise TrunkUnusable("remote", message, "Fix the cause. The same command then carries on.")
+        raise RunBranchUnusable("remote", message, "Fix the cause. The same command then carries on.")
