@@ -1,4 +1,4 @@
-"""Writes the generated parts of docs/: the command reference and the config keys. `--check` only compares."""
+"""Writes the generated parts of docs/: the commands, the config keys and a task's keys. `--check` only compares."""
 
 import ast
 import inspect
@@ -10,9 +10,11 @@ import click
 
 from stepwell.cli.main import AREAS, stepwell
 from stepwell.model import config
+from stepwell.store.records.task_fields import FIELDS
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- Generated below this line by scripts/generate_docs.py -->"
+END = "<!-- End of the generated part -->"  # without it, that part runs to the end of the file
 
 
 def command_reference():
@@ -62,10 +64,22 @@ def comment_of(lines, number):
     return " ".join(above)
 
 
+def task_keys():
+    yield "| Key | Flag of `add` and `edit` | Value |\n|---|---|---|"
+    for key, field in FIELDS.items():
+        flag = f"`{field.option.flag}`" if field.option else ""
+        choices = f"One of {', '.join(f'`{choice}`' for choice in field.choices)}. " if field.choices else ""
+        yield f"| `{key}` | {flag} | {choices}{field.meaning} |"
+    yield ""
+
+
 def main():
-    for name, generate in (("commands.md", command_reference), ("configuration.md", config_keys)):
+    parts = {"commands.md": command_reference, "configuration.md": config_keys, "formats.md": task_keys}
+    for name, generate in parts.items():
         present = (DOCS / name).read_text("utf-8")
         wanted = f"{present.partition(MARK)[0]}{MARK}\n\n" + "\n".join(generate())
+        if END in present:
+            wanted += f"\n{END}{present.partition(END)[2]}"
         if wanted != present and "--check" in sys.argv:
             sys.exit(f"docs/{name} is out of date: run `uv run scripts/generate_docs.py`")
         if wanted != present:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import click
@@ -12,34 +12,43 @@ from stepwell.cli.records import Written, commit_option, written
 from stepwell.core import tasks
 from stepwell.model.commit_message import shortened
 from stepwell.model.errors import WrongUsage
-from stepwell.model.task import PRIORITIES, Task
+from stepwell.model.task import Task
+from stepwell.store.records.task_fields import FIELDS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _options() -> Iterator[Callable[[Function], Function]]:
+    for key, field in FIELDS.items():
+        if not (option := field.option):
+            continue
+        settings: dict[str, Any] = {"metavar": option.metavar, "multiple": option.repeatable}
+        if "/" in option.flag:
+            settings = {"default": None}
+        elif field.choices:
+            settings["type"] = click.Choice(field.choices, case_sensitive=False)
+        yield click.option(option.flag, option.name or key, help=option.help, **settings)
+        if option.empty_help:
+            yield click.option(f"--no{option.flag[1:]}", f"no_{key}", is_flag=True, help=option.empty_help)
+
+
 def _field_options(function: Function) -> Function:
-    options = (
-        click.option("--phase", metavar="N", help="Make it the next step of this phase."),
-        click.option("--priority", type=click.Choice(PRIORITIES, case_sensitive=False), help="The default is medium."),
-        click.option("--after", multiple=True, metavar="ID", help="A task that must be done first. Repeatable."),
-        click.option("--no-after", is_flag=True, help="Wait for nothing, not even the step before."),
-        click.option("--command", metavar="C", help="What the agent should begin with."),
-        click.option("--model", metavar="M", help="The model that suits it."),
-        click.option("--restart/--no-restart", default=None, help="Whether it wants a fresh session."),
-        click.option("--halt", metavar="REASON", help="An agent needs a person's approval to start it."),
-        click.option("--workflow", metavar="W", help="The workflow that it follows."),
-    )
-    for option in reversed(options):
+    for option in reversed(list(_options())):
         function = option(function)
     return function
 
 
-def _fields(after: tuple[str, ...], no_after: bool, **options: Any) -> dict[str, Any]:
+def _fields(**options: Any) -> dict[str, Any]:
     """The keys that were given. An empty value removes its key."""
-    if after and no_after:
-        raise WrongUsage("`--after` and `--no-after` contradict each other.", "Give one of them.")
-    fields = {key: value or None for key, value in sorted(options.items()) if value is not None}
-    return {**fields, "after": list(after)} if after or no_after else fields
+    lists = {}
+    for key, field in FIELDS.items():
+        if field.option and field.option.repeatable:
+            flag, values, emptied = field.option.flag, options.pop(key), options.pop(f"no_{key}", False)
+            if values and emptied:
+                raise WrongUsage(f"`{flag}` and `--no{flag[1:]}` contradict each other.", "Give one of them.")
+            if values or emptied:
+                lists[key] = list(values)
+    return {key: value or None for key, value in sorted(options.items()) if value is not None} | lists
 
 
 def _reply(call: Call, task: Task, verb: str, past: str) -> Written:

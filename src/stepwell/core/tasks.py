@@ -18,6 +18,7 @@ from stepwell.model.text import one_line
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.task_fields import BINDING_KEYS
 from stepwell.store.state import claims, events
 from stepwell.system import clock, files
 
@@ -52,7 +53,7 @@ def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) ->
             if circle := queue.with_task(draft).cycle_from([task.id]):
                 message = f"That would make a circle of dependencies: {' -> '.join(circle)}."
                 raise Refused("cycle", message, "Remove one of them first: `stepwell edit ID --no-after`.")
-        task = task_files.update(project.layout, task, changes)
+        task = task_files.edit(project.layout, task, changes)
         guard_state.publish(project)
     events.record(project.layout, actor, "transition", f"edited: {', '.join(changes)}", task=task.id)
     return task
@@ -129,7 +130,7 @@ def _require_workflow(project: Project, fields: Mapping[str, Any]) -> None:
 
 
 def keep_obligations(actor: Actor, task: Task, fields: Mapping[str, Any]) -> None:
-    for key in ("halt", "workflow", "severity"):
+    for key in BINDING_KEYS:
         if actor.in_agent and getattr(task, key) and fields.get(key, getattr(task, key)) != getattr(task, key):
             hint = f"Ask the person to run `stepwell edit {task.id}` in their own terminal."
             raise Refused("human-only", f"An agent may not change the `{key}` that a task already has.", hint)

@@ -1,3 +1,5 @@
+"""A task, and the rules for its id and step number."""
+
 from __future__ import annotations
 
 from stepwell.model.record import Record
@@ -8,7 +10,7 @@ RESULTS = ("verified", "partial", "unverified", "waived", "imported")
 
 
 class Task(Record):
-    """What a task file's frontmatter says. The body and any other keys stay in the file."""
+    """What a task file's frontmatter says, as the table in `task_fields` reads it. Other keys stay in the file."""
 
     id: str
     title: str

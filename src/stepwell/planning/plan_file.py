@@ -7,14 +7,15 @@ import re
 from stepwell.model.errors import BadFile
 from stepwell.model.phase import PhaseText
 from stepwell.model.record import Record
-from stepwell.model.task import PRIORITIES, is_number, is_step
+from stepwell.model.task import is_number, is_step
 from stepwell.model.text import one_line
 from stepwell.store.records import markdown, phase_files
 from stepwell.store.records.markdown import Item, Section
+from stepwell.store.records.task_fields import FIELDS
 from stepwell.system import files
 
 MAX_STEPS = 2000
-STEP_KEYS = ("after", "priority", "halt", "workflow", "model", "command", "restart")
+STEP_KEYS = tuple(key for key, field in FIELDS.items() if field.in_plans)
 
 _DASH = r"(?:[:.)\u2014\u2013-]+\s*)"
 _PHASE = re.compile(rf"phase\s+(?P<number>\d+[a-z]?)(?![\w]|\.\d)[*_]*\s*{_DASH}?(?P<title>.*)", re.I)
@@ -148,7 +149,7 @@ class _Reader:
         word = value.strip("`").lower()
         if key == "after":
             return [] if word in ("none", "nothing", "[]") else [value]
-        choices = {"priority": PRIORITIES, "restart": ("yes", "true", "no", "false")}.get(key)
+        choices = ("yes", "true", "no", "false") if key == "restart" else FIELDS[key].choices
         if not value or (choices and word not in choices):
             wanted = f"one of {', '.join(choices)}" if choices else "given a value"
             raise BadFile(self.path, line, f"this step's `{key}` must be {wanted}")

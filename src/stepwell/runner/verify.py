@@ -22,12 +22,13 @@ from stepwell.store.layout import CONFIG, JOURNAL, RECORDS, TASKS, WORK, is_unde
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.task_fields import BINDING_KEYS
 from stepwell.system import files, trees
 from stepwell.system.git import Git
 from stepwell.system.nested import declared
 
 _REOPENED = {"status": "pending", "closed": None, "reason": None}
-_OBLIGATIONS = ("id", "step", "after", "halt", "workflow", "severity")
+_OBLIGATIONS = ("id", "step", "after", *BINDING_KEYS)
 _OPEN_TO_NEW_FILES = (TASKS, JOURNAL, f"{RECORDS}/decisions")
 
 

@@ -11,11 +11,11 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task, step_key
 from stepwell.store.project import Project
+from stepwell.store.records.task_fields import FIELDS
 from stepwell.store.records.task_files import read_page
 from stepwell.system import files
 
 VERSION = 1  # of `export json`
-_TYPED_KEYS = ("id", "title", "status", "step", "after", "command", "model", "reason", "halt", "restart", "created")
 
 
 class WholeTask(Record):
@@ -35,9 +35,8 @@ def gather(project: Project) -> Export:
     tasks, phases = [], []
     for task in sorted(queue.tasks, key=place):
         page = read_page(project.layout, task.path)
-        # These are taken as Stepwell reads them: `step: 2.10` is no number.
-        typed = {key: getattr(task, key) for key in _TYPED_KEYS if key in page.fields}
-        tasks.append(WholeTask(task=task, fields=_plain(page.fields | typed), body=_body(page.body)))
+        read = {key: getattr(task, key) for key, field in FIELDS.items() if field.export_as_read and key in page.fields}
+        tasks.append(WholeTask(task=task, fields=_plain(page.fields | read), body=_body(page.body)))
     for phase in queue.phases:
         page = read_page(project.layout, phase.path)
         phases.append({**_plain(page.fields), "number": phase.number, "title": phase.title, "body": _body(page.body)})

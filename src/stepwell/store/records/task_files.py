@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
-from stepwell.model.closing import result_of
-from stepwell.model.errors import BadFile
-from stepwell.model.task import PRIORITIES, STATUSES, Task, is_id, is_step
-from stepwell.model.text import one_line, slug
+from stepwell.model.task import Task
+from stepwell.model.text import slug
 from stepwell.store.layout import TASKS, Layout
 from stepwell.store.records import frontmatter
 from stepwell.store.records.frontmatter import Page
-from stepwell.system import clock, files
-
-_YES_NO = {"true": True, "yes": True, "false": False, "no": False}
+from stepwell.store.records.task_fields import FIELDS
+from stepwell.system import files
 
 
 def read_page(layout: Layout, path: str) -> Page:
@@ -21,30 +19,14 @@ def read_page(layout: Layout, path: str) -> Page:
 
 
 def task_of(page: Page) -> Task:
-    task_id, title = page.text_of("id"), page.text_of("title")
-    status = _choice(page, "status", STATUSES)
-    if not (task_id and title and status):
-        missing = "id" if not task_id else "title" if not title else "status"
-        raise BadFile(page.path, page.line_of(missing), f"`{missing}` is missing or empty")
-    if not is_id(task_id):
-        raise page.error("id", "`id` may hold only letters, digits, dots, hyphens and underscores")
-    step = (page.text_of("step") or "").lower()
-    if step and not is_step(step):
-        raise page.error("step", f"`step` must look like 2.3 or 7b.2, not `{step}`")
-    optional = {
-        "priority": _choice(page, "priority", PRIORITIES),
-        "step": step or None,
-        "after": page.texts_of("after"),
-        "severity": (page.text_of("severity") or "").lower() or None,
-        "workflow": (page.text_of("workflow") or "").lower() or None,
-        "halt": None if page.fields.get("halt") is False else page.text_of("halt"),
-        "restart": _YES_NO.get(_choice(page, "restart", tuple(_YES_NO)) or ""),
-        "created": _created(page),
-        "result": result_of(page.closing),
-        **{key: page.text_of(key) for key in ("command", "model", "reason")},
-    }
-    task = Task(id=task_id, title=one_line(title), status=status, path=page.path)
-    return task.replace(**{key: value for key, value in optional.items() if value is not None})
+    values: dict[str, Any] = {"path": page.path}
+    for key, field in FIELDS.items():
+        # Only what the file says is set, which keeps the index small.
+        if field.read and key in page.fields and (value := field.read(page, field)) is not None:
+            values[field.attribute or key] = value
+        elif field.required:
+            raise page.error(key, f"`{key}` is missing or empty")
+    return Task(**values)
 
 
 def new_task_text(fields: Mapping[str, object], body: str = "") -> tuple[str, str]:
@@ -60,16 +42,7 @@ def update(layout: Layout, task: Task, changes: Mapping[str, object]) -> Task:
     return changed
 
 
-def _choice(page: Page, key: str, choices: tuple[str, ...]) -> str | None:
-    text = page.text_of(key)
-    if text is not None and text.lower() not in choices:
-        raise page.error(key, f"`{key}` must be one of {', '.join(choices)}, not `{text}`")
-    return text and text.lower()
-
-
-def _created(page: Page) -> str | None:
-    text = page.text_of("created")
-    try:
-        return text and clock.stamp(clock.seconds_of(text) + 5e-7, precise=True)
-    except (ValueError, OverflowError):
-        raise page.error("created", f"`created` must be a date such as 2026-01-31, not `{text}`") from None
+def edit(layout: Layout, task: Task, given: Mapping[str, object]) -> Task:
+    """As `update`, but each field decides what becomes of the value that it had."""
+    page = read_page(layout, task.path)
+    return update(layout, task, {key: FIELDS[key].on_edit(page, FIELDS[key], value) for key, value in given.items()})

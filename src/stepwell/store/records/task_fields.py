@@ -1,0 +1,213 @@
+"""The one table of a task's fields: how each is read, set, planned, exported and documented.
+
+To add a field, give it a row here and an attribute in `model.task.Task`, then run `scripts/generate_docs.py`.
+Whatever a row reads is in the task's JSON.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from stepwell.model.closing import result_of
+from stepwell.model.record import Record
+from stepwell.model.task import PRIORITIES, STATUSES, is_id, is_step
+from stepwell.model.text import one_line
+from stepwell.store.records.frontmatter import Page
+from stepwell.system import clock
+
+
+class Option(Record):
+    """A flag of `add` and `edit`."""
+
+    flag: str  # `--x/--no-x` is a switch
+    help: str
+    metavar: str | None = None
+    name: str | None = None  # of its value, where that is not the field's own: `core.tasks` then works the field out
+    repeatable: bool = False  # its values make a list
+    empty_help: str | None = None  # adds `--no-x`, which sets the empty list
+
+
+class Field(Record):
+    key: str
+    meaning: str  # for docs/formats.md
+    # None from `read` leaves the default and the file as they are. A BadFile makes the task unreadable.
+    read: Callable[[Page, Field], object] | None = None
+    attribute: str | None = None  # of `Task`, where that is not the key
+    choices: tuple[str, ...] = ()
+    required: bool = False
+    option: Option | None = None
+    in_plans: bool = False  # a plan's step may set it
+    binds_agents: bool = False  # once it is set, an agent may not change it
+    export_as_read: bool = False  # and not as YAML has it, to which `step: 2.10` is a number
+
+    # What `edit` stores, from the file as it is and the value that was given.
+    on_edit: Callable[[Page, Field, Any], object] = staticmethod(lambda _page, _field, given: given)
+
+
+def _text(page: Page, field: Field) -> str | None:
+    return page.text_of(field.key)
+
+
+def _line(page: Page, field: Field) -> str | None:
+    text = page.text_of(field.key)
+    return text and one_line(text)
+
+
+def _text_unless_false(page: Page, field: Field) -> str | None:
+    return None if page.fields.get(field.key) is False else page.text_of(field.key)
+
+
+def _texts(page: Page, field: Field) -> list[str] | None:
+    return page.texts_of(field.key)
+
+
+def _word(page: Page, field: Field) -> str | None:
+    """In lower case, and one of the field's choices if it has any."""
+    text = page.text_of(field.key)
+    if text and field.choices and text.lower() not in field.choices:
+        raise page.error(field.key, f"`{field.key}` must be one of {', '.join(field.choices)}, not `{text}`")
+    return text and text.lower()
+
+
+def _yes_or_no(page: Page, field: Field) -> bool | None:
+    word = _word(page, field)
+    return None if word is None else word in ("true", "yes")
+
+
+def _id(page: Page, field: Field) -> str | None:
+    text = page.text_of(field.key)
+    if text and not is_id(text):
+        raise page.error(field.key, f"`{field.key}` may hold only letters, digits, dots, hyphens and underscores")
+    return text
+
+
+def _step(page: Page, field: Field) -> str | None:
+    step = _word(page, field)
+    if step and not is_step(step):
+        raise page.error(field.key, f"`{field.key}` must look like 2.3 or 7b.2, not `{step}`")
+    return step
+
+
+def _date(page: Page, field: Field) -> str | None:
+    text = page.text_of(field.key)
+    try:
+        return text and clock.stamp(clock.seconds_of(text) + 5e-7, precise=True)
+    except (ValueError, OverflowError):
+        raise page.error(field.key, f"`{field.key}` must be a date such as 2026-01-31, not `{text}`") from None
+
+
+def _result(page: Page, field: Field) -> str | None:
+    return result_of(page.fields.get(field.key))
+
+
+# In the order of `--help` and of the reference.
+_TABLE = (
+    Field(
+        key="id",
+        meaning="Letters, digits, `.`, `-` and `_`. New ids are random, so branches need no coordination",
+        read=_id,
+        required=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="title",
+        meaning="One line. Quote it if it holds `: ` or ` #`",
+        read=_line,
+        required=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="status",
+        meaning="`claimed`, `in_progress` and `parked` are live, and never stored here",
+        read=_word,
+        choices=STATUSES,
+        required=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="step",
+        meaning="Its place in a phase, such as `2.3` or `7b.2`. It is text: `2.10` is not `2.1`",
+        read=_step,
+        option=Option(flag="--phase", name="phase", metavar="N", help="Make it the next step of this phase."),
+        export_as_read=True,
+    ),
+    Field(
+        key="priority",
+        meaning="The default is `medium`",
+        read=_word,
+        choices=PRIORITIES,
+        option=Option(flag="--priority", help="The default is medium."),
+        in_plans=True,
+    ),
+    Field(
+        key="after",
+        meaning="Ids or steps that it waits for. `[]` frees a step from the one before it",
+        read=_texts,
+        option=Option(
+            flag="--after",
+            metavar="ID",
+            help="A task that must be done first. Repeatable.",
+            repeatable=True,
+            empty_help="Wait for nothing, not even the step before.",
+        ),
+        in_plans=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="command",
+        meaning="What the agent should begin with",
+        read=_text,
+        option=Option(flag="--command", metavar="C", help="What the agent should begin with."),
+        in_plans=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="model",
+        meaning="The model that suits it",
+        read=_text,
+        option=Option(flag="--model", metavar="M", help="The model that suits it."),
+        in_plans=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="restart",
+        meaning="Whether it wants a fresh session",
+        read=_yes_or_no,
+        choices=("true", "yes", "false", "no"),
+        option=Option(flag="--restart/--no-restart", help="Whether it wants a fresh session."),
+        in_plans=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="halt",
+        meaning="Why an agent needs approval to start it",
+        read=_text_unless_false,
+        option=Option(flag="--halt", metavar="REASON", help="An agent needs a person's approval to start it."),
+        in_plans=True,
+        binds_agents=True,
+        export_as_read=True,
+    ),
+    Field(
+        key="workflow",
+        meaning="The workflow that it enters on `start`",
+        read=_word,
+        option=Option(flag="--workflow", metavar="W", help="The workflow that it follows."),
+        in_plans=True,
+        binds_agents=True,
+    ),
+    Field(key="severity", meaning="Makes it an issue", read=_word, binds_agents=True),
+    Field(key="reason", meaning="Why it is blocked or dropped", read=_text, export_as_read=True),
+    Field(key="created", meaning="ISO 8601; it orders tasks of equal priority", read=_date, export_as_read=True),
+    Field(key="plan", meaning="The plan that it came from; kept by `plan apply`"),
+    Field(key="imported", meaning="The source that it came from; kept by [`import`](moving-in.md)"),
+    Field(
+        key="closed",
+        meaning="Written by `done`: `at`, `by`, `work` (the work hash), `checks`, `result` and `approvals`, and where "
+        "they apply `started`, the workflow's stages and the regression test",
+        read=_result,
+        attribute="result",
+    ),
+)
+FIELDS = {field.key: field for field in _TABLE}
+BINDING_KEYS = tuple(field.key for field in _TABLE if field.binds_agents)
