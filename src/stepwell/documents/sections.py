@@ -1,19 +1,12 @@
-"""A document's headings, and whether there is real text under them.
-
-A full Markdown parse of each document would spend triage's budget many times over, so this reads only fences,
-comments and `#` headings.
-"""
+"""A document's headings, and whether there is real text under them."""
 
 from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
-# Each begins at a line break, which lets the search skip quickly from line to line.
-_MARK = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]+([^\n]*)|[ \t]*(?:(`{3,})[^`\n]*(?=\n)|(~{3,})|(<!--)))")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+from stepwell.store.records.markdown_lines import Heading, code_blocks, headings, without_comments
+
 _BLUF = re.compile(r"\n[ \t]*(?:>[ \t]*)?[*_]{0,3}BLUF[*_]{0,3}(?:\([^)\n]*\))?[*_]{0,3}:[*_]{0,3}(.*(?:\n[ \t]*>.*)*)")
 _LINE = re.compile(r"[^\n]+")
 _TABLE_HEAD = re.compile(r".*\n[ \t|:]*-[ \t|:-]*$", re.M)
@@ -30,7 +23,6 @@ _RESULT = re.compile(
     re.I,
 )
 _EXPECTED = re.compile(r"\b(?:should|will|must|expects?|to do|todo)\b", re.I)
-_CODE = re.compile(r"^[ \t]*(```|~~~).*\n((?s:.*?))(?:^[ \t]*\1|\Z)", re.M)
 # What a heading must begin with to be that section.
 _REQUIRED: dict[str, dict[str, tuple[str, ...]]] = {
     "proposal": {
@@ -47,24 +39,17 @@ _REQUIRED: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-class Heading(NamedTuple):
-    level: int
-    text: str
-    start: int
-    end: int
-
-
 class Outline:
     def __init__(self, body: str) -> None:
         self.text = "\n" + body.replace("\r", "").replace("\xa0", " ") + "\n"
 
     @functools.cached_property
     def headings(self) -> list[Heading]:
-        return list(_headings(self.text))
+        return list(headings(self.text))
 
     @property
     def title(self) -> str:
-        return next((heading.text for heading in _headings(self.text) if heading.level == 1), "")
+        return next((heading.text for heading in headings(self.text) if heading.level == 1), "")
 
     def section(self, beginnings: tuple[str, ...]) -> str | None:
         """The text under the highest heading that begins so, subsections included."""
@@ -106,7 +91,7 @@ def judge_completeness(kind: str, outline: Outline) -> tuple[bool, str]:
 
 def has_content(text: str) -> bool:
     """Comments, placeholders, headings and a table's header are a template's text, not the author's."""
-    text = _COMMENT.sub("", text)
+    text = without_comments(text)
     for line in _LINE.finditer(text):
         opening = _LINE_OPENING.match(line[0])
         words = line[0][opening.end() if opening else 0 :]
@@ -116,23 +101,10 @@ def has_content(text: str) -> bool:
 
 
 def _has_evidence(verification: str) -> bool:
-    text = _COMMENT.sub("", verification)
+    text = without_comments(verification)
     if "- [ ]" in text:
         return False
-    pasted = (line for block in _CODE.finditer(text) for line in block[2].splitlines())
+    pasted = (line for block in code_blocks(text) for line in block.splitlines())
     if any(has_content(line) for line in pasted if not line.lstrip().startswith("$ ")):
         return True
     return any(_RESULT.search(line) and has_content(line) and not _EXPECTED.search(line) for line in text.splitlines())
-
-
-def _headings(text: str) -> Iterator[Heading]:
-    position = 0
-    while mark := _MARK.search(text, position):
-        position = mark.end()
-        if mark[1]:
-            words = mark[2].rstrip().rstrip("#").rstrip()
-            yield Heading(len(mark[1]), words, mark.start(), position)
-            continue
-        closing = re.compile("-->" if mark[5] else rf"\n[ \t]*{mark[3] or mark[4]}+[ \t]*(?=\n)")
-        closed = closing.search(text, position)
-        position = closed.end() if closed else len(text)

@@ -7,7 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from stepwell.documents.sections import Heading, Outline
+from stepwell.documents.sections import Outline
+from stepwell.store.records.markdown_lines import Heading
 
 MAX_TAGS = 8
 _WORDS_BESIDE = 2  # a heading with more words than this beside the topic is about something else

@@ -26,6 +26,7 @@ from stepwell.store.layout import SPEC
 from stepwell.store.project import Project
 from stepwell.store.records import batch, markdown, phase_files, task_files
 from stepwell.store.records.frontmatter import Page
+from stepwell.store.records.markdown_lines import COMMENT
 from stepwell.store.records.workflow_files import load_workflow
 from stepwell.store.state import events
 from stepwell.system import clock, files
@@ -249,9 +250,14 @@ def _mark(page: Page) -> dict[str, Any]:
 
 
 def _terms(text: PhaseText) -> str:
-    goal = re.sub(r"<!--.*?-->", "", markdown.nested(text.goal), flags=re.S)
+    goal = COMMENT.sub(_kept_if_open, markdown.nested(text.goal))
     return "\n".join([goal, *(f"- {criterion.text}" for criterion in text.criteria)])
 
 
 def _digest(text: str) -> str:
     return "t" + approvals.digest(one_line(text))[:11]
+
+
+def _kept_if_open(comment: re.Match[str]) -> str:
+    """A goal may mention `<!--`, and the text after it still counts."""
+    return "" if comment[0].endswith("-->") else comment[0]

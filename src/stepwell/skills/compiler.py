@@ -11,9 +11,10 @@ from stepwell.model.record import Record
 from stepwell.model.text import clip
 from stepwell.skills.lint import MAX_DESCRIPTION, find_doubts
 from stepwell.skills.mapping import Mapping
-from stepwell.skills.markers import Body, without_fences
+from stepwell.skills.markers import Body
 from stepwell.skills.prose import Names, Writer
 from stepwell.skills.sources import Source
+from stepwell.store.records.markdown import without_fences
 
 _MENTION = re.compile(r"(?<![\w/.~}>-])/([a-z][a-z0-9]*+(?:[-:][a-z0-9]++)*+)(?![\w/]|\.\w)")
 # The keys of the Agent Skills standard, less `metadata`, with the longest value of each.

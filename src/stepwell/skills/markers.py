@@ -8,23 +8,21 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
-
 from stepwell.model.errors import BadFile, Problem
+from stepwell.store.records.markdown import without_fences
+from stepwell.store.records.markdown_lines import COMMENT
 
 MAX_DEPTH = 32
 
 _ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'“”<>/]+)))?""")
 _TOKEN = re.compile(
-    r"(?P<comment><!--.*?(?:-->|\Z))"
+    rf"(?P<comment>{COMMENT.pattern})"
     r"|\\[`<]"
     r"|(?P<ticks>`++)(?:(?:[^`\n]++|\n(?![ \t]*\n)|`++)+?(?P=ticks)(?!`))?"
     r"|<(?P<slash>/?)(?P<name>[A-Za-z][\w-]*+)"
     r"""(?:(?P<attributes>(?:\s++[\w-]++(?:\s*=\s*(?:"[^"]*+"|'[^']*+'|[^\s"'“”<>/]++))?)*+)\s*+(?P<end>/?>))?""",
     re.S,
 )
-# Markers are often indented, and sit right against fences: neither may turn them into another kind of block.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])
 _WRAPPERS = ("chaining-instruction", "human-approval-framework")
 _HTML = ("a", "br", "code", "details", "div", "hr", "img", "p", "picture", "source", "span", "table", "td", "th", "tr")
 
@@ -134,17 +132,6 @@ def tidy(text: str) -> str:
     """Without the indent and the blank lines that its place in a tag gave it."""
     first, _, rest = text.partition("\n")
     return re.sub(r"\n{3,}", "\n\n", f"{first}\n{textwrap.dedent(rest)}").strip()
-
-
-def without_fences(text: str) -> str:
-    """Fenced code becomes as many line ends as it has characters, so that every offset stays."""
-    if "```" not in text and "~~~" not in text:
-        return text
-    lines = text.split("\n")
-    for token in _MARKDOWN.parse(text.replace("\r", " ")):
-        if token.type == "fence" and token.map:
-            lines[slice(*token.map)] = ["\n" * len(line) for line in lines[slice(*token.map)]]
-    return "\n".join(lines)
 
 
 def _paired(tokens: list[_Token]) -> list[_Token]:

@@ -17,11 +17,10 @@ from stepwell.exchange.readers.source import Source
 from stepwell.model.errors import BadFile
 from stepwell.model.taskline import BOXES
 from stepwell.model.text import one_line
+from stepwell.store.records.markdown_lines import closes, heading_on, opened_by
 
 _ITEM = re.compile(r"( *)(?:[-*+]|[0-9]{1,9}[.)])\s*\[\s?([^\w\s\]]|[xX]|)\s?\](?![(\[])\s*(\S.*)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in a list that was saved from a terminal
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _BLOCK = re.compile(r"\s*(?:[-*+]\s|[0-9]+[.)]\s|#|>|\||```|~~~|<!--|---|\*\*|[A-Z][\w ]{0,20}:\s|<{7}|={7}|$)")
 
 
@@ -60,7 +59,7 @@ class Checklist:
     @property
     def prose(self) -> str:
         """Empty when there is nothing but headings and rules."""
-        has_text = any(line.strip("- ") and not _HEADING.match(line) for line in self.rest)
+        has_text = any(line.strip("- ") and not heading_on(line) for line in self.rest)
         return re.sub(r"\n{3,}", "\n\n", "\n".join(self.rest)).strip() if has_text else ""
 
 
@@ -71,17 +70,16 @@ def read_checklist(source: Source) -> Checklist:
     headings: dict[int, str] = {}
     item, item_indent = None, 0  # the item that the present line may belong to
     wrapped: list[str] = []
-    closer = ""  # what ends the code block or comment that we are in
+    closer = None  # what ends the code block or comment that we are in
     for number, raw in enumerate(_COLOUR.sub("", source.text).split("\n"), 1):
         words = raw.lstrip(" \t\xa0")
         indent = len(raw[: len(raw) - len(words)].expandtabs(4))
         line = " " * indent + words
         if closer and (not item or indent > item_indent or not words):
             (item.below if item else found.rest).append(raw)
-            ends = "-->" in line if closer == "-->" else words.startswith(closer) and not words.strip("`~ ")
-            closer = "" if ends else closer
+            closer = None if closes(closer, line) else closer
             continue
-        closer, box = "", _ITEM.match(line)
+        closer, box = None, _ITEM.match(line)
         if line.startswith("<<<<<<< "):
             raise BadFile(source.path, number, "has an unresolved merge conflict")
         if wrapped and not (box or _BLOCK.match(line)):
@@ -96,12 +94,10 @@ def read_checklist(source: Source) -> Checklist:
             wrapped.append(box[3])
             continue
         (item.below if item else found.rest).append(raw)
-        if fence := _FENCE.match(line):
-            closer, opened_at = fence[1], number
-        elif words.startswith("<!--") and "-->" not in words:
-            closer, opened_at = "-->", number
-        elif not item and (heading := _HEADING.match(line)):
-            level, title = len(heading[1]), heading[2].rstrip("# ")
+        if closer := opened_by(line):
+            opened_at = number
+        elif not item and (heading := heading_on(line)):
+            level, title = heading.level, heading.text
             headings = {each: text for each, text in headings.items() if each < level}
             if level == 1:
                 found.title = found.title or title

@@ -11,11 +11,13 @@ from markdown_it.token import Token
 
 from stepwell.model.record import Record
 from stepwell.model.text import one_line
+from stepwell.store.records.markdown_lines import without_comments
 
 _MARKDOWN = MarkdownIt("commonmark").disable("inline")
+# A skill's markers are often indented, and sit right against fences: neither may turn them into another kind of block.
+_FENCES_ONLY = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 
 class Section(Record):
@@ -73,6 +75,17 @@ def conflict_line(text: str) -> int | None:
     return next((number + 1 for number in marked if number not in quoted), None)
 
 
+def without_fences(text: str) -> str:
+    """Fenced code becomes as many line ends as it has characters, so that every offset stays."""
+    if "```" not in text and "~~~" not in text:
+        return text
+    lines = text.split("\n")
+    for token in _FENCES_ONLY.parse(text.replace("\r", " ")):
+        if token.type == "fence" and token.map:
+            lines[slice(*token.map)] = ["\n" * len(line) for line in lines[slice(*token.map)]]
+    return "\n".join(lines)
+
+
 def find(text: str, name: str) -> Section | None:
     """The outermost section with this name: a deeper heading may be part of what somebody wrote."""
     found = (each for each in sections(text) if each.name == name.lower())
@@ -82,7 +95,7 @@ def find(text: str, name: str) -> Section | None:
 def text_under(text: str, name: str) -> str:
     """A section's text without comments; empty when there is none."""
     section = find(text, name)
-    return _COMMENT.sub("", section.text).strip() if section else ""
+    return without_comments(section.text).strip() if section else ""
 
 
 def appended(text: str, title: str, more: str) -> str:
@@ -139,7 +152,7 @@ def statements(text: str) -> list[str]:
     """Each list item at any depth, paragraph and code block, on one line and without a checkbox."""
     tokens = _parse(text)
     found = [
-        one_line(token.content if token.type != "inline" else _COMMENT.sub("", token.content))
+        one_line(token.content if token.type != "inline" else without_comments(token.content))
         for index, token in enumerate(tokens)
         if token.type in ("fence", "code_block") or (token.type == "inline" and tokens[index - 1].tag == "p")
     ]
