@@ -6,13 +6,12 @@ python benchmarks/other_hosts.py [--pairs 15] [--clock cpu]
 import argparse
 import json
 import tempfile
-from importlib import import_module
 from pathlib import Path
 
 from scratch import BIN, SESSION, agent, stepwell_project
 from timing import measure, table
 
-from stepwell.install.hosts import HOSTS
+from stepwell.hosts.table import HOSTS
 from stepwell.install.settings import registered
 
 SHELL_TOOLS = {"codex": "Bash", "gemini": "run_shell_command", "copilot": "bash", "cursor": "Shell"}
@@ -21,7 +20,7 @@ BUDGETS = {"prompt": 1.4, "before-tool": 2.0, "after-tool": 2.0, "stop": 2.5, "s
 
 def hook(project, host, kind):
     """All four hosts start a hook through bash, or through the person's shell."""
-    event = next(each[0] for each in import_module(f"stepwell.hosts.{host}").HOOKS if each[1] == kind)
+    event = HOSTS[host].event_name(kind)
     line = dict(registered(json.loads((project.path / HOSTS[host].settings).read_text())))[event]
     payload = {"session_id": SESSION, "cwd": str(project.path), "source": "startup", "prompt": "Why is it slow?"}
     if kind.endswith("tool"):

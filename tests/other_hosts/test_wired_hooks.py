@@ -9,7 +9,7 @@ import pytest
 from support.repo import SYSTEM_PATH, agent
 from support.setup import lean_init, script
 
-from stepwell.install.hosts import HOSTS
+from stepwell.hosts.table import HOSTS
 from stepwell.install.settings import registered
 
 PAYLOADS = Path(__file__).parents[1] / "payloads"

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from skills_ref import read_properties, validate
 from support.repo import Repo
 
-from stepwell.skills.mapping import HOSTS, load_mapping
+from stepwell.hosts.table import HOSTS
+from stepwell.skills.mapping import load_mapping
 from stepwell.skills.markers import Body
 from stepwell.skills.prose import Names, Writer
 

@@ -11,8 +11,8 @@ from stepwell.cli.finishing import describe_result
 from stepwell.core.checks import as_json
 from stepwell.exchange.readers.formats import offers
 from stepwell.hosts.identity import find_actor
+from stepwell.hosts.table import HOSTS
 from stepwell.install.changes import Change
-from stepwell.install.hosts import HOSTS
 from stepwell.install.init import InitReport, InitRequest, init
 from stepwell.model.config import Check
 from stepwell.model.errors import WrongUsage

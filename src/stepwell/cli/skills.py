@@ -8,18 +8,19 @@ from pathlib import Path
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines, replace_option
+from stepwell.hosts.table import HOSTS
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile, Problem, Refused
 from stepwell.model.text import clip, counted, one_line
 from stepwell.skills.build import write_build
 from stepwell.skills.catalogue import Catalogue, read_catalogue
 from stepwell.skills.compiler import Built, compile_source
-from stepwell.skills.mapping import HOSTS, load_mapping
+from stepwell.skills.mapping import load_mapping
 from stepwell.skills.sources import read_sources
 from stepwell.store.layout import Layout, find_repository
 from stepwell.store.records.config import load_config
 
-_host_type = click.Choice(HOSTS, case_sensitive=False)
+_host_type = click.Choice(list(HOSTS), case_sensitive=False)
 _out_option = click.option(
     "--out", required=True, metavar="DIR", type=click.Path(file_okay=False, path_type=Path), help="Where to build."
 )

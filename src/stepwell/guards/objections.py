@@ -47,7 +47,7 @@ def names_approve_skill(layout: Layout, prompt: str) -> bool:
 
 def _to_program(limits: Limits, command: Command) -> str | None:
     guard, verb = limits.guard, effects.stepwell_verb(command)
-    if effects.poses_as_person(command) and (command.program != "claude" or guard):
+    if effects.poses_as_person(command, limits.hosts) and (command.program != "claude" or guard):
         return to_self_approval(limits.layout)
     if guard and (means := effects.skips_git_hooks(command)) and not _is_elsewhere(limits.layout, command):
         return (
@@ -71,7 +71,7 @@ def _to_write(limits: Limits, write: Write) -> str | None:
     layout = limits.layout
     if write.how == "rewinds" and not limits.discussing:
         return None  # this is how files are put back, and `flow advance` compares them afterwards
-    kind = kind_at(layout, write.path, as_folder=write.how in ("removes", "replaces"))
+    kind = kind_at(limits, write.path, as_folder=write.how in ("removes", "replaces"))
     if kind == "state" and (limits.guard or write.how != "removes"):
         return why_protected(limits, kind, write.path)
     if kind and limits.guard and (kind, write.how) != ("record", "appends"):

@@ -30,7 +30,7 @@ _REASONS = {
 
 def objection_to_edit(limits: Limits, path: str, edits: list[Edit]) -> str | None:
     """`edits` is empty when the tool's change is unknown."""
-    kind = kind_at(limits.layout, path)
+    kind = kind_at(limits, path)
     if kind is None or (kind != "state" and limits.guard is None):
         return None
     if kind in ("record", "hooks") and edits:
@@ -47,8 +47,8 @@ def objection_to_edit(limits: Limits, path: str, edits: list[Edit]) -> str | Non
     return why_protected(limits, kind, path)
 
 
-def kind_at(layout: Layout, path: str, *, as_folder: bool = False) -> str | None:
-    full = os.path.realpath(path)
+def kind_at(limits: Limits, path: str, *, as_folder: bool = False) -> str | None:
+    layout, full = limits.layout, os.path.realpath(path)
     if is_under(full, layout.shared) or is_under(full, layout.private):
         return "state"
     hooks = (f"{layout.common_dir}/{name}" for name in ("hooks", "stepwell-hooks", "config", "config.worktree"))
@@ -58,7 +58,7 @@ def kind_at(layout: Layout, path: str, *, as_folder: bool = False) -> str | None
     if name == _GIT_HOOK and full == _git_hook(layout):
         return "hooks"
     inside = layout.relative(full, layout.root)
-    return kind_of(inside, as_folder=as_folder) if inside else None
+    return kind_of(inside, limits.hosts, as_folder=as_folder) if inside else None
 
 
 def why_protected(limits: Limits, kind: str, path: str) -> str:

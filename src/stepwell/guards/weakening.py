@@ -5,28 +5,25 @@ from __future__ import annotations
 import re
 from fnmatch import fnmatchcase
 
+from stepwell.model.wiring import MARKER, HostTraces
+
 # Kinds of file, by their paths from the worktree's root. A folder stands for all that it holds.
 KINDS = {
     "config": (".stepwell/config.toml", ".stepwell/workflows"),
     "record": (".stepwell/tasks", ".stepwell/phases"),
     "journal": (".stepwell/journal",),
-    "hooks": (
-        ".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
-        ".codex/rules", ".gemini/settings.json", ".cursor/hooks.json", ".github/hooks", ".clinerules/hooks",
-        ".opencode/plugin/stepwell*", ".opencode/plugins/stepwell*", ".husky/commit-msg", ".husky/_",
-    ),
-}  # fmt: skip
+    "hooks": (".husky/commit-msg", ".husky/_"),  # and the hosts' own
+}
 GUARDED_KEYS = ("status", "closed", "workflow", "halt", "severity", "id")
 
 _HOOKS_OFF = re.compile(r'"disableAllHooks"\s*:\s*true|hooksPath\s*=|^ *hooks\s*=\s*false', re.I | re.M)
 _CLOSING = re.compile(r"""^["']?(?:(closed)["']? *:|(status)["']? *:\s*["']?done\b)""", re.I | re.M)
-_OUR_HOOK = "stepwell-hook"
 
 
-def kind_of(path: str, *, as_folder: bool = False) -> str | None:
+def kind_of(path: str, hosts: HostTraces, *, as_folder: bool = False) -> str | None:
     """With `as_folder`, a folder that holds such files counts too, unless it is the root."""
     for kind, places in KINDS.items():
-        for place in places:
+        for place in (*places, *hosts.rule_files) if kind == "hooks" else places:
             if fnmatchcase(path, place) or path.startswith(f"{place}/") or (as_folder and place.startswith(f"{path}/")):
                 return kind
     return None
@@ -35,7 +32,7 @@ def kind_of(path: str, *, as_folder: bool = False) -> str | None:
 def switches_hooks_off(before: str, after: str) -> bool:
     """Whether a change to a host's settings or a git hook stops Stepwell's hooks from running."""
     disabled = len(_HOOKS_OFF.findall(after)) > len(_HOOKS_OFF.findall(before))
-    return disabled or after.count(_OUR_HOOK) < before.count(_OUR_HOOK)
+    return disabled or after.count(MARKER) < before.count(MARKER)
 
 
 def closing_marks(record: str) -> set[tuple[str, str]]:

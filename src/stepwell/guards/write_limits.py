@@ -7,17 +7,16 @@ from stepwell.store.layout import LOCAL, WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stepwell.model.wiring import HostTraces
     from stepwell.store.layout import Layout
     from stepwell.store.state.hook_state import Guard
 
-_HOST_PLANS = (".claude/plans", ".gemini/plans", ".cursor/plans", ".opencode/plans")
-
 
 class Limits:
-    def __init__(self, layout: Layout, guard: Guard | None, *, discussing: bool) -> None:
-        self.layout, self.guard, self.discussing = layout, guard, discussing
+    def __init__(self, layout: Layout, guard: Guard | None, hosts: HostTraces, *, discussing: bool) -> None:
+        self.layout, self.guard, self.hosts, self.discussing = layout, guard, hosts, discussing
         writes = [WORK, LOCAL] if discussing else guard.writes if guard else None
-        self.writes = None if writes is None else [*writes, *_HOST_PLANS]
+        self.writes = None if writes is None else [*writes, *hosts.plan_folders]
         self.guards_commits = discussing or bool(guard and (not guard.commits or guard.approved_work))
 
     def forbids(self, inside: str | None) -> bool:

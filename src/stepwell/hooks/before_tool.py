@@ -9,6 +9,7 @@ import os
 
 from stepwell.guards.write_limits import Limits
 from stepwell.hosts.events import Answer
+from stepwell.hosts.table import host_traces
 from stepwell.store.layout import WORK
 from stepwell.store.state import hook_state
 
@@ -24,7 +25,8 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     if tool is None or hook_state.read_pause(layout):
         return None
     turn = hook_state.read_turn(layout, actor.session) if actor.session else None
-    limits = Limits(layout, _current_guard(layout, actor), discussing=bool(turn and turn.mode == "discuss"))
+    discussing = bool(turn and turn.mode == "discuss")
+    limits = Limits(layout, _current_guard(layout, actor), host_traces(), discussing=discussing)
     reason = _to_command(limits, tool, event.cwd) or _to_edits(limits, tool, event.cwd) or _to_prompt(limits, tool)
     return Answer(deny=f"Stepwell: {reason}") if reason else None
 
@@ -60,8 +62,8 @@ def _is_suspect(limits: Limits, command: str, cwd: str) -> bool:
 
     screen = Screen(command, cwd.removeprefix(limits.layout.root))
     return (
-        screen.may_pose_as_person()
-        or (limits.guard is not None and screen.may_weaken_rules())
+        screen.may_pose_as_person(limits.hosts)
+        or (limits.guard is not None and screen.may_weaken_rules(limits.hosts))
         or (
             limits.writes is not None
             and screen.may_write(lambda path: not limits.forbids(limits.layout.relative(path, cwd)))

@@ -10,6 +10,8 @@ import sys
 
 from stepwell.hosts.events import Answer, Event
 from stepwell.hosts.identity import find_actor, note_caller
+from stepwell.hosts.table import HOSTS
+from stepwell.model.wiring import MARKER, PROBE
 from stepwell.store.layout import find_repository
 from stepwell.store.state import hook_state
 from stepwell.system import fastjson
@@ -28,10 +30,6 @@ else:
 
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 DEADLINE_SECONDS = 25  # under the limit that hosts are given, so that Stepwell can say that it ran out of time
-_PROBE = "stepwell-probe"  # as in install/locations.py, which frequent hooks do not import
-_HOSTS = ("claude", "codex", "gemini", "copilot", "cursor")
-_HOSTS_THAT_DO_NOT_WAIT = ("copilot", "cursor")  # for session start, before they send the first prompt
-_HOSTS_MUTE_AT_STOP = ("copilot", "cursor")  # they show the person no notice
 _EVENTS = {
     "session-start": "session_start",
     "subagent-start": "session_start",
@@ -53,10 +51,10 @@ def main() -> NoReturn:
     try:
         if (host, kind) == ("git", "commit-msg"):
             check = _load("hooks.commit_msg").run
-            code = _load("hooks.probe").probe_git() if arguments[0] == _PROBE else check(arguments[0])
+            code = _load("hooks.probe").probe_git() if arguments[0] == PROBE else check(arguments[0])
         elif (host, kind) == ("claude", "statusline"):
             _load("hooks.statusline").main()
-        elif host in _HOSTS and kind in _EVENTS:
+        elif host in HOSTS and HOSTS[host].hooks and kind in _EVENTS:
             sys.stdout.write(respond(host, kind, sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)))
         else:
             sys.stderr.write(f"Stepwell has no hook `{host} {kind}`. `stepwell upgrade` renews the hooks.\n")
@@ -73,7 +71,7 @@ def respond(host: str, kind: str, payload: bytes) -> str:
     event: Event | None = Event(kind=kind, host=host)
     try:
         values = _parse(payload)
-        if _PROBE in values:
+        if PROBE in values:
             return str(_load("hooks.probe").probe_host(host, kind, values["cwd"], _load(f"hooks.{_EVENTS[kind]}")))
         if guest := _guest_of_claude(values) if host == "claude" else None:
             adapter = _load(f"hosts.{guest}")
@@ -98,17 +96,17 @@ def _parse(payload: bytes) -> dict[str, Any]:
 
 
 def _guest_of_claude(payload: dict[str, Any]) -> str | None:
-    """Copilot and Cursor also run the hooks in Claude Code's settings."""
-    if "cursor_version" in payload:
-        return "cursor"
-    # The variable alone would also fit a Claude Code that Copilot started.
-    return "copilot" if "timestamp" in payload and os.environ.get("COPILOT_CLI") else None
+    """Some hosts also run the hooks in Claude Code's settings. One that its payload alone gives away comes first."""
+    guests = [host for host in HOSTS.values() if host.guest_key and host.guest_key in payload]
+    certain = [host.name for host in guests if not host.guest_variable]
+    likely = [host.name for host in guests if os.environ.get(host.guest_variable)]
+    return next(iter(certain + likely), None)
 
 
 def _has_own_hooks(host: str, layout: Layout) -> bool:
     try:
-        with open(layout.at(_load(f"hosts.{host}").SETTINGS), "rb") as file:
-            return b"stepwell-hook" in file.read()
+        with open(layout.at(HOSTS[host].settings), "rb") as file:
+            return MARKER.encode() in file.read()
     except OSError:
         return False
 
@@ -124,7 +122,8 @@ def _handle(event: Event, borrowed: bool) -> Answer | None:
     try:
         note_caller(event, layout)
         handle = _load(f"hooks.{_EVENTS[event.kind]}").handle
-        may_overlap = event.host in _HOSTS_THAT_DO_NOT_WAIT and event.kind in ("session-start", "prompt", "session-end")
+        waits = HOSTS[event.host].waits_for_session_start
+        may_overlap = not waits and event.kind in ("session-start", "prompt", "session-end")
         answer: Answer | None = (
             _one_at_a_time(handle, event, layout, actor) if may_overlap else handle(event, layout, actor)
         )
@@ -144,7 +143,7 @@ def _can_be_told(event: Event) -> bool:
     """Session start has its news in the brief."""
     if event.in_subagent:
         return False
-    return event.kind in ("prompt", "after-tool") or (event.kind == "stop" and event.host not in _HOSTS_MUTE_AT_STOP)
+    return event.kind in ("prompt", "after-tool") or (event.kind == "stop" and HOSTS[event.host].shows_notice_at_stop)
 
 
 def _with_news(event: Event, answer: Answer, news: str) -> Answer:

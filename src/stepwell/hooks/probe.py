@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from stepwell.hosts.events import Event, Tool
-from stepwell.install.locations import PROBE
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import REFUSED_EXIT_CODE
+from stepwell.model.wiring import PROBE
 from stepwell.store.layout import find_repository
 from stepwell.store.state import hook_state
 

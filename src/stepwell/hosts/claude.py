@@ -2,40 +2,24 @@
 
 from __future__ import annotations
 
-from stepwell.hosts.events import Answer, Event, Tool, edits_in, name_of, object_in, objects_in, text_in
+from stepwell.hosts.events import Answer, Event, Tool, edits_in, object_in, objects_in, text_in
+from stepwell.hosts.table import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
-_SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
-_GUARDED_TOOLS = (*EDIT_TOOLS, *SHELL_TOOLS, *_SCHEDULING_TOOLS, "Skill")
-
-HOOKS = (
-    ("SessionStart", "session-start", None, 30),
-    ("SubagentStart", "subagent-start", None, 30),
-    ("UserPromptSubmit", "prompt", None, 30),
-    ("UserPromptExpansion", "expansion", None, 30),
-    ("PreToolUse", "before-tool", "|".join(_GUARDED_TOOLS), 30),
-    ("PostToolUse", "after-tool", None, 30),
-    ("PostToolUseFailure", "after-tool", None, 30),
-    ("Stop", "stop", None, 30),
-    ("PreCompact", "before-compact", None, 30),
-    ("ConfigChange", "config-change", None, 30),
-    ("SessionEnd", "session-end", None, 30),
-)
+_HOST = HOSTS["claude"]
 _CONTEXT_LIMIT = 10_000  # past it, the model gets only a preview
 
 
 def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
     prompt = text_in(payload, "prompt")
-    name = text_in(payload, "hook_event_name") or name_of(kind, HOOKS)
+    name = text_in(payload, "hook_event_name") or _HOST.event_name(kind)
     background = payload.get("background_tasks")
     return Event(
         kind=kind,
-        host="claude",
+        host=_HOST.name,
         name=name,
         session=text_in(payload, "session_id").strip() or None,
         cwd=text_in(payload, "cwd"),
@@ -61,7 +45,7 @@ def write_answer(event: Event, answer: Answer) -> dict[str, Any]:
     elif answer.deny:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.deny}
     if specific:
-        output["hookSpecificOutput"] = {"hookEventName": event.name or name_of(event.kind, HOOKS), **specific}
+        output["hookSpecificOutput"] = {"hookEventName": event.name or _HOST.event_name(event.kind), **specific}
     if answer.reply:
         # A `block` would put the prompt back in the input box.
         output |= {"continue": False, "stopReason": answer.reply}
@@ -81,14 +65,14 @@ def _tool(payload: dict[str, Any], event: str) -> Tool | None:
     )
     # The model can fill in arguments, but only a dialog fills in the response.
     response = object_in(payload, "tool_response") if event == "PostToolUse" else {}
-    if name in EDIT_TOOLS:
+    if name in _HOST.edit_tools:
         path = text_in(arguments, "file_path") or text_in(arguments, "notebook_path")
         parts = objects_in(arguments, "edits") or [arguments]
         edits = [edit for part in parts for edit in edits_in(part, "content", "old_string", "new_string")]
         return tool.replace(paths=[path] if path else [], edits=edits)
-    if name in SHELL_TOOLS:
+    if name in _HOST.shell_tools:
         return tool.replace(command=text_in(arguments, "command"))
-    if name in _SCHEDULING_TOOLS:
+    if name in _HOST.scheduling_tools:
         return tool.replace(scheduled=text_in(arguments, "prompt"))
     if name == "Skill":
         return tool.replace(scheduled="/" + text_in(arguments, "skill").removeprefix("/"))

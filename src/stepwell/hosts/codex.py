@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from stepwell.hosts.events import Answer, Event, Tool, name_of, object_in, patched_paths, text_in
+from stepwell.hosts.events import Answer, Event, Tool, object_in, patched_paths, text_in
+from stepwell.hosts.table import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# Any change to an entry makes every user trust it again.
-HOOKS = (
-    ("SessionStart", "session-start", None, 30),
-    ("SubagentStart", "subagent-start", None, 30),
-    ("UserPromptSubmit", "prompt", None, 30),
-    ("PreToolUse", "before-tool", "Bash|Edit|Write", 30),
-    ("PostToolUse", "after-tool", None, 30),
-    ("Stop", "stop", None, 30),
-    ("PreCompact", "before-compact", None, 30),
-    ("SessionEnd", "session-end", None, 3),
-)
+_HOST = HOSTS["codex"]
 _TAKE_CONTEXT = ("session-start", "subagent-start", "prompt", "before-tool", "after-tool")
 _CONTEXT_LIMIT = 10_000  # past it, Codex cuts out the middle
 
@@ -26,7 +17,7 @@ _CONTEXT_LIMIT = 10_000  # past it, Codex cuts out the middle
 def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
     return Event(
         kind=kind,
-        host="codex",
+        host=_HOST.name,
         session=text_in(payload, "session_id").strip() or None,
         cwd=text_in(payload, "cwd"),
         source=text_in(payload, "source") or text_in(payload, "reason") or text_in(payload, "trigger"),
@@ -44,7 +35,7 @@ def write_answer(event: Event, answer: Answer) -> dict[str, Any]:
     if answer.deny:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.deny}
     if specific:
-        output["hookSpecificOutput"] = {"hookEventName": name_of(event.kind, HOOKS), **specific}
+        output["hookSpecificOutput"] = {"hookEventName": _HOST.event_name(event.kind), **specific}
     if reason := answer.reply or answer.send_back:
         output |= {"decision": "block", "reason": reason}
     if answer.notice:
@@ -58,8 +49,8 @@ def _tool(payload: dict[str, Any]) -> Tool | None:
         return None
     return Tool(
         name=name,
-        paths=patched_paths(text_in(arguments, "command")) if name == "apply_patch" else [],
-        command=text_in(arguments, "command") if name == "Bash" else None,
+        paths=patched_paths(text_in(arguments, "command")) if name in _HOST.edit_tools else [],
+        command=text_in(arguments, "command") if name in _HOST.shell_tools else None,
         arguments=arguments,
         response=payload.get("tool_response"),
     )

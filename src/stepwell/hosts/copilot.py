@@ -14,30 +14,21 @@ from stepwell.hosts.events import (
     patched_paths,
     text_in,
 )
+from stepwell.hosts.table import HOSTS
 from stepwell.system import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-SETTINGS = ".github/hooks/stepwell.json"
-HOOKS = (
-    ("sessionStart", "session-start", None, 30),
-    ("userPromptSubmitted", "prompt", None, 30),
-    ("preToolUse", "before-tool", None, 30),
-    ("postToolUse", "after-tool", None, 30),
-    ("agentStop", "stop", None, 30),
-    ("sessionEnd", "session-end", None, 30),
-)
-_EDIT_TOOLS = ("create", "edit", "write", "apply_patch", "str_replace_editor")
-_SHELL_TOOLS = ("bash", "powershell")
+_HOST = HOSTS["copilot"]
 
 
 def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
     prompt, source = text_in(payload, "prompt"), text_in(payload, "source") or text_in(payload, "reason")
     return Event(
         kind=kind,
-        host="copilot",
+        host=_HOST.name,
         session=(text_in(payload, "sessionId") or text_in(payload, "session_id")).strip() or None,
         cwd=text_in(payload, "cwd"),
         source="startup" if source == "new" else source,
@@ -67,9 +58,9 @@ def _tool(payload: dict[str, Any]) -> Tool | None:
     arguments = _arguments(payload.get("toolArgs", payload.get("tool_input")))
     result = object_in(payload, "toolResult")
     tool = Tool(name=name, arguments=arguments, response=result, failed=result.get("resultType") == "failure")
-    if name.lower() in _SHELL_TOOLS:
+    if name.lower() in _HOST.shell_tools:
         return tool.replace(command=text_in(arguments, "command"))
-    if name.lower() not in _EDIT_TOOLS or arguments.get("command") == "view":
+    if name.lower() not in _HOST.edit_tools or arguments.get("command") == "view":
         return tool
     if path := text_in(arguments, "path"):
         return tool.replace(paths=[path], edits=edits_in(arguments, "file_text", "old_str", "new_str"))

@@ -13,23 +13,13 @@ from stepwell.hosts.events import (
     object_in,
     text_in,
 )
+from stepwell.hosts.table import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-SETTINGS = ".cursor/hooks.json"
-_EDIT_TOOLS = ("Write", "Delete")
-# One event name that Cursor does not know is reported to void the whole file.
-HOOKS = (
-    ("sessionStart", "session-start", None, 30),
-    ("beforeSubmitPrompt", "prompt", None, 30),
-    ("preToolUse", "before-tool", "|".join((*_EDIT_TOOLS, "Shell")), 30),
-    ("postToolUse", "after-tool", None, 30),
-    ("stop", "stop", None, 30),
-    ("preCompact", "before-compact", None, 30),
-    ("sessionEnd", "session-end", None, 30),
-)
+_HOST = HOSTS["cursor"]
 
 
 def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
@@ -39,7 +29,7 @@ def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
     prompt = text_in(payload, "prompt")
     return Event(
         kind=kind,
-        host="cursor",
+        host=_HOST.name,
         session=(text_in(payload, "conversation_id") or text_in(payload, "session_id")).strip() or None,
         cwd=text_in(payload, "cwd") or (str(roots[0]) if isinstance(roots, list) and roots else ""),
         source="startup" if kind == "session-start" else text_in(payload, "reason") or text_in(payload, "trigger"),
@@ -67,9 +57,9 @@ def _tool(payload: dict[str, Any]) -> Tool | None:
     if not name:
         return None
     tool = Tool(name=name, arguments=arguments, response=payload.get("tool_output"))
-    if name == "Shell":
+    if name in _HOST.shell_tools:
         return tool.replace(command=text_in(arguments, "command"))
     path = text_in(arguments, "file_path") or text_in(arguments, "path")
-    if name in _EDIT_TOOLS and path:
+    if name in _HOST.edit_tools and path:
         return tool.replace(paths=[path], edits=edits_in(arguments, "content", "old_string", "new_string"))
     return tool

@@ -8,13 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
 
-    # The host's event, Stepwell's name for it, a matcher, and the time limit in seconds.
-    Hook = tuple[str, str, str | None, int]
-
     class Adapter(Protocol):
         """What a host's module offers to hooks."""
-
-        HOOKS: tuple[Hook, ...]
 
         def read_event(self, kind: str, payload: dict[str, Any]) -> Event | None: ...
 
@@ -82,10 +77,6 @@ def edits_in(arguments: dict[str, Any], whole: str, old: str, new: str) -> list[
     if isinstance(arguments.get(whole), str):
         return [(None, arguments[whole])]
     return [(text_in(arguments, old), text_in(arguments, new))] if old in arguments else []
-
-
-def name_of(kind: str, hooks: tuple[Hook, ...]) -> str:
-    return next((hook[0] for hook in hooks if hook[1] == kind), "")
 
 
 def as_own(send_back: str) -> str:

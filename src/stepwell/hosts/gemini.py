@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-from stepwell.hosts.events import Answer, Event, Tool, as_own, edits_in, is_own, name_of, object_in, text_in
+from stepwell.hosts.events import Answer, Event, Tool, as_own, edits_in, is_own, object_in, text_in
+from stepwell.hosts.table import HOSTS
 from stepwell.system.shell import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_EDIT_TOOLS = ("write_file", "replace")
-_SHELL_TOOL = "run_shell_command"
-# PreCompress is left out: it fires before every request to the model.
-HOOKS = (
-    ("SessionStart", "session-start", None, 30),
-    ("BeforeAgent", "prompt", None, 30),
-    ("BeforeTool", "before-tool", "|".join((*_EDIT_TOOLS, _SHELL_TOOL)), 30),
-    ("AfterTool", "after-tool", None, 30),
-    ("AfterAgent", "stop", None, 30),
-    ("SessionEnd", "session-end", None, 30),
-)
+_HOST = HOSTS["gemini"]
 
 
 def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
@@ -28,7 +19,7 @@ def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
         prompt = prompt.partition("</hook_context>")[2].lstrip()
     return Event(
         kind=kind,
-        host="gemini",
+        host=_HOST.name,
         session=text_in(payload, "session_id").strip() or None,
         cwd=text_in(payload, "cwd"),
         source=text_in(payload, "source") or text_in(payload, "reason"),
@@ -42,7 +33,7 @@ def write_answer(event: Event, answer: Answer) -> dict[str, Any]:
     output: dict[str, Any] = {}
     if answer.context:
         output["hookSpecificOutput"] = {
-            "hookEventName": name_of(event.kind, HOOKS),
+            "hookEventName": _HOST.event_name(event.kind),
             "additionalContext": answer.context,
         }
     if answer.reply:
@@ -62,9 +53,9 @@ def _tool(payload: dict[str, Any]) -> Tool | None:
         return None
     response = object_in(payload, "tool_response")
     tool = Tool(name=name, arguments=arguments, response=response, failed=bool(response.get("error")))
-    if name in _EDIT_TOOLS and (path := text_in(arguments, "file_path")):
+    if name in _HOST.edit_tools and (path := text_in(arguments, "file_path")):
         return tool.replace(paths=[path], edits=edits_in(arguments, "content", "old_string", "new_string"))
-    if name == _SHELL_TOOL:
+    if name in _HOST.shell_tools:
         command, folder = text_in(arguments, "command"), text_in(arguments, "dir_path")
         return tool.replace(command=f"cd {quote(folder)}\n{command}" if folder else command)
     return tool

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from stepwell.hosts.table import HOSTS
 from stepwell.model.actor import Actor
 
 TYPE_CHECKING = False
@@ -11,15 +12,7 @@ if TYPE_CHECKING:
     from stepwell.hosts.events import Event
     from stepwell.store.layout import Layout
 
-# The variable that shows a host's shell, and the one that holds its session there. Gemini has none for that.
-_SHELLS = {
-    "claude": ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
-    "codex": ("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
-    "gemini": ("GEMINI_CLI", ""),
-    "copilot": ("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"),
-    "cursor": ("CURSOR_AGENT", "CURSOR_CONVERSATION_ID"),
-}
-_OTHER_AGENTS = ("AI_AGENT", "CLINE_ACTIVE", "OPENCODE", "STEPWELL_TASK")
+_OTHER_AGENTS = (*(host.shell_variable for host in HOSTS.values() if not host.hooks), "STEPWELL_TASK")
 
 
 def find_actor(root: str, *, name: str | None = None, session: str | None = None) -> Actor:
@@ -29,7 +22,7 @@ def find_actor(root: str, *, name: str | None = None, session: str | None = None
     name = (name or "").strip() or _variable("STEPWELL_OWNER")
     user = _variable("USER") or _variable("LOGNAME") or f"user{os.getuid()}"
     # An agent that Claude Code started inherits these variables, but nobody is at its screen.
-    is_claude = _variable("CLAUDE_CODE_SESSION_ID") == session
+    is_claude = _variable(HOSTS["claude"].session_variable) == session
     return Actor(
         owner=name or session or f"{user}@{root}",
         kind="named" if name else "session" if session else "terminal",
@@ -59,7 +52,9 @@ def note_caller(event: Event, layout: Layout) -> None:
 def _shells() -> dict[str, str]:
     """Each host whose shell this is, with its session or a blank. There are several when one agent started another."""
     return {
-        host: _variable(session) for host, (shows, session) in _SHELLS.items() if _variable(shows) or _variable(session)
+        host.name: _variable(host.session_variable)
+        for host in HOSTS.values()
+        if host.hooks and (_variable(host.shell_variable) or _variable(host.session_variable))
     }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 
+from stepwell.hosts.table import HOSTS
 from stepwell.store.layout import Layout, find_repository
 
 
@@ -15,7 +16,7 @@ def codex_flags(layout: Layout) -> str:
 
 def sandbox_hint() -> str | None:
     """The way forward for a command that the sandbox made fail."""
-    layout = find_repository(os.getcwd()) if os.environ.get("CODEX_THREAD_ID") else None
+    layout = find_repository(os.getcwd()) if os.environ.get(HOSTS["codex"].shell_variable) else None
     if layout is None or (os.access(layout.common_dir, os.W_OK) and os.access(layout.git_dir, os.W_OK)):
         return None
     return (

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from stepwell.hosts.table import HOSTS
 from stepwell.install.changes import Plan
-from stepwell.install.hosts import HOSTS, hook_entries
+from stepwell.install.hosts import hook_entries
 from stepwell.install.settings import parse_settings, registered
 from stepwell.model.errors import BadFile
 

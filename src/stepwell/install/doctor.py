@@ -7,7 +7,6 @@ import os
 import shlex
 import tempfile
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
@@ -15,14 +14,15 @@ from stepwell.hosts.sandbox import codex_flags
 from stepwell.install.changes import Plan
 from stepwell.install.forwarders import own_folder
 from stepwell.install.git_hook import running_hook
-from stepwell.install.locations import PROBE, launcher_path
+from stepwell.install.locations import launcher_path
 from stepwell.install.settings import parse_settings, registered
-from stepwell.install.trust import HOW_TO_TRUST, is_trusted
+from stepwell.install.trust import is_trusted
 from stepwell.install.upgrade import plan_upgrade
 from stepwell.install.wiring import Wiring, hazards, unread_instructions, wired_hosts
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
+from stepwell.model.wiring import PROBE
 from stepwell.store.layout import CONFIG, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import database, hook_state
@@ -91,7 +91,7 @@ def _hook_faults(plan: Plan, wiring: Wiring) -> Iterator[Diagnosis]:
     name, root = wiring.host.name, plan.layout.root
     commands = registered(parse_settings(plan.read(wiring.settings) or "", wiring.settings))
     failed: dict[str, list[str]] = {}
-    for event, kind, _, _ in import_module(f"stepwell.hosts.{name}").HOOKS:
+    for event, kind, _, _ in wiring.host.hooks:
         own = [command for each, command in commands if each == event]
         if len(own) != 1:
             failed.setdefault("is registered twice" if own else "is not registered", []).append(event)
@@ -109,19 +109,19 @@ def _hook_faults(plan: Plan, wiring: Wiring) -> Iterator[Diagnosis]:
 
 def _gates(plan: Plan, wiring: Wiring) -> Iterator[Diagnosis]:
     name, title = wiring.host.name, wiring.host.title
-    if name in HOW_TO_TRUST:
+    if wiring.host.how_to_trust:
         trusted = is_trusted(name, plan.layout.root)
         if trusted:
             yield Diagnosis(subject=name, level="ok", message=f"{title} trusts these hooks.")
         elif trusted is None:
             message = f"{title} runs hooks only once you trust them, and Stepwell cannot tell whether you have."
-            yield Diagnosis(subject=name, level="warning", message=message, fix=HOW_TO_TRUST[name])
+            yield Diagnosis(subject=name, level="warning", message=message, fix=wiring.host.how_to_trust)
         else:
             message = f"{title} does not trust these hooks yet, and skips them."
-            yield Diagnosis(subject=name, level="problem", message=message, fix=HOW_TO_TRUST[name])
-    if name == "codex":
-        message = "Codex's sandbox keeps git's directory read-only, and `stepwell` commands write there."
-        fix = f"Approve them when Codex asks, or start it with `{codex_flags(plan.layout)}`."
+            yield Diagnosis(subject=name, level="problem", message=message, fix=wiring.host.how_to_trust)
+    if wiring.host.sandboxes_git:
+        message = f"{title}'s sandbox keeps git's directory read-only, and `stepwell` commands write there."
+        fix = f"Approve them when {title} asks, or start it with `{codex_flags(plan.layout)}`."
         yield Diagnosis(subject=name, level="warning", message=message, fix=fix)
     for text in unread_instructions(plan, wiring.host):
         yield Diagnosis(subject=name, level="warning", message=text)

@@ -10,16 +10,15 @@ import tomlkit
 from stepwell.core import checks
 from stepwell.core.checks import Progress
 from stepwell.core.commits import Commit
+from stepwell.hosts.table import HOSTS
 from stepwell.install import changes, statusline
 from stepwell.install.changes import Change, Plan
 from stepwell.install.detect import detect_checks, editing_checks
 from stepwell.install.forwarders import restore_lfs_hooks
 from stepwell.install.git_hook import plan_git_hook
 from stepwell.install.guessed_checks import try_checks
-from stepwell.install.hosts import HOSTS
 from stepwell.install.launcher import plan_launcher
 from stepwell.install.own_commit import commit_own_files
-from stepwell.install.trust import HOW_TO_TRUST
 from stepwell.install.wiring import (
     Wiring,
     excluded,
@@ -222,7 +221,7 @@ def _with_checks(text: str, wanted: list[Check]) -> str:
 
 
 def _advice(plan: Plan, newly_wired: list[str], wired: list[str], first_time: bool) -> list[str]:
-    advice = [HOW_TO_TRUST[name] for name in newly_wired if name in HOW_TO_TRUST]
+    advice = [HOSTS[name].how_to_trust for name in newly_wired if HOSTS[name].how_to_trust]
     for name in HOSTS if first_time else ():
         if name not in wired and os.path.isdir(plan.layout.at(f".{name}")):
             advice.append(f"There is a .{name} folder: `stepwell init --host {name}` wires {HOSTS[name].title} too.")

@@ -6,12 +6,11 @@ import os
 import re
 from importlib import resources
 
+from stepwell.hosts.table import AGENTS, HOSTS, Host
 from stepwell.install.blocks import MARKDOWN_MARKERS, block_in, with_block, without_block
 from stepwell.install.changes import Change, Plan, digest
-from stepwell.install.hosts import HOSTS, Host
 from stepwell.install.settings import parse_settings
 
-AGENTS = "AGENTS.md"
 _IMPORT = f"@{AGENTS}"
 _STAMP = re.compile(r"<!-- ([0-9a-f]{6}) -->\Z")
 # Only Claude Code lets a hook add to the PATH of the agent's shell.
@@ -19,9 +18,10 @@ _OFF_PATH = 'If `stepwell` is not found, use `"$(git rev-parse --git-common-dir)
 
 
 def instructions_file(plan: Plan, host: Host, *, local: bool = False) -> str:
-    if host.name == "gemini":
-        context = parse_settings(plan.read(host.settings) or "", host.settings).get("context")
-        given = context.get("fileName") if isinstance(context, dict) else None
+    if host.instructions_setting:
+        section, key = host.instructions_setting
+        context = parse_settings(plan.read(host.settings) or "", host.settings).get(section)
+        given = context.get(key) if isinstance(context, dict) else None
         names = [name for name in (given if isinstance(given, list) else [given]) if isinstance(name, str)]
         names = [name for name in names if name.strip() and plan.layout.relative(name, plan.layout.root)]
         if names:

@@ -7,15 +7,16 @@ import os
 import sys
 
 import stepwell
+from stepwell.hosts.table import HOSTS
 from stepwell.install.changes import Change, Plan
-from stepwell.install.locations import LAUNCHER, MARKER, launcher_path, shims_folder
+from stepwell.install.locations import LAUNCHER, launcher_path, shims_folder
 from stepwell.model.errors import BadFile
+from stepwell.model.wiring import MARKER
 from stepwell.store.layout import RECORDS
 from stepwell.system.shell import quote
 
 _ABSENT = "This project uses Stepwell, which is not installed here: nothing is enforced until you run `stepwell init`."
 _DAMAGED = "Stepwell cannot start, so nothing is enforced. Install it again, then run `stepwell init`."
-_NOTICE_KEYS = {"copilot": "additionalContext", "cursor": "additional_context"}
 # -I -S skips the site module: a quarter of Python's start. Copilot denies every tool if a hook exits with 1.
 _PROGRAM = """import sys
 sys.path += {folders!a}
@@ -29,7 +30,8 @@ else:
 
 def hook_command(host: str, event: str, *arguments: str) -> str:
     """Holds no machine path. `command .` keeps a damaged launcher from making the shell exit with 2."""
-    notice = quote(json.dumps({_NOTICE_KEYS.get(host, "systemMessage"): _ABSENT}))
+    row = HOSTS.get(host, HOSTS["portable"])  # git has no row, and no special needs
+    notice = quote(json.dumps({row.notice_key: _ABSENT}))
     absent = f'[ ! -d "${{CLAUDE_PROJECT_DIR:-.}}/{RECORDS}" ] || echo {notice}' if event == "session-start" else ":"
     command = (
         f'set -- {" ".join((host, event, *arguments))}; f="${{CLAUDE_PROJECT_DIR:-.}}/.git/{LAUNCHER}"; '
@@ -37,9 +39,9 @@ def hook_command(host: str, event: str, *arguments: str) -> str:
         f'[ ! -f "$f" ] || command . "$f"; '
         f'if command -v {MARKER} >/dev/null; then exec {MARKER} "$@"; fi; {absent}'
     )
-    if host in ("codex", "cursor"):  # they use the person's shell, which may be zsh or fish
+    if row.uses_login_shell:
         return f"/bin/sh -c {quote(command)}"
-    if host in ("gemini", "copilot"):  # they take a hook that cannot start for a refusal
+    if row.failure_refuses:
         return f"({command}) || true"
     return command
 

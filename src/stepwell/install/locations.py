@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from stepwell.model.wiring import MARKER
 from stepwell.system.git import Git
 
 TYPE_CHECKING = False
@@ -11,8 +12,6 @@ if TYPE_CHECKING:
     from stepwell.store.layout import Layout
 
 LAUNCHER = "stepwell/launch"  # from git's common directory
-MARKER = "stepwell-hook"  # every hook command that Stepwell has ever registered holds this word
-PROBE = "stepwell-probe"  # by this word, a hook knows that `doctor` is calling
 LEGACY_SUFFIX = ".legacy"  # `pre-commit install` renames the hook that it finds, and runs it first
 HOOKS_PATH = "core.hooksPath"
 

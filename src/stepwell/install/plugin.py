@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.install.claude import LOCAL_SETTINGS, SETTINGS, hook_groups
-from stepwell.install.locations import MARKER
 from stepwell.model.config import SkillsConfig
+from stepwell.model.wiring import MARKER
 from stepwell.skills.build import Output, write_build
 from stepwell.skills.catalogue import read_catalogue
 from stepwell.skills.mapping import load_mapping

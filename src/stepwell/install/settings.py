@@ -7,14 +7,15 @@ import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from stepwell.hosts.table import HOSTS
 from stepwell.install.json_text import Keys, appended, removed, without_comments
-from stepwell.install.locations import MARKER
 from stepwell.model.errors import BadFile
+from stepwell.model.wiring import MARKER
 from stepwell.system.files import line_end
 
 _HINT = "Fix that line and try again. Nothing was written."
 _OURS = re.compile(rf"(?<![\w.-]){MARKER}(?![\w.-])")
-_ALLOW_COMMENTS = (".gemini/settings.json",)
+_ALLOW_COMMENTS = tuple(host.settings for host in HOSTS.values() if host.settings_allow_comments)
 
 
 def parse_settings(text: str, path: str, *, comments: bool = False) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from stepwell.hosts.table import HOSTS
 from stepwell.install.changes import Change, Plan, digest
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
@@ -23,7 +24,7 @@ from stepwell.skills.sources import SKILL_FILE
 from stepwell.store.layout import CONFIG, Layout
 from stepwell.system import files
 
-CLAUDE_SKILLS, PORTABLE_SKILLS = ".claude/skills", ".agents/skills"
+CLAUDE_SKILLS, PORTABLE_SKILLS = HOSTS["claude"].skills, HOSTS["portable"].skills
 _PLACES = {
     "claude": (f"{CLAUDE_SKILLS}/*/{SKILL_FILE}", ".claude/commands/*/*.md", ".claude/agents/*.md"),
     "portable": (f"{PORTABLE_SKILLS}/*/{SKILL_FILE}",),
@@ -117,9 +118,9 @@ def _survey_once(plan: Plan, host: str, config: Config) -> Survey:
 
 
 def _build_for(layout: Layout, host: str) -> str:
-    """Every host but Claude Code reads one portable build, unless a link makes the two folders one."""
+    """There is a build for each of the two skill folders, unless a link makes the two folders one."""
     one_folder = os.path.realpath(layout.at(CLAUDE_SKILLS)) == os.path.realpath(layout.at(PORTABLE_SKILLS))
-    return "claude" if host == "claude" or one_folder else "portable"
+    return "claude" if HOSTS[host].skills == CLAUDE_SKILLS or one_folder else "portable"
 
 
 def _path(built: Built, build: str) -> str:

@@ -10,10 +10,10 @@ from stepwell.install.changes import Change, Plan
 from stepwell.install.claude import LOCAL_SETTINGS, SETTINGS
 from stepwell.install.json_text import removed
 from stepwell.install.launcher import hook_command
-from stepwell.install.locations import MARKER
 from stepwell.install.settings import parse_settings, with_setting
 from stepwell.install.wiring import plan_excludes
 from stepwell.model.errors import BadFile, Refused
+from stepwell.model.wiring import MARKER
 from stepwell.store.layout import Layout
 from stepwell.system.git import Git
 

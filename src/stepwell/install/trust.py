@@ -16,12 +16,6 @@ from stepwell.store.layout import is_under
 from stepwell.system import files
 from stepwell.system.process import end_group
 
-HOW_TO_TRUST = {
-    "codex": "Start `codex` here, trust the folder, then type /hooks and trust Stepwell's hooks.",
-    "gemini": "Start `gemini` in the repository's root and trust the folder, or type /permissions there.",
-    "copilot": "Start `copilot` here and trust the folder for future sessions.",
-    "cursor": "Open the folder in Cursor and trust the workspace.",
-}
 _CODEX_SECONDS = 20
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.core.queue import load_queue
+from stepwell.hosts.table import HOSTS
 from stepwell.install import changes, git_hook
 from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, without_block
 from stepwell.install.changes import Change, Plan
-from stepwell.install.hosts import HOSTS
 from stepwell.install.init import TAG
 from stepwell.install.instructions import instructions_file
-from stepwell.install.locations import MARKER, launcher_path, ledger_path, shims_folder
+from stepwell.install.locations import launcher_path, ledger_path, shims_folder
 from stepwell.install.settings import without_stepwell
 from stepwell.install.skills import installed_skill_files
 from stepwell.install.wiring import exclude_file, mentions
@@ -24,6 +24,7 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
+from stepwell.model.wiring import MARKER
 from stepwell.store.layout import LOCAL, RECORDS, Layout, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state
@@ -100,7 +101,7 @@ def _refuse_loss(plan: Plan, purge: bool) -> None:
 
 def _plan_hosts(plan: Plan, ledger: dict[str, Any]) -> None:
     for host in HOSTS.values():
-        for path in filter(None, (host.settings, host.local_settings)):
+        for path in host.settings_files:
             if mentions(plan.layout, path, MARKER):
                 _take_out(plan, ledger, path, without_stepwell)
         is_wired = bool(host.settings) and mentions(plan.layout, host.settings, MARKER)

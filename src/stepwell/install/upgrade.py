@@ -10,7 +10,6 @@ from stepwell.install.forwarders import restore_lfs_hooks
 from stepwell.install.git_hook import plan_git_hook
 from stepwell.install.launcher import plan_launcher
 from stepwell.install.own_commit import commit_own_files
-from stepwell.install.trust import HOW_TO_TRUST
 from stepwell.install.wiring import hazards, plan_hosts, plan_records_ignore, refuse_if_sparse, wired_hosts
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
@@ -42,8 +41,8 @@ def plan_upgrade(project: Project) -> Plan:
     refuse_if_sparse(plan)
     for each in wired:
         plan.warnings += hazards(plan, each.host)
-        if each.host.name == "codex" and any(change.path == plan.name(each.settings) for change in plan.changes):
-            plan.warnings.append(f"Codex skips hooks that changed. {HOW_TO_TRUST['codex']}")
+        if each.host.trust_lapses and any(change.path == plan.name(each.settings) for change in plan.changes):
+            plan.warnings.append(f"{each.host.title} skips hooks that changed. {each.host.how_to_trust}")
     return plan
 
 

@@ -5,21 +5,20 @@ from __future__ import annotations
 import os
 from shlex import quote
 
+from stepwell.hosts.table import AGENTS, HOSTS, Host
 from stepwell.install import claude, skills
 from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, block_in, with_block
 from stepwell.install.changes import Change, Plan
-from stepwell.install.hosts import HOSTS, Host, hook_entries
-from stepwell.install.instructions import AGENTS, instructions_file, plan_instructions
-from stepwell.install.locations import MARKER
+from stepwell.install.hosts import hook_entries
+from stepwell.install.instructions import instructions_file, plan_instructions
 from stepwell.install.settings import parse_settings, registered, with_hooks, with_setting
 from stepwell.model.config import Config
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
+from stepwell.model.wiring import MARKER
 from stepwell.store.layout import RECORDS, Layout
 from stepwell.system.files import DRAFT_SUFFIX
-
-_CODEX_READS_BYTES = 32 * 1024
 
 
 class Wiring(Record):
@@ -34,13 +33,13 @@ class Wiring(Record):
 def wired_hosts(plan: Plan) -> list[Wiring]:
     found, hidden = [], excluded(plan)
     for host in HOSTS.values():
-        for path in filter(None, (host.settings, host.local_settings)):
+        for path in host.settings_files:
             if mentions(plan.layout, path, MARKER) and registered(parse_settings(plan.read(path) or "", path)):
                 found.append(Wiring(host=host, local=path == host.local_settings or path in hidden))
                 break
     # The hosts without hooks all get the same files, so they cannot be told apart.
     readers = {plan.name(instructions_file(plan, each.host, local=each.local)) for each in found}
-    built = _portable_skills(plan.layout) if all(each.host.name == "claude" for each in found) else []
+    built = _portable_skills(plan.layout) if all(each.host.skills != skills.PORTABLE_SKILLS for each in found) else []
     if built or (mentions(plan.layout, AGENTS, MARKDOWN_MARKERS[0]) and plan.name(AGENTS) not in readers):
         found.append(Wiring(host=HOSTS["portable"], local=(built or [AGENTS])[0] in hidden))
     return found
@@ -57,14 +56,14 @@ def mentions(layout: Layout, path: str, word: str) -> bool:
 
 def plan_hosts(plan: Plan, wanted: list[Wiring], everyone: list[Wiring], config: Config) -> None:
     """Bring the files of `wanted` up to date. `everyone` also holds the hosts that are left as they are."""
-    builds: set[tuple[bool, bool]] = set()  # every host but Claude Code reads the same skills
+    builds: set[tuple[str, bool]] = set()  # most hosts read the same skills
     # Claude Code comes last: its instructions depend on what AGENTS.md holds.
     for wiring in sorted(wanted, key=lambda each: each.host.name == "claude"):
         host, local = wiring.host, wiring.local
         if wiring.settings:
             _plan_hooks(plan, wiring)
         instructions = plan_instructions(plan, host, local=local, others=[each.host for each in everyone])
-        build = (host.name == "claude", local)
+        build = (host.skills, local)
         hidden = [] if build in builds else _plan_skills(plan, wiring, config)
         builds.add(build)
         if local:
@@ -94,12 +93,11 @@ def hazards(plan: Plan, host: Host) -> list[str]:
 
 
 def unread_instructions(plan: Plan, host: Host) -> list[str]:
-    if host.name != "codex":
-        return []
-    if os.path.exists(plan.layout.at("AGENTS.override.md")):
-        return [f"Codex reads AGENTS.override.md in place of {AGENTS}: copy Stepwell's block into it."]
-    if (plan.read(AGENTS) or "").encode().find(MARKDOWN_MARKERS[1].encode()) > _CODEX_READS_BYTES:
-        return [f"Codex reads only the first 32 KiB of {AGENTS}: move Stepwell's block up."]
+    override, limit, path = host.instructions_override, host.instructions_kib, host.instructions
+    if override and os.path.exists(plan.layout.at(override)):
+        return [f"{host.title} reads {override} in place of {path}: copy Stepwell's block into it."]
+    if limit and (plan.read(path) or "").encode().find(MARKDOWN_MARKERS[1].encode()) > limit * 1024:
+        return [f"{host.title} reads only the first {limit} KiB of {path}: move Stepwell's block up."]
     return []
 
 

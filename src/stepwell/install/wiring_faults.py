@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from stepwell.install.hosts import HOSTS, hook_entries
-from stepwell.install.locations import MARKER, missing_local_parts
+from stepwell.hosts.table import HOSTS
+from stepwell.install.hosts import hook_entries
+from stepwell.install.locations import missing_local_parts
 from stepwell.install.settings import parse_settings, registered
 from stepwell.install.wiring import mentions
 from stepwell.model.errors import BadFile
 from stepwell.model.finding import ERROR, WARNING, Fault
+from stepwell.model.wiring import MARKER
 from stepwell.store.layout import CONFIG, Layout
 from stepwell.system import files
 
@@ -17,7 +19,7 @@ _INIT = "stepwell init"
 
 
 def wiring_faults(layout: Layout) -> list[Fault]:
-    places = [(name, path) for name, host in HOSTS.items() for path in (host.settings, host.local_settings) if path]
+    places = [(name, path) for name, host in HOSTS.items() for path in host.settings_files]
     faults = [fault for name, path in places for fault in _settings_faults(layout, name, path)]
     if missing := missing_local_parts(layout):
         # Only a warning: a clone in CI has no use for them.

@@ -6,11 +6,8 @@ import shutil
 
 from stepwell.core import commits
 from stepwell.core.queue import load_queue
-from stepwell.hosts.headless.base import Agent
-from stepwell.hosts.headless.claude import Claude
-from stepwell.hosts.headless.codex import Codex
+from stepwell.hosts.headless.base import Agent, headless_agents
 from stepwell.hosts.headless.command import Command
-from stepwell.hosts.headless.gemini import Gemini
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
@@ -21,7 +18,6 @@ from stepwell.store.records.config_parser import parse_config
 from stepwell.system import files
 
 RUN_BRANCH = "stepwell/run"
-_HOSTS = (Claude(), Codex(), Gemini())
 
 
 class Options(Record):
@@ -69,7 +65,7 @@ def choose_agent(project: Project, options: Options) -> Agent:
     config = project.config.run
     if command := (options.agent_command or config.agent_command).strip():
         return Command(command)
-    named = [host for host in _HOSTS if config.host in ("auto", host.name)]
+    named = [host for host in headless_agents() if config.host in ("auto", host.name)]
     wired = [host for host in named if any(_has_hooks(project, path) for path in host.hook_files)]
     if not wired:
         names = " or ".join(host.name for host in named)

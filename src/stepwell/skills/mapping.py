@@ -14,7 +14,6 @@ from stepwell.skills.sources import OWN_SKILLS
 from stepwell.store.records.config_parser import line_of_key, parse_toml
 from stepwell.system import files
 
-HOSTS = ("claude", "codex", "gemini", "copilot", "cursor", "cline", "opencode", "portable")
 _SHIPPED = Path(__file__).with_name("mappings")
 
 

@@ -9,7 +9,6 @@ from itertools import takewhile
 
 from stepwell.guards.shell.command import UNKNOWN, Command, Write, join, split_options
 from stepwell.guards.shell.first_look import (
-    AGENT_MARKS,
     GIT_EDITS,
     GIT_REWINDS,
     HOOK_SWITCHES,
@@ -17,6 +16,7 @@ from stepwell.guards.shell.first_look import (
     OUTPUT_OPTIONS,
 )
 from stepwell.guards.shell.ref_commands import split_git
+from stepwell.model.wiring import MARKER, HostTraces
 
 _MESSAGE_VALUES = (
     "-m -F -C -c -t -S? -u? --message --file --reuse-message --reedit-message --template --author --date --trailer "
@@ -107,14 +107,14 @@ def stepwell_verb(command: Command) -> str | None:
     return next((word for word in command.arguments if not word.startswith("-")), None)
 
 
-def poses_as_person(command: Command) -> bool:
+def poses_as_person(command: Command, hosts: HostTraces) -> bool:
     """Whether it gives, or forges, an answer that only a person may give."""
     if command.program == "claude":
         return any(re.match(r"\s*/\S*approve\b", word) for word in (*command.arguments, command.input))
-    if command.program == "stepwell-hook":
+    if command.program == MARKER:
         return bool({"expansion", "after-tool"} & set(command.arguments))
     verb = stepwell_verb(command)
-    disguised = any(name == "*" or name.startswith(AGENT_MARKS) for name in command.variables)
+    disguised = any(name == "*" or name.startswith(hosts.agent_variables) for name in command.variables)
     return verb in ("approve", "pause") or (disguised and verb in _STRICTER_FOR_AGENTS)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from stepwell.model.wiring import MARKER, HostTraces
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -14,17 +16,9 @@ IN_PLACE_EDITORS = ("sed", "gsed", "perl", "ruby")
 OUTPUT_OPTIONS = {"sort": "o", "curl": "o", "wget": "O"}
 GIT_EDITS = ("rm", "mv", "apply", "am", "merge", "rebase", "pull", "cherry-pick", "revert")
 GIT_REWINDS = ("restore", "checkout", "switch", "stash", "reset", "clean")
-# How the variables begin that tell a command that an agent runs it.
-AGENT_MARKS = (
-    "CLAUDECODE", "CLAUDE_CODE_SESSION", "CODEX_", "GEMINI_CLI", "COPILOT_", "CURSOR_", "CLINE_", "OPENCODE",
-    "AI_AGENT", "STEPWELL_TASK",
-)  # fmt: skip
 HOOK_SWITCHES = ("HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP")
 
-_RULE_FOLDERS = (
-    ".stepwell", ".git/", ".github/hooks", ".husky", ".claude", ".codex", ".gemini", ".cursor", ".clinerules",
-    ".opencode",
-)  # fmt: skip
+_RULE_FOLDERS = (".stepwell", ".git/", ".husky")
 _ENDS_WORD = str.maketrans("|)", ";;")
 _ENDS_COMMAND = str.maketrans("|&\n)", ";;;;")
 _WORDS_SEEN = 100  # of one command, so that a long text costs no more than its length
@@ -42,16 +36,16 @@ class Screen:
             self.places = self.places.replace(".stepwell/work/", "").replace(".stepwell/local/", "")  # notes
         self.names = {word.rpartition("/")[2] for word in self.words}
 
-    def may_pose_as_person(self) -> bool:
+    def may_pose_as_person(self, hosts: HostTraces) -> bool:
         if "approve" in self.text and ("stepwell" in self.text or "claude" in self.names):
             return True
         return "stepwell" in self.text and (
-            bool(self.names & {"pause", "stepwell-hook", "env"})
-            or any(name in self.text for name in AGENT_MARKS)
+            bool(self.names & {"pause", MARKER, "env"})
+            or any(name in self.text for name in hosts.agent_variables)
             or (".git/" in self.places and self.may_write())
         )
 
-    def may_weaken_rules(self) -> bool:
+    def may_weaken_rules(self, hosts: HostTraces) -> bool:
         if "--no-veri" in self.text or "hookspath" in self.text.lower() or self.names & {"uninstall", "commit-tree"}:
             return True
         if "git" in self.names:
@@ -59,7 +53,8 @@ class Screen:
                 return True
             if self.names & {"commit", "am"} and self._may_commit_with("n"):
                 return True
-        names_rules = "commit-msg" in self.names or any(folder in self.places for folder in _RULE_FOLDERS)
+        folders = (*_RULE_FOLDERS, *hosts.rule_folders)
+        names_rules = "commit-msg" in self.names or any(folder in self.places for folder in folders)
         return names_rules and self.may_write()
 
     def may_commit(self) -> bool:

@@ -6,8 +6,10 @@ import json
 import re
 import signal
 from abc import ABC, abstractmethod
+from importlib import import_module
 from typing import Any, Literal
 
+from stepwell.hosts.table import HOSTS
 from stepwell.model.record import Record
 
 Message = dict[str, Any]
@@ -61,17 +63,30 @@ class Ending(Record):
 
 class Agent(ABC):
     name: str
-    hook_files: tuple[str, ...] = ()  # where `init` registers hooks; none for a program that has no hooks
-    trust_hint = ""  # why the hooks may not have run
     keeps_budget = False  # it stops by itself at `Request.budget`
     stop_signal: int = signal.SIGTERM
     variables: dict[str, str] = {}  # the user's own values win
+
+    @property
+    def hook_files(self) -> tuple[str, ...]:
+        """Where `init` registers hooks; none for a program that is not a host."""
+        return HOSTS[self.name].settings_files if self.name in HOSTS else ()
+
+    @property
+    def trust_hint(self) -> str:
+        return HOSTS[self.name].headless_hint if self.name in HOSTS else ""
 
     @abstractmethod
     def command_line(self, request: Request) -> list[str]: ...
 
     @abstractmethod
     def read_ending(self, messages: list[Message], exit_code: int | None) -> Ending: ...
+
+
+def headless_agents() -> list[Agent]:
+    """One for each host that can work unattended, in the order that `auto` tries them."""
+    hosts = (host for host in HOSTS.values() if host.headless)
+    return [getattr(import_module(f"stepwell.hosts.headless.{host.name}"), host.headless)() for host in hosts]
 
 
 def messages_in(output: str) -> list[Message]:

@@ -6,14 +6,13 @@ import os
 import signal
 
 from stepwell.hosts.headless.base import Agent, Ending, Kind, Message, Request, kind_of_status, last_of, no_result
+from stepwell.hosts.table import HOSTS
 
-_LOCAL_SETTINGS = ".claude/settings.local.json"
+_LOCAL_SETTINGS = HOSTS["claude"].local_settings
 
 
 class Claude(Agent):
     name = "claude"
-    hook_files = (".claude/settings.json", _LOCAL_SETTINGS)
-    trust_hint = "Commit .claude/settings.json, and see that nothing sets `disableAllHooks` or passes `--bare`."
     keeps_budget = True
     stop_signal = signal.SIGINT  # after SIGTERM it reports no cost
     variables = {"CLAUDE_CODE_MAX_RETRIES": "3"}  # its own eleven tries hide a failed login for three minutes

@@ -17,8 +17,6 @@ from stepwell.hosts.headless.base import (
 
 class Codex(Agent):
     name = "codex"
-    hook_files = (".codex/hooks.json",)
-    trust_hint = "Commit .codex/hooks.json. Then start `codex` here once, trust the project, and review its `/hooks`."
 
     def command_line(self, request: Request) -> list[str]:
         # Codex has a sandbox instead of rules. It keeps git's folders read-only unless they are named.

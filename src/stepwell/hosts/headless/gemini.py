@@ -21,8 +21,6 @@ _STATUSES = {status % 256: status for status in (401, 403, 429, 503)}
 
 class Gemini(Agent):
     name = "gemini"
-    hook_files = (".gemini/settings.json",)
-    trust_hint = "Commit .gemini/settings.json, and see that nothing turns hooks off or passes `--skip-trust`."
     variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # a new worktree is a folder that nobody has trusted yet
 
     def command_line(self, request: Request) -> list[str]:
