@@ -6,12 +6,13 @@ import re
 
 from stepwell.model.commit_message import CONVENTIONAL
 from stepwell.model.config import CommitConfig
+from stepwell.model.wiring import HOST_FOLDERS
 
 _SQUASH_SUBJECT = re.compile(r"Squashed commit of the following:|.*\([#!]\d+\)$|Merged PR \d+: ")
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.M)
 _SESSION_END = re.compile(r"docs\(state\): (?:hand off|session end)")
 _WIRING = re.compile(
-    r"\.(?:claude|codex|gemini|cursor|agents|opencode|clinerules|github/(?:hooks|skills|agents|prompts))/.*"
+    rf"(?:{'|'.join(map(re.escape, HOST_FOLDERS))}|\.github/(?:skills|agents|prompts))/.*"
     r"|\.mcp\.json|\.gitignore|\.gitattributes|opencode\.json|.*\.md|(?:.*/)?commit-msg"
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.record import Record
 from stepwell.model.text import did_you_mean
+from stepwell.model.wiring import INSTRUCTION_FILES
 
 TYPES = ("proposal", "devlog", "review", "report")
 VERDICTS = ("accepted", "revision_requested", "rejected")
@@ -18,7 +19,7 @@ _PAST_REVIEW = (
 )  # fmt: skip
 _RETIRED = ("evolved", "superseded", "rejected", "archived", "deferred")
 STATUSES = (*_IN_WORK, *_PAST_REVIEW, *_RETIRED)
-_NOT_DOCUMENTS = ("readme.md", "index.md", "claude.md", "agents.md", "gemini.md")
+_NOT_DOCUMENTS = ("readme.md", "index.md", *map(str.lower, INSTRUCTION_FILES))
 
 
 class Document(Record):

@@ -1,6 +1,7 @@
 """The table of hosts. A new host is a row here, an adapter `hosts/<name>.py` and `skills/mappings/<name>.toml`.
 
-Every hook reads it, so it holds plain values and imports nothing heavy.
+Its folder also goes into `model/wiring.py`, and one that works unattended needs a class in `headless/`.
+Every hook reads this table, so it holds plain values and imports nothing heavy.
 """
 
 from __future__ import annotations

@@ -68,7 +68,7 @@ class SkillsConfig(Record):
 
 
 class RunConfig(Record):
-    host: Literal["auto", "claude", "codex", "gemini"] = "auto"  # `auto` takes the first that is set up and on PATH
+    host: str = "auto"  # `auto` takes the first that is set up and on PATH
     host_args: list[str] = []  # more arguments for the host's command line
     agent_command: str = ""  # a shell command to run instead of a host
     allowed_tools: list[str] = ["edit", "checks", "stepwell"]  # what the agent may do; other entries are host rules

@@ -9,10 +9,11 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 
-from stepwell.model.config import FORMAT, Check, Config
+from stepwell.model.config import FORMAT, Check, Config, RunConfig
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.model.text import did_you_mean
+from stepwell.model.wiring import RUN_HOSTS
 from stepwell.store.layout import CONFIG
 from stepwell.system.files import normalised
 
@@ -77,6 +78,8 @@ def _section(name: str, table: object) -> dict[str, Any]:
 
 def _table(keys: tuple[str, ...], entries: dict[str, Any], shape: type[Record]) -> dict[str, Any]:
     types = get_type_hints(shape, localns={"Literal": Literal, "ClassVar": tuple})
+    if shape is RunConfig:
+        types["host"] = Literal[RUN_HOSTS]
     known = [key for key in shape.field_names if key != "name"]
     for key in entries:
         if key not in known:
