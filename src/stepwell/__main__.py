@@ -1,3 +1,5 @@
+"""`python -m stepwell`."""
+
 from stepwell.cli.main import main
 
 main()

@@ -1,4 +1,4 @@
-"""The rules of `audit` for closed tasks and phases. Only closings that still stand at the range's tip are judged."""
+"""The rules of `audit` for commits that mark a task or phase as done, if it is still done at the range's tip."""
 
 from __future__ import annotations
 

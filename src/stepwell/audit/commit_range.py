@@ -1,4 +1,4 @@
-"""Judging commits by what they hold. It needs a clone and nothing else, and changes no file."""
+"""`stepwell audit`: check a range of commits. It needs only a clone, and changes no file."""
 
 from __future__ import annotations
 

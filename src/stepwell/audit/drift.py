@@ -1,4 +1,4 @@
-"""Comparing the record with git. It runs at every session start, so what costs a process or a parser is remembered."""
+"""Finds drift: where Stepwell's records and git disagree. It runs at every session start, so it caches slow answers."""
 
 from __future__ import annotations
 

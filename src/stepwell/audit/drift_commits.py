@@ -1,4 +1,4 @@
-"""Drift in the commits that this worktree has not yet looked at."""
+"""Checks the commits that are new to this worktree against Stepwell's records."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Drift in the records: what cannot be read, what was closed without evidence, and what git contradicts."""
+"""Finds records that cannot be read, were closed with no check results, or contradict git."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Commits in Stepwell's name that delete the project: what `git commit` makes when its index vanishes under it.
+"""Finds Stepwell's commits that deleted the whole project, as `git commit` does if its index file vanishes.
 
 Such a commit takes the records with it, so this needs git and no project.
 """

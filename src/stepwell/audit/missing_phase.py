@@ -1,4 +1,4 @@
-"""A step whose phase has no file. It costs nothing to find, so session start looks for it as `validate` does."""
+"""Finds a step whose phase has no file. It is cheap, so session start checks it as well as `validate`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A range of commits, and the records as they stood in it: what the rules of `audit` ask about."""
+"""A range of commits, with the task and phase files as they were at each, for `audit` to check."""
 
 from __future__ import annotations
 

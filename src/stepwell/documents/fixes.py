@@ -1,4 +1,4 @@
-"""The edits to a document's frontmatter that take no judgement."""
+"""The fixes to a document's frontmatter that are safe to make automatically."""
 
 from __future__ import annotations
 

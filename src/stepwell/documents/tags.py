@@ -1,4 +1,4 @@
-"""Which tags a document clearly lacks, or has clearly outgrown."""
+"""Which tags a document clearly lacks, and which no longer apply."""
 
 from __future__ import annotations
 

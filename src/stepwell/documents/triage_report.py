@@ -1,4 +1,4 @@
-"""The TRIAGE REPORT, and the documents' lines in the STATUS display."""
+"""The text that `triage` prints, and the lines about documents in `status`."""
 
 from __future__ import annotations
 

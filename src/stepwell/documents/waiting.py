@@ -1,4 +1,4 @@
-"""The documents that wait for someone, by their frontmatter alone."""
+"""The documents that wait for a review or other action, judged by their frontmatter alone."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a reader finds in a source, before it is fitted to the project."""
+"""The tasks, phases and other data read from another tool's files, before they are imported."""
 
 from __future__ import annotations
 

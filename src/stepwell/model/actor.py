@@ -1,3 +1,5 @@
+"""Who is calling: a person or an agent, and in which session."""
+
 from __future__ import annotations
 
 from stepwell.model.record import Record

@@ -1,3 +1,5 @@
+"""An owner's expiring hold on a task, and the state of the worktree when the task was started."""
+
 from __future__ import annotations
 
 from stepwell.model.record import Record

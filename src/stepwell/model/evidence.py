@@ -1,3 +1,5 @@
+"""The result of running a check, and the rule for when it counts as failed."""
+
 from __future__ import annotations
 
 from stepwell.model.record import Record

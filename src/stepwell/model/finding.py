@@ -1,3 +1,5 @@
+"""The problems that `drift`, `audit` and `validate` report."""
+
 from __future__ import annotations
 
 from stepwell.model.record import Record

@@ -1,4 +1,4 @@
-"""One task's way through a workflow."""
+"""A task's progress through a workflow: the stage that it is at, and those that it has passed."""
 
 from __future__ import annotations
 

@@ -1,3 +1,5 @@
+"""A request for a person's approval, and its answer."""
+
 from __future__ import annotations
 
 from stepwell.model.record import Record
@@ -12,7 +14,7 @@ class Gate(Record):
     question: str
     context: str = ""
     recommendation: str = "Approve only if this is what you want; nothing moves until you answer."
-    covers: str = ""  # the content that it is about, as `work.gates.subjects` names it
+    covers: str = ""  # the content that it is about, as `core.subjects` names it
     seen: str = ""  # that content's digest when the question was put
     move: str = ""  # the workflow's `workflow.stage` that an approval leads to
     verdict: str = "waiting"  # or approved, rejected

@@ -1,3 +1,5 @@
+"""A phase: a numbered group of tasks that ends with a git tag."""
+
 from __future__ import annotations
 
 from stepwell.model.record import Record

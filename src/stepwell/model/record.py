@@ -1,4 +1,4 @@
-"""The base of every plain type. It stands in for dataclasses, whose import alone spends a hook's budget."""
+"""The base class of Stepwell's data types. It replaces dataclasses, whose import is too slow for a hook."""
 
 from __future__ import annotations
 

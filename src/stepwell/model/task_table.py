@@ -1,4 +1,4 @@
-"""Tasks by id, with the orders that depend on their files alone.
+"""Tasks by id, with their sort orders worked out in advance.
 
 The index stores an `Arrangement` beside the packed tasks, so that `next` unpacks only the few that it looks at.
 """

@@ -1,4 +1,4 @@
-"""Small rules about users' text."""
+"""Helpers for users' text, such as shortening it or making a slug of it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Workflows as their files define them, and the rules of moving through one."""
+"""Workflows as their files define them, and the rules for moving from stage to stage."""
 
 from __future__ import annotations
 

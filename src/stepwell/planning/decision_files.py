@@ -1,4 +1,4 @@
-"""One decision (ADR), one file: `decisions/NNNN-<slug>.md`. Accepting it seals its title and body."""
+"""One decision (ADR), one file: `decisions/NNNN-<slug>.md`. Accepting it stores a hash of its title and body."""
 
 from __future__ import annotations
 

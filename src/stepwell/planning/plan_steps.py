@@ -1,4 +1,4 @@
-"""Which task each step of a plan is, and which number it gets."""
+"""Matches a plan's steps to existing tasks, and numbers them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The `[control:...]` blocks: data for an agent to read and to put into words."""
+"""The `[control:...]` blocks: the project's state as structured text, for an agent to read and explain."""
 
 from __future__ import annotations
 

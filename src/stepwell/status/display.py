@@ -1,4 +1,4 @@
-"""The STATUS display, and its verbose block."""
+"""The text that `status` prints, with and without `--verbose`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a brief says about task folders and the run folder, and what it tells a planner."""
+"""What an agent is told about the notes of its task and its session, and about tasks that need planning."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where the project stands: what `status` and the brief both show."""
+"""Where the project stands: the facts behind both `status` and an agent's first message from Stepwell."""
 
 from __future__ import annotations
 

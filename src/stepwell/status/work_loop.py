@@ -1,4 +1,4 @@
-"""The rules of an agent that takes task after task in one session, as under `/loop /work-next`."""
+"""`next --loop`: whether an agent that takes task after task in one session must stop."""
 
 from __future__ import annotations
 

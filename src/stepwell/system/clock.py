@@ -1,3 +1,5 @@
+"""Writing and reading timestamps, in UTC."""
+
 from __future__ import annotations
 
 import time

@@ -1,3 +1,5 @@
+"""Making sure that Python runs in UTF-8, whatever the locale."""
+
 from __future__ import annotations
 
 import os

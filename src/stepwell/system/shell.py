@@ -1,3 +1,5 @@
+"""Quoting a word for the shell."""
+
 from __future__ import annotations
 
 

@@ -1,4 +1,4 @@
-"""An import as it is being worked out. Nothing is written until all of it stands."""
+"""The files that an import will write. None is written until all are valid."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which incoming tasks are here already, and what the others will be called.
+"""Matches imported tasks to those that exist already, and picks ids for the new ones.
 
 An id alone proves nothing: every Spec Kit feature has a T001. So an imported task keeps, under `imported`, its
 format, its source, its id there and a digest of its title there.

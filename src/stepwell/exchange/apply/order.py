@@ -1,4 +1,4 @@
-"""A source's order, kept in `created`: tasks of one priority are taken oldest first."""
+"""Gives imported tasks `created` times that keep their order, since the oldest task is taken first."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Fitting incoming phases, and their steps' numbers, among the project's own."""
+"""Adds imported phases to the project, and numbers them and their steps."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Fitting in what is neither task nor phase: decisions, the spec, settings, notes and loose prose."""
+"""Imports what is neither task nor phase: decisions, the spec, settings, notes and other text."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turning incoming tasks into task files."""
+"""Turns imported tasks into task files."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The project's tasks and phases, whole, for writing out in another format."""
+"""Loads every task and phase in full, for export."""
 
 from __future__ import annotations
 

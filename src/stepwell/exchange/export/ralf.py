@@ -1,4 +1,4 @@
-"""Tasks as RALF's `queue.yaml`, and the log as its `events.yaml`."""
+"""Exports tasks and the log in the format of the RALF agent loop: `queue.yaml` and `events.yaml`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tasks as a `session.md`. What its lines cannot say rides in a comment under each, for `import` to find."""
+"""Exports tasks as a `session.md` checklist. Other fields go in a comment under each, for `import` to read."""
 
 from __future__ import annotations
 

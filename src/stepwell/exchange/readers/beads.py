@@ -1,4 +1,4 @@
-"""Beads' `issues.jsonl`: one object a line."""
+"""Reads `issues.jsonl` of the Beads issue tracker: one object a line."""
 
 from __future__ import annotations
 

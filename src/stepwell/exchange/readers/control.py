@@ -1,4 +1,4 @@
-"""Control's `.control/` folder, or any part of it down to one file."""
+"""Reads the `.control/` folder of the control-workflow tool, or any part of it down to one file."""
 
 from __future__ import annotations
 

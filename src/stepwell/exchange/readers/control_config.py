@@ -1,4 +1,4 @@
-"""Control's `config.sh`, read as text. It is never run."""
+"""Reads control-workflow's `config.sh` as text. It is never run."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Control's phases, put together from the plan's table, each phase's README.md and its steps.md."""
+"""Reads control-workflow's phases from the plan's table, each phase's README.md and its steps.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Control's STATE.md, issues and ADRs: a title, bold labels, and sections."""
+"""Reads control-workflow's STATE.md, issues and ADRs: a title, bold labels, and sections."""
 
 from __future__ import annotations
 

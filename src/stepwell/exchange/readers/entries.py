@@ -1,4 +1,4 @@
-"""The words that other tools use for what a task has, and tasks from their key-and-value entries."""
+"""Maps other tools' task fields, statuses and priorities to Stepwell's."""
 
 from __future__ import annotations
 

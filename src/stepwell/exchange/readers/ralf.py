@@ -1,4 +1,4 @@
-"""RALF's `queue.yaml` in its four shapes, and the `events.yaml` beside it."""
+"""Reads the RALF agent loop's `queue.yaml` in its four shapes, and the `events.yaml` beside it."""
 
 from __future__ import annotations
 

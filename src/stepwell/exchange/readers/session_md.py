@@ -1,4 +1,4 @@
-"""`session.md`: a handoff with a checklist of tasks."""
+"""Reads the `session.md` of claudeutils: notes for the next session, with a checklist of tasks."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""x-workflows' `workflow-state.json`. Many unrelated tools use that name, so its shape is checked."""
+"""Reads `workflow-state.json` of the x-workflows tool. Other tools use that name, so its shape is checked."""
 
 from __future__ import annotations
 
