@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from stepwell.audit import commit_kinds, commit_reader
 from stepwell.audit.closing_commits import judge_closings
 from stepwell.audit.commit_reader import PastCommit
-from stepwell.audit.emptying_commits import find_wipes
+from stepwell.audit.mass_deletions import find_wipes
 from stepwell.audit.range_history import Past
 from stepwell.audit.rewritten_decisions import rewritten
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER, objection

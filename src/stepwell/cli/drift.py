@@ -9,7 +9,7 @@ import click
 from stepwell.audit import repairs
 from stepwell.audit.accept_drift import accept, present_drift
 from stepwell.audit.commit_range import Audit, audit
-from stepwell.audit.emptying_commits import without_records
+from stepwell.audit.mass_deletions import without_records
 from stepwell.audit.validate import validate
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.records import describe_commit
