@@ -9,7 +9,7 @@ from pathlib import Path
 
 from timing import Command, run
 
-from stepwell.store.project import open_project
+from stepwell.core.projects import open_project
 from stepwell.store.state import events
 
 BIN = Path(sys.executable).parent

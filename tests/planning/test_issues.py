@@ -2,9 +2,9 @@ import pytest
 from support.planning import approve, fields, refused_unchanged
 from support.repo import agent
 
+from stepwell.core.projects import open_project
 from stepwell.core.queue import load_queue
 from stepwell.planning.issues import halt_of
-from stepwell.store.project import open_project
 
 SHOWS_THE_BUG = "grep -q fixed app.txt\n"
 

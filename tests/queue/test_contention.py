@@ -5,8 +5,8 @@ import os
 from support.faults import forked
 from support.repo import agent
 
+from stepwell.core.projects import open_project
 from stepwell.model.actor import Actor
-from stepwell.store.project import open_project
 from stepwell.store.state import events
 
 

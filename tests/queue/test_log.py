@@ -2,8 +2,8 @@ import pytest
 from support.faults import kill, run_with_fault
 from support.repo import agent
 
+from stepwell.core.projects import open_project
 from stepwell.model.actor import Actor
-from stepwell.store.project import open_project
 from stepwell.store.state import events
 
 SOMEONE = Actor(owner="someone")

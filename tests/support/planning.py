@@ -4,8 +4,8 @@ import os
 from unittest import mock
 
 from stepwell.core import approvals
+from stepwell.core.projects import open_project
 from stepwell.hosts.identity import find_actor
-from stepwell.store.project import open_project
 from stepwell.store.records.task_files import read_page
 
 

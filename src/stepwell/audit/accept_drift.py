@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.audit.drift import find_drift
-from stepwell.core import claiming, commits, guard_state, working_memory
+from stepwell.core import claiming, commits, working_memory
 from stepwell.core.content import read_content, work_of
 from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
@@ -65,7 +65,6 @@ def _move_task(project: Project, actor: Actor, queue: Queue, status: Status, tak
     if baseline.head and not project.git.is_ancestor(baseline.head):
         moved = _started_here(project, moved, task.id, status.head)
     claims.save_baseline(project, task.id, moved)
-    guard_state.publish(project)
 
 
 def _started_here(project: Project, baseline: Baseline, task_id: str, head: str | None) -> Baseline:

@@ -70,8 +70,7 @@ class AlteredClosings:
 
     def _was_checked_here(self, work: str) -> bool:
         """Then the closing was made in this worktree too, and its reflog has the first commit that held it."""
-        query = "SELECT 1 FROM evidence WHERE work = ? AND worktree = ? LIMIT 1"
-        return bool(self.project.database.value(query, work, self.project.root))
+        return evidence.was_checked_here(self.project, work)
 
     def _differing(self, commit: PastCommit, checked: str) -> list[str]:
         """The task may have moved the documents' folder, which the work hash leaves out."""

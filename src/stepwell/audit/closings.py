@@ -12,6 +12,7 @@ from stepwell.model.phase import Phase
 from stepwell.model.task import Task
 from stepwell.store.project import Project
 from stepwell.store.records import history, task_files
+from stepwell.store.state import evidence
 
 
 def flaw_in(record: Task | Phase, closing: Any, config: Config | None) -> Finding | None:
@@ -86,10 +87,7 @@ def reopening(record: Task | Phase) -> str:
 
 
 def _failures(project: Project, check: dict[str, Any], closing: dict[str, Any]) -> list[str | None]:
-    rows = project.database.rows(
-        "SELECT failure, at FROM evidence WHERE command = ? AND work = ? ORDER BY id",
-        *(str(check.get("command")), str(closing.get("work"))),
-    )
+    runs = evidence.all_for(project, str(check.get("command")), str(closing.get("work")))
     # A later red run says nothing: another machine may have closed it.
     closed_at = str(closing.get("at") or "9")[:19]
-    return [row["failure"] for row in rows if row["failure"] is None or row["at"][:19] <= closed_at]
+    return [run.failure for run in runs if run.failure is None or run.at[:19] <= closed_at]

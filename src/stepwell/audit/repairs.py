@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from string import ascii_lowercase
 
 from stepwell.audit.validate import steps_by_age, twins, validate
-from stepwell.core import guard_state, tasks, working_memory
+from stepwell.core import tasks, working_memory
 from stepwell.core.commits import changed_under
 from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
@@ -41,7 +41,6 @@ def fix(project: Project, actor: Actor) -> list[str]:
         done += _renumber_steps(project, load_queue(project))
         done += _renumber_decisions(project)
         done += _tidy(project, load_queue(project))
-        guard_state.publish(project)
     done += _missing_tags(project, actor)
     for line in done:
         events.record(project.layout, actor, "repair", line)

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from stepwell.board.data import project_data, task_data
 from stepwell.board.page import render_page
+from stepwell.core.projects import project_at
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.store.layout import Layout
@@ -34,7 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Host", "").lower().partition(":")[0] not in (ADDRESS, "localhost"):
             return self._send(HTTPStatus.FORBIDDEN, "text/plain", f"Open the board at {self.server.url}")
         try:
-            project = Project(self.server.layout)
+            project = project_at(self.server.layout)
             with closing(project.database):
                 return self._route(project, self.path.partition("?")[0])
         except (Refused, OSError) as error:

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from stepwell.core.projects import open_project
 from stepwell.core.queue import load_queue
 from stepwell.hosts.identity import find_actor
 from stepwell.model.actor import Actor
@@ -19,8 +20,8 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import printable
 from stepwell.status.task_json import task_json
-from stepwell.store.project import Project, open_project
-from stepwell.store.state import events, hook_state
+from stepwell.store.project import Project
+from stepwell.store.state import events, hook_state, paths
 from stepwell.system import fastjson, interrupts
 from stepwell.system.git_version import require_recent_git
 
@@ -49,7 +50,7 @@ class Call:
     def project(self) -> Project:
         project = open_project(os.getcwd())
         click.get_current_context().call_on_close(project.database.close)
-        require_recent_git(project.layout.shared)
+        require_recent_git(paths.accepted_git(project.layout))
         hook_state.renew(project.layout, find_actor(project.root, name=self.owner).owner)
         return project
 

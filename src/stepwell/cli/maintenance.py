@@ -8,6 +8,7 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, lines
 from stepwell.cli.init import describe_files, describe_git_config
+from stepwell.core.projects import open_project
 from stepwell.hosts.identity import find_actor
 from stepwell.install.doctor import diagnose
 from stepwell.install.uninstall import uninstall
@@ -15,7 +16,6 @@ from stepwell.install.upgrade import upgrade
 from stepwell.model.errors import Refused
 from stepwell.model.text import some_of
 from stepwell.store.layout import RECORDS, find_repository
-from stepwell.store.project import open_project
 from stepwell.system.git_version import require_recent_git
 
 

@@ -6,7 +6,7 @@ from stepwell.core import subjects
 from stepwell.core.subjects import digest as digest
 from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
-from stepwell.store.state import events, hook_state
+from stepwell.store.state import events, gates
 from stepwell.system import clock
 
 TYPE_CHECKING = False
@@ -15,12 +15,10 @@ if TYPE_CHECKING:
     from stepwell.model.config import Config
     from stepwell.store.project import Project
 
-_SELECT = f"SELECT {', '.join(Gate.field_names)} FROM gates WHERE worktree = ?"
-
 
 def require(project: Project, actor: Actor, gate: Gate) -> Gate:
     """The approved gate. Otherwise it is left waiting and the caller is refused, so call this outside `writing()`."""
-    with project.writing():
+    with project.writing(touches_tasks=False):
         known = answered(project, gate)
         if known and known.verdict == "approved":
             return known
@@ -33,12 +31,9 @@ def require(project: Project, actor: Actor, gate: Gate) -> Gate:
 def ask(project: Project, actor: Actor, gate: Gate) -> Gate:
     """Leave the gate waiting. A target has one question at a time, so that an answer cannot go to another."""
     gate = gate.replace(seen=gate.seen or subjects.current(project, gate.covers, gate.target))
-    with project.writing():
+    with project.writing(touches_tasks=False):
         forget(project, gate.target, only_waiting=True)
-        project.database.put("gates", **gate.as_dict(), worktree=project.root)
-        guard = hook_state.read_guard(project.layout)
-        if guard and guard.task == gate.target:
-            hook_state.write_guard(project.layout, guard.replace(at_gate=True))
+        gates.save(project, gate)
     events.record(project.layout, actor, "approval", f"asked: {gate.question}", task=gate.target, gate=gate.kind)
     return gate
 
@@ -66,36 +61,33 @@ def approve_skill(config: Config) -> str:
 
 
 def waiting(project: Project) -> list[Gate]:
-    return [Gate(**row) for row in project.database.rows(f"{_SELECT} AND verdict = 'waiting'", project.root)]
+    return gates.with_verdict(project, "waiting")
 
 
 def rejected(project: Project) -> list[Gate]:
-    return [Gate(**row) for row in project.database.rows(f"{_SELECT} AND verdict = 'rejected'", project.root)]
+    return gates.with_verdict(project, "rejected")
 
 
 def gates_of(project: Project, target: str) -> list[Gate]:
-    return [Gate(**row) for row in project.database.rows(f"{_SELECT} AND target = ?", project.root, target)]
+    return gates.of_target(project, target)
 
 
 def answer(project: Project, actor: Actor, gate: Gate, *, route: str, rejection: str | None = None) -> Gate:
     """Store a person's answer. The caller has made sure that it came from a person."""
     verdict = "approved" if rejection is None else "rejected"
     gate = gate.replace(verdict=verdict, by=project.git.author(), route=route, reason=rejection, at=clock.stamp())
-    with project.writing():
-        project.database.put("gates", **gate.as_dict(), worktree=project.root)
+    with project.writing(touches_tasks=False):
+        gates.save(project, gate)
     events.record(project.layout, actor, "approval", f"{verdict}: {gate.question}", task=gate.target, route=route)
     return gate
 
 
 def forget(project: Project, target: str, *, only_waiting: bool = False) -> None:
-    condition = " AND verdict = 'waiting'" if only_waiting else ""
-    project.database.run(f"DELETE FROM gates WHERE worktree = ? AND target = ?{condition}", project.root, target)
+    gates.delete_of_target(project, target, only_waiting=only_waiting)
 
 
 def withdraw(project: Project, gate: Gate) -> None:
-    project.database.run(
-        "DELETE FROM gates WHERE worktree = ? AND target = ? AND kind = ?", project.root, gate.target, gate.kind
-    )
+    gates.delete(project, gate)
 
 
 def as_record(gate: Gate) -> dict[str, str | None]:

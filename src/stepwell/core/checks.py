@@ -17,7 +17,7 @@ from stepwell.model.evidence import Evidence, verdict
 from stepwell.model.text import clip, did_you_mean, slug, some_of
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
-from stepwell.store.state import events, evidence, hook_state
+from stepwell.store.state import events, evidence, hook_state, paths
 from stepwell.system import clock, files, process, trees
 
 Progress = Callable[[Check, float], None]
@@ -144,7 +144,7 @@ def run_in(
 
 def _new_log(project: Project, name: str) -> str:
     """A path for one run's output. The oldest logs make room."""
-    folder = f"{project.layout.shared}/logs"
+    folder = paths.check_logs(project.layout)
     for old in files.names_in(folder)[:-_KEPT_LOGS]:
         files.remove(f"{folder}/{old}")
     return f"{folder}/{clock.name_stamp()}-{slug(name)}.log"
@@ -161,7 +161,7 @@ def _save(project: Project, actor: Actor, results: list[Evidence]) -> None:
     task_id = guard.task if guard else None
     for result in results:
         if not result.reused:
-            with project.writing():
+            with project.writing(touches_tasks=False):
                 evidence.save(project, result, task_id)
             summary = f"{result.name}: {'green' if result.green else f'red ({result.failure})'}"
             events.record(project.layout, actor, "check", summary, task=task_id, work=result.work, tests=result.tests)

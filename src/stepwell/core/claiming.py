@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from stepwell.core import approvals, guard_state, task_folders, working_memory
+from stepwell.core import approvals, task_folders, working_memory
 from stepwell.core.content import has_commits, read_content, split_changes
 from stepwell.core.next import why_stuck
 from stepwell.core.queue import load_queue
@@ -17,7 +17,7 @@ from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.store.layout import find_repository
 from stepwell.store.project import Project
-from stepwell.store.state import claims, events, hook_state
+from stepwell.store.state import claims, events, hook_state, parked
 
 
 def claim(project: Project, actor: Actor, ref: str | None = None, *, take_over: bool = False) -> Task:
@@ -26,7 +26,6 @@ def claim(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
         task = queue.find(ref) if ref else _first_ready(queue)
         _require_startable(queue, task)
         hold(project, actor, queue, task, take_over=take_over)
-        guard_state.publish(project)
     return task
 
 
@@ -43,9 +42,8 @@ def start(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
         if not resumed:
             claims.save_baseline(project, task.id, _baseline(project, actor, task))
             claims.save_claim(project, held.replace(started_at=time.time()))
-            project.database.run("DELETE FROM parked WHERE task = ?", task.id)
+            parked.unpark(project, task.id)
         flow_recovery.enter(project, actor, task, resumed=resumed)
-        guard_state.publish(project)
     if not resumed:
         events.record(project.layout, actor, "transition", "started", task=task.id)
         working_memory.record_position(project)
@@ -63,7 +61,6 @@ def release(project: Project, actor: Actor, ref: str | None = None, *, take_over
             held = queue.active_claim or next((c for c in queue.claims.values() if c.owner == actor.owner), None)
             task_id = held.task if held else named_or_active(queue, None).id
         give_up(project, actor, queue, task_id, take_over=take_over)
-        guard_state.publish(project)
     return task_id
 
 

@@ -6,7 +6,7 @@ from stepwell.core import approvals, lost_claims, subjects
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
 from stepwell.model.errors import Refused
-from stepwell.store.state import flow_runs, hook_state
+from stepwell.store.state import claims, flow_runs, hook_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 
 def publish(project: Project, queue: Queue | None = None) -> None:
-    """Call this after any change to the task in progress, its holder, its stage or its gates."""
-    queue = queue or load_queue(project)
-    claim, task = queue.active_claim, queue.active
+    """The end of a write calls this: see `Project.writing`."""
+    held = queue.claims if queue else claims.all_claims(project)
+    if queue is None and any(each.started_at is not None and each.worktree == project.root for each in held.values()):
+        queue = load_queue(project)
+    claim, task = (queue.active_claim, queue.active) if queue else (None, None)
     guard = None
     if claim and task:
         guard = hook_state.Guard(
@@ -34,7 +36,7 @@ def publish(project: Project, queue: Queue | None = None) -> None:
             guard = _with_stage(project, guard, flow)
         hook_state.take_lost(project.layout)  # no news once another task has begun
     hook_state.write_guard(project.layout, guard)
-    lost_claims.follow_claims(project, queue)
+    lost_claims.follow_claims(project, held)
 
 
 def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:

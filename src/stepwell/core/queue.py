@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from stepwell.model.queue import Queue
-from stepwell.store.state import claims, index
+from stepwell.store.state import claims, closings, index, parked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from stepwell.model.task import Task
     from stepwell.model.task_table import TaskTable
     from stepwell.store.project import Project
 
@@ -24,20 +23,14 @@ def load_queue(project: Project, scanned: Callable[[], bytes] | None = None) -> 
         phases=phases,
         problems=[*task_problems, *phase_problems],
         claims=held,
-        parked={row["task"]: row["reason"] for row in project.database.rows("SELECT task, reason FROM parked")},
+        parked=parked.reasons(project),
         done_elsewhere=_done_elsewhere(project, tasks),
         worktree=project.root,
     )
 
 
-def note_closing(project: Project, task: Task, branch: str, at: str) -> None:
-    """Remember that `branch` has this task closed at time `at`, so that other branches do not offer it."""
-    project.database.put("closings", task=task.id, branch=branch, path=task.path, at=at)
-
-
 def _done_elsewhere(project: Project, tasks: TaskTable) -> dict[str, str]:
-    closed_somewhere = project.database.value("SELECT group_concat(task, ' ') FROM closings") or ""
-    pending = [task.id for task in tasks.open_among(closed_somewhere.split()) if task.status == "pending"]
+    pending = [task.id for task in tasks.open_among(closings.task_ids(project)) if task.status == "pending"]
     if not pending:
         return {}
     from stepwell.core.unmerged import unmerged_closings

@@ -31,7 +31,7 @@ def lay_out(project: Project, task: Task, *, is_new: bool = False) -> None:
 
 def prepare(project: Project, ref: str, context: str = "") -> tuple[Task, list[str]]:
     """Lay out the planner's two files before the task starts, adding `context` to the first. Returns their paths."""
-    with project.writing():
+    with project.writing(touches_tasks=False):
         task = load_queue(project).find(ref)
         if not task.is_open:
             raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")

@@ -44,7 +44,7 @@ class Change(Record):
 
 def start_time(project: Project, task: Task) -> dict[str, str]:
     """For `closed`: the one moment of a task that neither git nor its file would otherwise hold."""
-    started = project.database.value("SELECT started_at FROM claims WHERE task = ?", task.id)
+    started = claims.started_at(project, task.id)
     return {"started": clock.stamp(started, precise=True)} if started else {}
 
 

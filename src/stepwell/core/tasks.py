@@ -7,7 +7,7 @@ import string
 from collections.abc import Mapping
 from typing import Any
 
-from stepwell.core import approvals, claiming, guard_state
+from stepwell.core import approvals, claiming
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
 from stepwell.model.actor import Actor
@@ -19,7 +19,7 @@ from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_fields import BINDING_KEYS
-from stepwell.store.state import claims, events
+from stepwell.store.state import claims, closings, events, parked
 from stepwell.system import clock, files
 
 MAX_TITLE = 500
@@ -54,7 +54,6 @@ def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) ->
                 message = f"That would make a circle of dependencies: {' -> '.join(circle)}."
                 raise Refused("cycle", message, "Remove one of them first: `stepwell edit ID --no-after`.")
         task = task_files.edit(project.layout, task, changes)
-        guard_state.publish(project)
     events.record(project.layout, actor, "transition", f"edited: {', '.join(changes)}", task=task.id)
     return task
 
@@ -73,8 +72,8 @@ def reopen(project: Project, actor: Actor, ref: str) -> Task:
     """Make a task pending again, whether it was done, dropped, blocked, parked or done on another branch."""
     with project.writing():
         task = load_queue(project).find(ref)
-        project.database.run("DELETE FROM closings WHERE task = ?", task.id)
-        project.database.run("DELETE FROM parked WHERE task = ?", task.id)
+        closings.delete_of_task(project, task.id)
+        parked.unpark(project, task.id)
         if task.status != "pending":
             task = task_files.update(project.layout, task, {"status": "pending", "reason": None, "closed": None})
     events.record(project.layout, actor, "transition", "reopened", task=task.id)
@@ -117,7 +116,6 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
             claims.delete_baselines(project, task.id)
             flows.end(project, task.id, "abandoned")
         task = task_files.update(project.layout, task, {"status": status, "reason": one_line(reason) or None})
-        guard_state.publish(project)
     events.record(project.layout, actor, "transition", f"{status}: {reason}" if reason else status, task=task.id)
     return task
 

@@ -6,6 +6,7 @@ from zlib import crc32
 
 from stepwell.store.layout import TASKS
 from stepwell.store.state import answer_cache
+from stepwell.store.state.closings import of_tasks
 from stepwell.system import fastjson
 
 TYPE_CHECKING = False
@@ -17,10 +18,7 @@ _NAMED_PATHS = 100  # past it, git is quicker with the whole folder
 
 def unmerged_closings(project: Project, task_ids: list[str]) -> dict[str, str]:
     """Each such task's branch. It takes three git processes however many there are, and one until a branch moves."""
-    closings = project.database.rows(
-        "SELECT task, branch, path, at FROM closings WHERE task IN (SELECT value FROM json_each(?)) ORDER BY at",
-        fastjson.dumps(task_ids),
-    )
+    closings = of_tasks(project, task_ids)
     branches = sorted({f"refs/heads/{closing['branch']}" for closing in closings})
     tips = project.git.run("cat-file", "--batch-check", feed="\n".join(["HEAD", *branches, ""]))
     key = [tips, crc32(fastjson.dumps(closings).encode())]

@@ -6,6 +6,7 @@ import os
 
 from stepwell.documents.document import Document, may_be_document
 from stepwell.store.state import file_cache
+from stepwell.store.state.paths import documents_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def load_documents(project: Project) -> tuple[list[Document], list[Problem]]:
         return vars(file.document) if file else {}
 
     paths = sorted(find_documents(project, project.config.documents.folder))
-    parsed = file_cache.load(f"{project.layout.private}/documents.cache", project.root, paths, parse, readers=_READERS)
+    parsed = file_cache.load(documents_cache(project.layout), project.root, paths, parse, readers=_READERS)
     return [Document(**fields) for fields in parsed.records() if fields], parsed.problems
 
 

@@ -52,7 +52,7 @@ def create(
     title, folder = one_line(title), project.config.documents.folder
     if not (title or review_of):
         raise WrongUsage("A document needs a title.", f'`stepwell doc new {kind} "Its title"`')
-    with project.writing():
+    with project.writing(touches_tasks=False):
         name = slug(title, 60) or kind
         if review_of:
             subject = _subject(project, review_of)
@@ -82,7 +82,7 @@ def set_field(project: Project, actor: Actor, path: str, field: str, text: str |
         raise WrongUsage(f"`{field}` is not a field's name.", "Give a name such as `status` or `last_reviewed.round`.")
     if text is None and field.partition(".")[0] in _REQUIRED:
         raise WrongUsage(f"Every document needs `{field}`.", "Give it another value instead.")
-    with project.writing():
+    with project.writing(touches_tasks=False):
         file = _open(project, path)
         outer, _, inner = field.partition(".")
         present = file.page.fields.get(outer)
@@ -100,7 +100,7 @@ def record_review(
 ) -> Document:
     """`review` is the review's own file, which is done now."""
     verdict = _choice("verdict", verdict_of(verdict), VERDICTS)
-    with project.writing():
+    with project.writing(touches_tasks=False):
         file, written = _open(project, path), _open(project, review) if review else None
         document = file.document
         if document.type == "review":

@@ -46,7 +46,7 @@ class Report(Record):
 
 def triage(project: Project, actor: Actor, paths: list[str], *, dry_run: bool = False) -> Report:
     project.require_config()
-    with contextlib.nullcontext() if dry_run else project.writing():
+    with contextlib.nullcontext() if dry_run else project.writing(touches_tasks=False):
         survey = Survey(project, paths)
         documents = [survey.triage(path, dry_run) for path in survey.files]
     if actor.session and not dry_run and (touched := Touched(project.layout, actor.session)).exists():

@@ -61,9 +61,9 @@ def _to_program(limits: Limits, command: Command) -> str | None:
         return limits.why_read_only()
     if commits and guard and limits.guards_commits:
         from stepwell.core.guard_state import why_no_commit
-        from stepwell.store.project import Project
+        from stepwell.core.projects import project_at
 
-        return why_no_commit(Project(limits.layout))
+        return why_no_commit(project_at(limits.layout))
     return None
 
 

@@ -10,6 +10,7 @@ from stepwell.model.errors import BadFile
 from stepwell.model.patch import Edit, edited
 from stepwell.store.layout import Layout, is_under
 from stepwell.store.records.config import load_config
+from stepwell.store.state.paths import is_state
 from stepwell.system import files
 from stepwell.system.git import Git
 
@@ -49,7 +50,7 @@ def objection_to_edit(limits: Limits, path: str, edits: list[Edit]) -> str | Non
 
 def kind_at(limits: Limits, path: str, *, as_folder: bool = False) -> str | None:
     layout, full = limits.layout, os.path.realpath(path)
-    if is_under(full, layout.shared) or is_under(full, layout.private):
+    if is_state(layout, full):
         return "state"
     hooks = (f"{layout.common_dir}/{name}" for name in ("hooks", "stepwell-hooks", "config", "config.worktree"))
     folder, name = os.path.split(full)

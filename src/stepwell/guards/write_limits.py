@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.writable import may_write
 from stepwell.store.layout import LOCAL, WORK
+from stepwell.store.state.paths import is_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Limits:
 
     def may_hold_rules(self, full: str, inside: str | None) -> bool:
         """A first look at a path: Stepwell's state always matters, and during a task so do hidden folders."""
-        if full.startswith((f"{self.layout.shared}/", f"{self.layout.private}/")):
+        if is_state(self.layout, full):
             return True
         hidden = "/." in full if inside is None else inside[0] == "." and not inside.startswith((WORK, LOCAL))
         return (hidden or full.endswith("/commit-msg")) and self.guard is not None

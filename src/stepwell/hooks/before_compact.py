@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from stepwell.core.projects import project_at
 from stepwell.hosts.events import Event
 from stepwell.model.actor import Actor
 from stepwell.sessions import snapshots
 from stepwell.store.layout import Layout
-from stepwell.store.project import Project
 from stepwell.store.state.snapshots import PRECOMPACT
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:
-    snapshots.take(Project(layout), PRECOMPACT)
+    snapshots.take(project_at(layout), PRECOMPACT)

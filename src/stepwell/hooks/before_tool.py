@@ -39,9 +39,9 @@ def _current_guard(layout: Layout, actor: Actor) -> hook_state.Guard | None:
     ):
         return guard
     from stepwell.core.guard_state import refresh
-    from stepwell.store.project import Project
+    from stepwell.core.projects import project_at
 
-    refresh(Project(layout), actor, with_work=False)
+    refresh(project_at(layout), actor, with_work=False)
     return hook_state.read_guard(layout)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.hosts.identity import find_actor
 from stepwell.model.commit_message import (
@@ -16,7 +17,6 @@ from stepwell.model.commit_message import (
     written_by_git,
 )
 from stepwell.store.layout import CONFIG, find_repository
-from stepwell.store.project import Project
 from stepwell.store.state import events, hook_state
 from stepwell.system.git import Git
 
@@ -31,7 +31,7 @@ def run(message_file: str) -> int:
         or Git(layout.root).operation_under_way()
     ):
         return 0
-    project = Project(layout)
+    project = project_at(layout)
     project.require_config()
     with open(message_file, encoding="utf-8", errors="replace") as file:
         lines = _lines_kept(project.git, file.read())

@@ -35,10 +35,10 @@ def after_edit(event: Event, layout: Layout, actor: Actor, edited: list[str]) ->
     paths = sorted({path for path in candidates if may_be_document(path, folder)})
     if not paths or hook_state.read_pause(layout):
         return None
+    from stepwell.core.projects import project_at
     from stepwell.documents.triage import find_faults, still_there
-    from stepwell.store.project import Project
 
-    project, touched = Project(layout), Touched(layout, actor.session or actor.owner)
+    project, touched = project_at(layout), Touched(layout, actor.session or actor.owner)
     touched.note("changed", paths)
     warned = touched.noted("warned")
     unreadable, faults = find_faults(project, still_there(project, paths))
@@ -66,11 +66,11 @@ def at_stop(layout: Layout, actor: Actor, touched: Touched, answer: Answer | Non
 
 
 def _report(layout: Layout, actor: Actor, paths: list[str]) -> str:
+    from stepwell.core.projects import project_at
     from stepwell.documents.triage import still_there, triage
     from stepwell.documents.triage_report import render_report
-    from stepwell.store.project import Project
 
-    project = Project(layout)
+    project = project_at(layout)
     if project.config_error:
         return ""
     report = triage(project, actor, still_there(project, paths), dry_run=True)

@@ -13,7 +13,7 @@ from stepwell.hosts.identity import find_actor, note_caller
 from stepwell.hosts.table import HOSTS
 from stepwell.model.wiring import MARKER, PROBE
 from stepwell.store.layout import find_repository
-from stepwell.store.state import hook_state
+from stepwell.store.state import hook_state, paths
 from stepwell.system import fastjson
 from stepwell.system.encoding import use_utf8
 
@@ -156,7 +156,7 @@ def _with_news(event: Event, answer: Answer, news: str) -> Answer:
 
 def _one_at_a_time(handle: Any, event: Event, layout: Layout, actor: Actor) -> Any:
     """Session start must not undo what the first prompt did, whichever of them gets here first."""
-    with _load("system.files").Lock(f"{layout.private}/session.lock"):
+    with _load("system.files").Lock(paths.session_lock(layout)):
         turn = hook_state.read_turn(layout, actor.session) if actor.session and event.kind == "session-start" else None
         answer = handle(event, layout, actor)
         if turn and actor.session:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from stepwell.core import approvals
+from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import answers
 from stepwell.core.workflows.answers import Answered
@@ -25,7 +26,7 @@ _PLEASANTRIES = (*_YES, "y", "ok", "please")
 
 
 def on_approve_skill(event: Event, layout: Layout, actor: Actor) -> Answer | None:
-    project = Project(layout)
+    project = project_at(layout)
     name = approvals.approve_skill(project.config).removeprefix("/")
     if event.skill.removeprefix(_PLUGIN) not in (name, "approve"):
         return None
@@ -44,7 +45,7 @@ def on_approve_skill(event: Event, layout: Layout, actor: Actor) -> Answer | Non
 
 
 def on_dialog(tool: Tool, layout: Layout, actor: Actor) -> Answer | None:
-    project = Project(layout)
+    project = project_at(layout)
     try:
         if tool.approved_plan is not None:
             if tool.response.get("isAgent"):

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 
-from stepwell.core import guard_state, working_memory
+from stepwell.core import working_memory
+from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
-from stepwell.install.locations import missing_local_parts, shims_folder
+from stepwell.install.locations import missing_local_parts
 from stepwell.model.errors import Refused
 from stepwell.sessions import last_session, lifecycle, run_notes
 from stepwell.status.briefs import render_brief
 from stepwell.status.overview import read_overview
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state, run_folders
+from stepwell.store.state.paths import shims_folder
 from stepwell.system.shell import quote
 
 TYPE_CHECKING = False
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 def answer(
     event: Event, layout: Layout, actor: Actor, git_status: Callable[[], Status], scanned: Callable[[], bytes] | None
 ) -> Answer:
-    project = Project(layout)
+    project = project_at(layout)
     queue, trouble = None, ""
     with working_memory.TagsAskedOnce(project):
         if event.kind == "session-start":
@@ -51,14 +53,14 @@ def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], by
     if actor.session and event.source != "compact":
         hook_state.write_turn(project.layout, actor.session, None)
     # One locked step: a `start` or `done` between the load and the publishing would be overwritten.
-    with project.writing():
+    with project.writing() as write:
         if actor.session:
             process = os.environ.get("CLAUDE_PID")
             lifecycle.open_session(project, actor, host=event.host, source=event.source, process=process)
         queue = load_queue(project, scanned)
         if queue.active_claim and not queue.active:
             queue = load_queue(project)  # the task may have been added and started since the scan
-        guard_state.publish(project, queue)
+        write.queue = queue
     if actor.session:
         run_notes.open_folder(project, actor, actor.session, event.host)
         last_session.take_reports(project, actor)

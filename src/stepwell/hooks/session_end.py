@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from stepwell.core.projects import project_at
 from stepwell.hosts.events import Event
 from stepwell.model.actor import Actor
 from stepwell.sessions import lifecycle, snapshots
 from stepwell.store.layout import Layout
-from stepwell.store.project import Project
 from stepwell.store.state import hook_state
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:
-    project = Project(layout)
+    project = project_at(layout)
     if actor.session and not project.config_error:
         hook_state.write_turn(layout, actor.session, None)
         lifecycle.close_session(project, actor, event.source)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.core import claiming, tasks
+from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
 from stepwell.model.actor import Actor
@@ -38,7 +39,7 @@ def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
     if word in _EXPANSIONS:
         return Answer(context=f"[stepwell] {_EXPANSIONS[word]}")
     try:
-        project = Project(layout)
+        project = project_at(layout)
         if word == "s":
             return Answer(reply=printable(render_status(read_overview(project, actor))))
         return _add(project, actor, text) if word == "p:" else _execute(project, actor, word)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
+from stepwell.core.projects import project_at
 from stepwell.model.errors import Refused
 from stepwell.model.text import one_line, printable
 from stepwell.status.statusline import render_statusline
 from stepwell.status.statusline_facts import StatusLineFacts, read_statusline_facts
 from stepwell.store.layout import find_repository
-from stepwell.store.project import Project
 from stepwell.system import fastjson
 
 _MAX_INPUT_BYTES = 1024 * 1024
@@ -35,7 +35,7 @@ def facts_for(host_input: str) -> StatusLineFacts | None:
     layout = find_repository(folder if isinstance(folder, str) else os.getcwd())
     if layout is None or not layout.is_initialised:
         return None
-    project = Project(layout)
+    project = project_at(layout)
     try:
         return read_statusline_facts(project)
     finally:

@@ -61,9 +61,9 @@ def _is_unfinished(turn: hook_state.Turn, guard: hook_state.Guard, layout: Layou
         return False
     if _stops_at_green(turn, guard):
         from stepwell.core.checks import are_green
-        from stepwell.store.project import Project
+        from stepwell.core.projects import project_at
 
-        return not are_green(Project(layout))
+        return not are_green(project_at(layout))
     return True
 
 

@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stepwell.install.locations import ledger_path
 from stepwell.model.record import Record
 from stepwell.store.layout import Layout, is_under
 from stepwell.store.state import hook_state
+from stepwell.store.state.paths import install_ledger
 from stepwell.system import files
 from stepwell.system.git import Git
 
@@ -105,7 +105,7 @@ def write(plan: Plan) -> None:
 
 def read_ledger(layout: Layout) -> dict[str, Any]:
     """What is damaged counts as absent: without it, Stepwell still knows its own parts by their marks."""
-    ledger = hook_state.read_json(ledger_path(layout)) or {}
+    ledger = hook_state.read_json(install_ledger(layout)) or {}
     entries = ledger["files"].items() if isinstance(ledger.get("files"), dict) else ()
     whole = {path: entry for path, entry in entries if isinstance(entry, dict) and entry.keys() >= _ENTRY_KEYS}
     return {**ledger, "files": whole}
@@ -137,7 +137,7 @@ def _content(layout: Layout, path: str) -> bytes | None:
 
 def _save(layout: Layout, ledger: dict[str, Any]) -> None:
     if ledger != read_ledger(layout):
-        files.write(ledger_path(layout), json.dumps(ledger, indent=1))
+        files.write(install_ledger(layout), json.dumps(ledger, indent=1))
 
 
 def _remove_emptied_folders(layout: Layout, folder: Path) -> None:

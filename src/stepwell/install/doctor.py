@@ -58,7 +58,7 @@ def _project(project: Project, plan: Plan) -> Iterator[Diagnosis]:
             subject="project", level="problem", message="Stepwell is paused.", fix="Run `stepwell unpause`."
         )
     project.require_config()
-    project.database.value("PRAGMA user_version")
+    project.database.open()
     if copies := project.database.damaged_copies():
         message = f"A damaged database was set aside. {database.LOSS}"
         fix = f"Start any task that was in progress again, then delete {some_of([plan.name(each) for each in copies])}."

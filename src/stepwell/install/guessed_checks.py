@@ -33,6 +33,6 @@ def try_checks(project: Project, actor: Actor, guessed: list[Check], progress: P
             if edited:
                 copy.run("reset", "--quiet", "--hard", "--no-recurse-submodules")
             elif result.green:
-                with project.writing():
+                with project.writing(touches_tasks=False):
                     evidence.save(project, result, None)
     return trials

@@ -10,6 +10,7 @@ import tomlkit
 from stepwell.core import checks
 from stepwell.core.checks import Progress
 from stepwell.core.commits import Commit
+from stepwell.core.projects import project_at
 from stepwell.hosts.table import HOSTS
 from stepwell.install import changes, statusline
 from stepwell.install.changes import Change, Plan
@@ -120,7 +121,7 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
     restore_lfs_hooks(plan)
     if guessed:
         report = _try_guesses(plan, local, actor, progress, report)
-    project = Project(layout)
+    project = project_at(layout)
     try:
         if request.commit and not local:
             report = _commit(project, plan, report)
@@ -139,7 +140,7 @@ def _guess_checks(plan: Plan) -> list[Check]:
 
 def _try_guesses(plan: Plan, local: bool, actor: Actor, progress: Progress, report: InitReport) -> InitReport:
     """A lint check that turns out to edit files leaves the config again. Tests stay: nothing could take their place."""
-    project = Project(plan.layout)
+    project = project_at(plan.layout)
     try:
         trials = try_checks(project, actor, report.checks, progress)
     except Refused as refusal:

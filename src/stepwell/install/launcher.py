@@ -9,10 +9,11 @@ import sys
 import stepwell
 from stepwell.hosts.table import HOSTS
 from stepwell.install.changes import Change, Plan
-from stepwell.install.locations import LAUNCHER, launcher_path, shims_folder
+from stepwell.install.locations import LAUNCHER, launcher_path
 from stepwell.model.errors import BadFile
 from stepwell.model.wiring import MARKER
 from stepwell.store.layout import RECORDS
+from stepwell.store.state.paths import shims_folder
 from stepwell.system.shell import quote
 
 _ABSENT = "This project uses Stepwell, which is not installed here: nothing is enforced until you run `stepwell init`."

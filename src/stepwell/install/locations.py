@@ -20,14 +20,6 @@ def launcher_path(layout: Layout) -> str:
     return f"{layout.common_dir}/{LAUNCHER}"
 
 
-def shims_folder(layout: Layout) -> str:
-    return f"{layout.shared}/bin"
-
-
-def ledger_path(layout: Layout) -> str:
-    return f"{layout.shared}/install.json"
-
-
 def missing_local_parts(layout: Layout) -> list[str]:
     missing = [] if os.path.exists(launcher_path(layout)) else ["launcher"]
     chained = holds_hook(project_script(hooks_folder(layout))[0])

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.hosts.table import HOSTS
 from stepwell.install import changes, git_hook
@@ -16,7 +17,7 @@ from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, without_blo
 from stepwell.install.changes import Change, Plan
 from stepwell.install.init import TAG
 from stepwell.install.instructions import instructions_file
-from stepwell.install.locations import launcher_path, ledger_path, shims_folder
+from stepwell.install.locations import launcher_path
 from stepwell.install.settings import without_stepwell
 from stepwell.install.skills import installed_skill_files
 from stepwell.install.wiring import exclude_file, mentions
@@ -26,8 +27,8 @@ from stepwell.model.record import Record
 from stepwell.model.text import some_of
 from stepwell.model.wiring import MARKER
 from stepwell.store.layout import LOCAL, RECORDS, Layout, is_under
-from stepwell.store.project import Project
 from stepwell.store.state import hook_state
+from stepwell.store.state.paths import all_folders, install_ledger, shared_folder, shims_folder
 
 
 class UninstallReport(Record):
@@ -49,7 +50,7 @@ def uninstall(layout: Layout, actor: Actor, *, purge: bool, force: bool) -> Unin
     untouched, plan.kept = installed_skill_files(layout)
     plan.removals += untouched
     set_aside = _plan_git(plan, ledger)
-    local_parts = (launcher_path(layout), f"{shims_folder(layout)}/stepwell", ledger_path(layout))
+    local_parts = (launcher_path(layout), f"{shims_folder(layout)}/stepwell", install_ledger(layout))
     plan.removals += [plan.name(path) for path in local_parts if os.path.exists(path)]
 
     for script, kept in set_aside.items():
@@ -70,7 +71,7 @@ def uninstall(layout: Layout, actor: Actor, *, purge: bool, force: bool) -> Unin
 
 def _refuse_agent(layout: Layout) -> None:
     """Releasing or blocking its task first must not open this door, so any unfinished task keeps it shut."""
-    queue = load_queue(Project(layout))
+    queue = load_queue(project_at(layout))
     if queue.claims or queue.problems or any(task.status not in ("done", "dropped") for task in queue.tasks):
         message = "While tasks are unfinished, only a person may uninstall Stepwell."
         raise Refused("human-only", message, "Ask them to run `stepwell uninstall` in their own terminal.")
@@ -93,7 +94,9 @@ def _refuse_loss(plan: Plan, purge: bool) -> None:
         and not changes.untouched_entry(layout, ledger, path)
     ]
     worktrees = (line.removeprefix("worktree ") for line in plan.git.run("worktree", "list", "--porcelain").split("\n"))
-    unsaved += [path for path in worktrees if is_under(path, layout.shared) or is_under(path, layout.at(RECORDS))]
+    unsaved += [
+        path for path in worktrees if is_under(path, shared_folder(layout)) or is_under(path, layout.at(RECORDS))
+    ]
     if unsaved:
         message = f"--purge would delete what git does not hold: {some_of(unsaved, 3)}."
         raise Refused("uncommitted", message, "Commit it with `stepwell commit --records`, or add --force.")
@@ -144,8 +147,7 @@ def _take_out(plan: Plan, ledger: dict[str, Any], path: str, strip: Callable[[st
 
 def _purge(plan: Plan) -> bool:
     layout = plan.layout
-    private = map(str, Path(layout.common_dir).glob("worktrees/*/stepwell"))
-    folders = [folder for folder in (layout.at(RECORDS), layout.shared, *private) if os.path.lexists(folder)]
+    folders = [folder for folder in (layout.at(RECORDS), *all_folders(layout)) if os.path.lexists(folder)]
     for folder in folders:
         if os.path.islink(folder):
             os.unlink(folder)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from stepwell.core import guard_state
 from stepwell.core.commits import Commit
 from stepwell.install import changes
 from stepwell.install.changes import Change, Plan
@@ -14,7 +13,6 @@ from stepwell.install.wiring import hazards, plan_hosts, plan_records_ignore, re
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.store.project import Project
-from stepwell.system import files
 
 
 class UpgradeReport(Record):
@@ -52,22 +50,14 @@ def upgrade(project: Project, *, dry_run: bool, commit: bool) -> UpgradeReport:
     report = UpgradeReport(changes=plan.changes, removed=plan.removals, kept=kept, warnings=plan.warnings)
     if dry_run:
         return report
-    backups = _migrate(project)  # first: a newer database means that this is the older Stepwell
-    changes.apply(plan, dirty=project.git.status().changed)
+    backups = project.database.open()  # first: a newer database means that this is the older Stepwell
+    dirty = project.git.status().changed
+    with project.writing():
+        changes.apply(plan, dirty=dirty)
     restore_lfs_hooks(plan)
-    guard_state.publish(project)
     if commit:
         made = commit_own_files(
             project, plan, "chore(install): update Stepwell", retry="stepwell upgrade --commit", also=[]
         )
         report = report.replace(commit=made)
     return report.replace(backups=backups)
-
-
-def _migrate(project: Project) -> list[str]:
-    """Opening the database migrates it."""
-    database = project.database
-    before = files.names_in(database.folder)
-    database.value("PRAGMA user_version")
-    new = (name for name in files.names_in(database.folder) if name not in before)
-    return [f"{database.folder}/{name}" for name in new if ".version-" in name]

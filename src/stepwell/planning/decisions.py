@@ -20,14 +20,14 @@ from stepwell.system import clock, files
 
 
 def propose(project: Project, actor: Actor, title: str, sections: Mapping[str, str]) -> Decision:
-    with project.writing():
+    with project.writing(touches_tasks=False):
         page = _draft(project, title, sections)
         files.write(project.layout.at(page.path), page.text)
     return _logged(project, actor, page)
 
 
 def accept(project: Project, actor: Actor, ref: str) -> Decision:
-    with project.writing():
+    with project.writing(touches_tasks=False):
         decision = find(project, ref)
         require_intact(project, decision)
         if decision.status not in ("proposed", "accepted"):
@@ -44,7 +44,7 @@ def supersede(
     project: Project, actor: Actor, ref: str, *, by: str | None, title: str | None, sections: Mapping[str, str]
 ) -> tuple[Decision, Decision]:
     """The old decision and its successor: the one that `by` names, or else a new one."""
-    with project.writing():
+    with project.writing(touches_tasks=False):
         old = find(project, ref)
         require_intact(project, old)
         if old.status == "superseded":
@@ -60,7 +60,7 @@ def supersede(
 
 def restore(project: Project, actor: Actor, ref: str) -> tuple[Decision, str | None]:
     """Put back an accepted decision's text. The rewritten text is saved, and its path returned."""
-    with project.writing():
+    with project.writing(touches_tasks=False):
         decision = find(project, ref)
         if not is_rewritten(project, decision):
             return decision, None

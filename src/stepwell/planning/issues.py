@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from stepwell.core import approvals, claiming, guard_state, tasks
+from stepwell.core import approvals, claiming, tasks
 from stepwell.core.checks import Progress, silent
 from stepwell.core.closing.done import Closed, done
 from stepwell.core.closing.request import DoneRequest
@@ -90,7 +90,6 @@ def close_issue(project: Project, actor: Actor, request: DoneRequest, progress: 
                     claims.delete_baselines(project, task.id)
                 if task.id in queue.claims:
                     claims.save_claim(project, queue.claims[task.id])
-                    guard_state.publish(project)
         raise
 
 

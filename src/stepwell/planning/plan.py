@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from stepwell.core import approvals, guard_state, tasks
+from stepwell.core import approvals, tasks
 from stepwell.core.queue import load_queue
 from stepwell.core.tasks import checked_title
 from stepwell.model.actor import Actor
@@ -60,7 +60,6 @@ def apply_plan(project: Project, actor: Actor, plan: Plan, *, dry_run: bool = Fa
         steps = draft.add_steps()
         if not dry_run:
             batch.write_all(project.layout, draft.texts)
-            guard_state.publish(project)
     if draft.changes and not dry_run:
         events.record(project.layout, actor, "transition", f"applied {plan.path}: {len(draft.changes)} records")
     return Applied(changes=draft.changes, notes=draft.notes, steps=steps)

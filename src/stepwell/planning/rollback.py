@@ -25,7 +25,8 @@ from stepwell.planning.phase_tags import BACKUPS
 from stepwell.store.layout import RECORDS
 from stepwell.store.project import Project
 from stepwell.store.records import batch, history, task_files
-from stepwell.store.state import events, hook_state
+from stepwell.store.state import closings, events, hook_state
+from stepwell.store.state.paths import rollback_plan
 from stepwell.system import clock, files, trees
 from stepwell.system.git import nul_list
 
@@ -104,20 +105,20 @@ def roll_back(
             _require_person(project, actor, phase, plan)
             confirm(plan)
             _require_clear(project, plan, resumed=False)
-            hook_state.write_json(_saved_plan(project), plan.as_dict())
+            hook_state.write_json(rollback_plan(project.layout), plan.as_dict())
         elif commit is None:
             _require_clear(project, plan, resumed=True)
         commit = commit or _commit(project, plan)
         _remove_tags(project, plan)
         with project.writing():
             for task_id in plan.tasks.keys() & load_queue(project).by_id.keys():
-                project.database.run("DELETE FROM closings WHERE task = ?", task_id)
+                closings.delete_of_task(project, task_id)
                 events.record(
                     project.layout, actor, "transition", f"reopened by a rollback to {plan.tag}", task=task_id
                 )
             approvals.forget(project, phase.ref)
         working_memory.record_position(project)
-        files.remove(_saved_plan(project))
+        files.remove(rollback_plan(project.layout))
     events.record(project.layout, actor, "transition", f"rolled back to {plan.tag}", commit=commit)
     return plan, commit
 
@@ -137,13 +138,9 @@ def describe(plan: Rollback) -> list[str]:
     return lines if plan.in_history else [*lines, rebased]
 
 
-def _saved_plan(project: Project) -> str:
-    return f"{project.layout.private}/rollback.json"
-
-
 def _interrupted(project: Project, phase: Phase) -> tuple[Rollback | None, str | None]:
     """A rollback that was begun here and not finished, and its commit if it got that far."""
-    saved = hook_state.read_json(_saved_plan(project))
+    saved = hook_state.read_json(rollback_plan(project.layout))
     if not saved:
         return None, None
     plan = Rollback(**saved)
@@ -244,7 +241,7 @@ def _commit(project: Project, plan: Rollback) -> str:
             _check_out(project, plan.head, {path: forward[path] for path in plan.files})
             batch.put_back(project.layout, plan.records)
             project.git.run("update-ref", "-d", plan.backup)
-            files.remove(_saved_plan(project))
+            files.remove(rollback_plan(project.layout))
         raise
 
 

@@ -25,7 +25,7 @@ def amend(project: Project, actor: Actor, title: str, kind: str, scope: str, sec
         "by": project.git.author(),
     }
     body = markdown.compose({name: sections.get(name, "") for name in spec_files.SECTIONS})
-    with project.writing():
+    with project.writing(touches_tasks=False):
         path, text = spec_files.new_amendment_text(project.layout, fields, body)
         files.write(project.layout.at(path), text)
     events.record(project.layout, actor, "decision", f"amended the spec ({kind}): {fields['title']}")

@@ -20,7 +20,7 @@ from stepwell.runner.prepare import take_up
 from stepwell.runner.worker import Interrupted, Worker, actor_of
 from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
-from stepwell.store.state import events
+from stepwell.store.state import events, paths, sessions
 from stepwell.system import files, process
 from stepwell.system.git import child_environment
 
@@ -128,7 +128,7 @@ def _converse(
         checkout=worker.layout.root,
         git_dirs=[layout.common_dir, layout.git_dir],
     )
-    brief, started, exit_code = f"{layout.private}/brief.md", time.monotonic(), None
+    brief, started, exit_code = paths.agent_brief(layout), time.monotonic(), None
     files.write(brief, compose_brief(project, task, attempt, config.halt_conditions), durable=False)
     files.write(log, "", durable=False)
     try:
@@ -156,7 +156,7 @@ def _converse(
 def _environment(worker: Worker, attempt: Attempt, request: Request) -> dict[str, str]:
     variables = variables_of(worker.worktrees.path(attempt.name))
     inherited = {key: value for key, value in child_environment(**variables).items() if key not in _SESSION_VARIABLES}
-    folders = (inherited.get("PATH", os.defpath), f"{worker.layout.shared}/bin", os.path.dirname(sys.executable))
+    folders = (inherited.get("PATH", os.defpath), paths.shims_folder(worker.layout), os.path.dirname(sys.executable))
     return {
         **worker.agent.variables,
         **inherited,
@@ -172,7 +172,7 @@ def _environment(worker: Worker, attempt: Attempt, request: Request) -> dict[str
 
 def _hooks_ran(project: Project) -> bool:
     """Only the session-start hook records a session."""
-    return bool(project.database.value("SELECT 1 FROM sessions WHERE worktree = ?", project.root))
+    return sessions.any_here(project)
 
 
 def _put_down(worker: Worker, project: Project, attempt: Attempt) -> None:

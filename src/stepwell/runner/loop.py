@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
-from stepwell.core.queue import load_queue, note_closing
+from stepwell.core.queue import load_queue
 from stepwell.hosts.headless.base import Agent
 from stepwell.model.errors import Refused
 from stepwell.model.queue import Queue
@@ -25,10 +25,11 @@ from stepwell.runner.report import Report, command_to_take_up, headline
 from stepwell.runner.run_branch import RunBranch
 from stepwell.runner.settings import Options
 from stepwell.runner.starting_point import set_out
-from stepwell.runner.worker import Worker, logs_folder
+from stepwell.runner.worker import Worker
 from stepwell.runner.worktrees import Worktrees, opened
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
+from stepwell.store.state import closings, parked, paths
 from stepwell.system import files
 
 Watch = Callable[[list[Job]], None]
@@ -39,7 +40,7 @@ _NOT_YET = "not-yet"  # a ready task waits for a free slot, or for a fresh look 
 
 
 def run(project: Project, options: Options, agent: Agent, watch: Watch) -> Report:
-    config, folder = project.config.run, f"{project.layout.shared}/run"
+    config, folder = project.config.run, paths.run_folder(project.layout)
     remote = config.remote if options.push else None
     run_branch = RunBranch(Worktrees(project.layout), options.branch, remote, f"{folder}/git.log")
     run_branch.require_free()
@@ -70,7 +71,7 @@ class _Loop:
 
     def work(self) -> Report:
         worker, reason = self.worker, None
-        workflow, log = partial(carry, worker), f"{worker.layout.shared}/run/engine.log"
+        workflow, log = partial(carry, worker), paths.engine_log(worker.layout)
         with _heartbeat(worker), self.engine.running(self.ledger.worker, worker.most_held, workflow, log):
             try:
                 while not (worker.stopping.is_set() or (reason := self._turn())):
@@ -162,17 +163,17 @@ class _Loop:
 
     def _note_endings(self, records: Project, queue: Queue) -> None:
         """Let this clone's `list` and `next` know what any worker has landed or parked."""
-        with records.writing():
+        with records.writing(touches_tasks=False):
             for job in self.jobs:
                 if job.state == "open" or job.id in self.ended:
                     continue
                 self.ended.add(job.id)
                 task = queue.by_id.get(job.id)
                 if task and job.state == "parked":
-                    records.database.put("parked", task=job.id, reason=headline(job.reason), branch=job.branch)
+                    parked.park(records, job.id, headline(job.reason), job.branch)
                 elif task and task.result:
                     closed_at = task_files.read_page(records.layout, task.path).closing.get("at")
-                    note_closing(records, task, self.worker.run_branch.branch, str(closed_at))
+                    closings.save(records, task, self.worker.run_branch.branch, str(closed_at))
 
     def _report(self, reason: str | None) -> Report:
         cause, run_branch, remote = self.worker.stopped_by, self.worker.run_branch, self.worker.config.run.remote
@@ -212,7 +213,7 @@ def _join(worker: Worker) -> Run:
 
 def _tidy_up(worker: Worker) -> None:
     worker.worktrees.sweep(attempts=False)
-    folder = logs_folder(worker.layout.shared)
+    folder = paths.run_logs(worker.layout)
     for name in files.names_in(folder)[:-_KEPT_LOGS]:
         files.remove(f"{folder}/{name}")
 

@@ -23,6 +23,7 @@ from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_fields import BINDING_KEYS
+from stepwell.store.state import closings
 from stepwell.system import files, trees
 from stepwell.system.git import Git
 from stepwell.system.nested import declared
@@ -102,7 +103,7 @@ def _was_closed_by_done(project: Project, task: Task) -> bool:
     if not (task.status == "done" and task.result):
         return False
     at = task_files.read_page(project.layout, task.path).closing.get("at")
-    return bool(project.database.value("SELECT 1 FROM closings WHERE task = ? AND at = ?", task.id, str(at)))
+    return closings.exists(project, task.id, str(at))
 
 
 def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> None:

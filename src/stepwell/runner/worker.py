@@ -20,7 +20,7 @@ from stepwell.runner.ledger import Ledger
 from stepwell.runner.run_branch import RunBranch
 from stepwell.runner.settings import Options
 from stepwell.store.project import Project
-from stepwell.store.state import hook_state
+from stepwell.store.state import hook_state, paths
 from stepwell.system import clock, process
 
 # An install writes these into the source. Other ignored files may hold secrets, so only `setup` hands them to an agent.
@@ -79,7 +79,7 @@ class Worker:
         return lambda _check, _elapsed: self.require(job) if job else None
 
     def new_log(self, name: str) -> str:
-        return f"{logs_folder(self.layout.shared)}/{clock.name_stamp()}-{name}.log"
+        return f"{paths.run_logs(self.layout)}/{clock.name_stamp()}-{name}.log"
 
     def set_up(self, job: str | None, project: Project) -> None:
         """Make one of the run's worktrees fit for checks and commits."""
@@ -150,7 +150,3 @@ def _require_portable(project: Project, checkout: str) -> None:
 def actor_of(job: str) -> Actor:
     """The run is held to an agent's rules: it cannot approve anything."""
     return Actor(owner=f"run-{job}", in_agent=True)
-
-
-def logs_folder(shared: str) -> str:
-    return f"{shared}/run/logs"

@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
+from stepwell.core.projects import open_project
 from stepwell.core.proof.scratch import worktree as scratch
 from stepwell.core.proof.scratch.place import delete_folder, support_of
 from stepwell.core.proof.scratch.unsaved import is_held, mark_as_copy, unsaved_in
 from stepwell.model.text import slug
 from stepwell.store.layout import RECORDS, Layout, is_under
-from stepwell.store.project import Project, open_project
+from stepwell.store.project import Project
+from stepwell.store.state import claims, closings, gates
 from stepwell.system import files
 from stepwell.system.git import Git
 
@@ -122,10 +124,10 @@ class Worktrees:
                 is_gone = scratch.remove_worktree(self.git, path, held=held)
             if is_gone and not keep and (held or is_held(self.git, branch)):
                 self.git.run("update-ref", "-d", ref)
-        with opened(self.root) as project, project.writing():
-            project.database.run("DELETE FROM closings WHERE branch = ?", branch)
-            for table in ("claims", "baselines", "gates"):
-                project.database.run(f"DELETE FROM {table} WHERE worktree = ?", path)
+        with opened(self.root) as project, project.writing(touches_tasks=False):
+            closings.delete_on_branch(project, branch)
+            claims.delete_in_worktree(project, path)
+            gates.delete_in_worktree(project, path)
 
     def sweep(self, *, attempts: bool) -> None:
         """Attempts are kept while their run can still be resumed."""

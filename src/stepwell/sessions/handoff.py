@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-
 from stepwell.core import task_folders, working_memory
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flow_recovery
@@ -15,7 +13,7 @@ from stepwell.sessions import run_notes
 from stepwell.store.project import Project
 from stepwell.store.records import journal
 from stepwell.store.records.journal import Handoff
-from stepwell.store.state import events
+from stepwell.store.state import closings, events, sessions
 from stepwell.store.state.state_md import write_state
 from stepwell.system import clock, files
 
@@ -28,7 +26,7 @@ def hand_off(
     """Text that is not given is carried over from STATE.md."""
     if any(len(text or "") > MAX_TEXT for text in (summary, next_action, notes)):
         raise WrongUsage(f"A handoff's texts may have {MAX_TEXT:,} characters each.", "Put the rest in a file.")
-    with project.writing():
+    with project.writing(touches_tasks=False):
         queue = load_queue(project)
         state, _ = working_memory.current_state(project, queue)
         status = project.git.status()
@@ -47,7 +45,7 @@ def hand_off(
         run_notes.keep(project, actor, handoff.name)
         journal.write_handoff(project.layout, handoff)
         write_state(project.layout, working_memory.with_git_facts(project, working_memory.state_from(handoff), status))
-        project.database.run("UPDATE sessions SET handed_off_at = ? WHERE id = ?", time.time(), actor.session)
+        sessions.save_handoff(project, actor.session)
     events.record(project.layout, actor, "handoff", handoff.path, task=queue.active.id if queue.active else None)
     if queue.active:
         task_folders.lay_out(project, queue.active)
@@ -59,8 +57,7 @@ def _tidy(text: str | None) -> str:
 
 
 def _default_summary(project: Project, queue: Queue, last_handoff: str) -> str:
-    closings = project.database.rows("SELECT task, at FROM closings ORDER BY at")
-    recent = (row["task"] for row in closings if clock.as_name(row["at"]) > last_handoff)
+    recent = (task_id for task_id, at in closings.times(project) if clock.as_name(at) > last_handoff)
     titles = [queue.by_id[each].title for each in recent if each in queue.by_id and not queue.by_id[each].is_open]
     parts = [
         f"Done: {some_of(titles, 10)}." if titles else "",

@@ -7,7 +7,7 @@ import time
 
 from stepwell.model.text import counted, some_of
 from stepwell.store.layout import LOCAL, is_under
-from stepwell.store.state import events, hook_state
+from stepwell.store.state import events, hook_state, paths, sessions
 from stepwell.system import clock
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ _ENTRIES_KEPT = 30  # more than those, so that none is forgotten and reported ag
 
 def note_end(project: Project, session: str, *, dirty: list[str], dirt_is_new: bool) -> None:
     """Write down what a session did since its last handoff. `dirty` are the uncommitted files that it leaves."""
-    with project.writing():
+    with project.writing(touches_tasks=False):
         entries = _read(project)
         entries.pop(session, None)
         entries[session] = _entry(project, session, "ended", dirty, dirt_is_new)
@@ -39,7 +39,7 @@ def take_reports(project: Project, actor: Actor) -> None:
     dead = [session for session in _dead_sessions(project, actor) if session not in known]
     if not (dead or actor.session in known or any(entry["text"] and not entry["told"] for entry in known.values())):
         return
-    with project.writing():
+    with project.writing(touches_tasks=False):
         entries = _read(project)
         entries.pop(actor.session or "", None)  # it is resumed, so it remembers
         for session in dead:
@@ -59,12 +59,7 @@ def reports_for(project: Project, actor: Actor, last_handoff: str) -> list[str]:
 
 def _dead_sessions(project: Project, actor: Actor) -> list[str]:
     """Sessions whose end no hook saw: the host's process is gone or, where none is known, they have long been idle."""
-    rows = project.database.rows(
-        "SELECT id, process, started_at FROM"
-        " (SELECT * FROM sessions WHERE worktree = ? AND id != ? ORDER BY started_at DESC LIMIT ?)"
-        " WHERE ended_at IS NULL",
-        *(project.root, actor.session, _SESSIONS_CONSIDERED),
-    )
+    rows = sessions.open_among_newest(project, _SESSIONS_CONSIDERED, other_than=actor.session)
     idle_since = time.time() - project.config.claims.lease_minutes * 60
     dead = []
     for row in reversed(rows):
@@ -92,7 +87,7 @@ def _last_heard(project: Project, session: str) -> float:
 
 def _entry(project: Project, session: str, ending: str, dirty: list[str], dirt_is_new: bool) -> Entry:
     at = _last_heard(project, session)
-    handed_off = project.database.value("SELECT handed_off_at FROM sessions WHERE id = ?", session)
+    handed_off = sessions.handed_off_at(project, session)
     deeds = _deeds(events.query(project, session=session, since=handed_off))
     if dirty and (deeds or dirt_is_new):
         deeds.append(f"left {counted(len(dirty), 'file')} uncommitted ({some_of(dirty, 3)})")
@@ -123,8 +118,8 @@ def _deeds(logged: list[LoggedEvent]) -> list[str]:
 
 
 def _read(project: Project) -> dict[str, Entry]:
-    return hook_state.read_json(f"{project.layout.private}/last-sessions.json") or {}
+    return hook_state.read_json(paths.last_sessions(project.layout)) or {}
 
 
 def _write(project: Project, entries: dict[str, Entry]) -> None:
-    hook_state.write_json(f"{project.layout.private}/last-sessions.json", dict(list(entries.items())[-_ENTRIES_KEPT:]))
+    hook_state.write_json(paths.last_sessions(project.layout), dict(list(entries.items())[-_ENTRIES_KEPT:]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from stepwell.sessions import run_notes
-from stepwell.store.state import claims, events
+from stepwell.store.state import claims, events, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,22 +15,16 @@ if TYPE_CHECKING:
 
 def open_session(project: Project, actor: Actor, *, host: str, source: str, process: str | None) -> None:
     """`process` names the host's process, which stays the same when a conversation is cleared."""
-    with project.writing():
-        project.database.run(
-            "INSERT INTO sessions (id, host, worktree, process, started_at) VALUES (?, ?, ?, ?, ?)"
-            " ON CONFLICT (id) DO UPDATE SET ended_at = NULL, end_reason = NULL, process = excluded.process",
-            *(actor.session, host, project.root, process, time.time()),
-        )
+    with project.writing(touches_tasks=False):
+        sessions.save_start(project, actor.session, host, process)
         if source == "clear":
             _inherit(project, actor, process)
     events.record(project.layout, actor, "session", f"started ({source})", host=host)
 
 
 def close_session(project: Project, actor: Actor, reason: str) -> None:
-    with project.writing():
-        project.database.run(
-            "UPDATE sessions SET ended_at = ?, end_reason = ? WHERE id = ?", time.time(), reason, actor.session
-        )
+    with project.writing(touches_tasks=False):
+        sessions.save_end(project, actor.session, reason)
     events.record(project.layout, actor, "session", f"ended ({reason})")
     events.fold(project)
     if actor.session:
@@ -38,16 +32,8 @@ def close_session(project: Project, actor: Actor, reason: str) -> None:
 
 
 def _inherit(project: Project, actor: Actor, process: str | None) -> None:
-    """A cleared conversation gets a new id, and keeps the claims of the one that it replaces.
-
-    That one began in this worktree, or has moved here and taken a task.
-    """
-    cleared = project.database.value(
-        "SELECT id FROM sessions WHERE (worktree = ? OR id IN (SELECT owner FROM claims WHERE worktree = ?))"
-        " AND id != ? AND (process = ? OR (? IS NULL AND end_reason = 'clear'))"
-        " ORDER BY coalesce(ended_at, started_at) DESC LIMIT 1",
-        *(project.root, project.root, actor.session, process, process),
-    )
+    """A cleared conversation gets a new id, and keeps the claims of the one that it replaces."""
+    cleared = sessions.cleared_into(project, actor.session, process)
     for claim in claims.all_claims(project).values():
         if claim.kind == "session" and claim.owner == cleared:
             claims.save_claim(project, claim.replace(owner=actor.owner, kind=actor.kind, claimed_at=time.time()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
-from stepwell.store.state import events, hook_state, run_folders
+from stepwell.store.state import events, hook_state, run_folders, sessions
 from stepwell.system import clock, files
 
 TYPE_CHECKING = False
@@ -23,13 +23,13 @@ def open_folder(project: Project, actor: Actor, session: str, host: str) -> None
 
 
 def update_facts(project: Project, actor: Actor, session: str) -> None:
-    rows = project.database.rows("SELECT host, started_at, ended_at FROM sessions WHERE id = ?", session)
-    if not (rows and os.path.isdir(project.layout.at(run_folders.folder_of(session)))):
+    stored = sessions.read(project, session)
+    if not (stored and os.path.isdir(project.layout.at(run_folders.folder_of(session)))):
         return
     logged = events.query(project, session=session)
-    commits, committed = _commits_since(project, rows[0]["started_at"])
+    commits, committed = _commits_since(project, stored["started_at"])
     edited = (path for each in logged if not each.details.get("failed") for path in each.details.get("paths", ()))
-    facts = _facts(project, actor, session, rows[0])
+    facts = _facts(project, actor, session, stored)
     worked_on = [each.task for each in logged if each.kind in ("claim", "tool") and each.task]
     facts["task"] = facts["task"] or (worked_on[-1] if worked_on else None)
     facts["files_changed"] = sorted(path for path in {*edited, *committed} if not is_under(path, RECORDS))[:_LISTED]
@@ -80,7 +80,4 @@ def _commits_since(project: Project, started: float) -> tuple[list[str], list[st
 
 def _newest_session(project: Project) -> str | None:
     """For hosts that tell their hooks the session's id, but not their shell."""
-    session: str | None = project.database.value(
-        "SELECT id FROM sessions WHERE worktree = ? AND ended_at IS NULL ORDER BY started_at DESC", project.root
-    )
-    return session
+    return sessions.newest_open(project)

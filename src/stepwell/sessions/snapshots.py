@@ -74,7 +74,7 @@ def compare(project: Project, snapshot: Snapshot) -> str:
 def restore(project: Project, actor: Actor, snapshot: Snapshot) -> Snapshot | None:
     """Bring back the two typed sections, and return the copy of what they replace. The git facts stay as recorded."""
     layout = project.layout
-    with project.writing():
+    with project.writing(touches_tasks=False):
         saved = read_state(layout, snapshot.path)
         if saved is None:
             raise Refused("no-such-snapshot", f"{snapshot.path} is gone.", "`stepwell snapshot list` shows the rest.")

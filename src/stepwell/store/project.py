@@ -4,23 +4,30 @@ from __future__ import annotations
 
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile, Refused
-from stepwell.store.layout import Layout, find_repository
+from stepwell.store.layout import Layout
 from stepwell.store.records.config import load_config
-from stepwell.store.state.database import LOSS, Database
+from stepwell.store.state import paths
+from stepwell.store.state.database import LOSS, Database, Transaction
 from stepwell.system.files import Lock, remove
 from stepwell.system.git import Git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from stepwell.model.queue import Queue
     from stepwell.store.state.commit_lock import CommitLock
 
 
 class Project:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, publish: Callable[[Project, Queue | None], None]) -> None:
+        """`publish` stores what the hooks look up. Its rules are in `core`, so `core.projects` makes projects."""
         self.layout = layout
+        self.publish = publish
+        self.guard_is_stale = False  # during a write
         self.root = layout.root
         self.git = Git(layout.root)
-        self.database = Database(layout.shared)
+        self.database = Database(paths.shared_folder(layout), lambda: Write(self, changes_guard=True))
         self.tree_facts: dict[tuple[str | None, ...], tuple[str, dict[str, str]]] = {}  # of the tree last read
         self._retry_marks: set[str] = set()
         self._commit_lock: CommitLock | None = None
@@ -35,14 +42,18 @@ class Project:
         if self.config_error:
             raise self.config_error
 
-    def writing(self) -> Transaction:
-        """Hold this while reading, deciding and writing. Writers wait for each other. It may be nested."""
+    def writing(self, *, touches_tasks: bool = True) -> Write:
+        """Hold this while reading, deciding and writing. Writers wait for each other. It may be nested.
+
+        The outermost republishes what the hooks look up. A write that touches no task's file may say so: it then
+        republishes only if it changed a claim, a flow or a gate.
+        """
         self.require_config()
-        return Transaction(self.database)
+        return Write(self, changes_guard=touches_tasks)
 
     def retry_mark(self, name: str) -> str:
         """The path of a file that tells a retry how far this command got. It stays until the result is reported."""
-        path = f"{self.layout.private}/{name}"
+        path = paths.retry_mark(self.layout, name)
         self._retry_marks.add(path)
         return path
 
@@ -66,35 +77,31 @@ class Project:
         return self._commit_lock
 
 
-class Transaction:
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        self.outermost = not database.in_transaction
-        # SQLite's own waiting polls, and can starve a writer; this lock queues them.
-        self.lock = Lock(f"{database.folder}/write.lock")
+class Write(Transaction):
+    """A transaction whose last step is to republish. It still holds the lock then, so no older view can win."""
 
-    def __enter__(self) -> None:
-        if self.outermost:
-            self.lock.__enter__()
-            try:
-                self.database.run("BEGIN IMMEDIATE")
-            except BaseException:
-                self.lock.__exit__()
-                raise
+    def __init__(self, project: Project, *, changes_guard: bool) -> None:
+        super().__init__(project.database)
+        self._project = project
+        self.queue: Queue | None = None  # the outermost may leave the queue as it now stands, to save loading it
+        project.guard_is_stale = changes_guard or (project.guard_is_stale and not self.outermost)
 
-    def __exit__(self, failure: type[BaseException] | None, *_error: object) -> None:
-        if self.outermost:
-            try:
-                if self.database.in_transaction:
-                    self.database.run("ROLLBACK" if failure else "COMMIT")
-            finally:
-                self.lock.__exit__()
+    def commit(self) -> None:
+        project = self._project
+        if not project.guard_is_stale:
+            return super().commit()
+        try:
+            project.publish(project, self.queue)
+            super().commit()
+        except Exception:
+            self.roll_back()
+            self._take_back()
+            raise
 
-
-def open_project(start: str) -> Project:
-    layout = find_repository(start)
-    if layout is None:
-        raise Refused("no-repository", "This folder is not in a git repository.", "`stepwell init` sets one up.")
-    if not layout.is_initialised:
-        raise Refused("not-initialised", f"Stepwell is not set up in {layout.root}.", "Run `stepwell init`.")
-    return Project(layout)
+    def _take_back(self) -> None:
+        """The hooks must not go by a write that failed at its very end."""
+        try:
+            self.begin()  # not a new `Transaction`: the lock is held already
+            self._project.publish(self._project, None)
+        except (Refused, OSError):
+            pass  # the first failure is reported, and the next write or session start publishes

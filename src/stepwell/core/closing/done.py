@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import approvals, claiming, commits, guard_state, working_memory
+from stepwell.core import approvals, claiming, commits, working_memory
 from stepwell.core.checks import Progress, silent
 from stepwell.core.closing import conditions
 from stepwell.core.closing.operation import close
@@ -11,7 +11,7 @@ from stepwell.core.closing.task import DoneClosing, is_committed
 from stepwell.core.commits import Commit
 from stepwell.core.content import read_content
 from stepwell.core.proof.regression import changed_tests
-from stepwell.core.queue import load_queue, note_closing
+from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
@@ -22,7 +22,7 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
-from stepwell.store.state import claims, events
+from stepwell.store.state import claims, closings, events
 
 
 class Closed(Record):
@@ -79,7 +79,6 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
         flows.require_last_stage(project, task)
         # This attempt asks its own questions; those of an earlier one may no longer apply.
         approvals.forget(project, task.id, only_waiting=True)
-        guard_state.publish(project)
         return task, claims.read_baseline(project, task.id) if task is queue.active else None
 
 
@@ -101,5 +100,4 @@ def _let_go(project: Project, task: Task) -> None:
         flows.end(project, task.id, "completed")
         approvals.forget(project, task.id)
         if branch and closed_at:
-            note_closing(project, task, branch, str(closed_at))
-        guard_state.publish(project)
+            closings.save(project, task, branch, str(closed_at))

@@ -111,7 +111,7 @@ class Proof:
         """Add the proof to the issue's Resolution, after whatever is written there."""
         if not self.record:
             return
-        with self.project.writing():
+        with self.project.writing(touches_tasks=False):
             page = task_files.read_page(self.project.layout, self.task.path)
             body = files.normalised(page.body)
             fix = [path for path in changed if not self._is_test(path)]

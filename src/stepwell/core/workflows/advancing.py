@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from stepwell.core import approvals, checks, claiming, guard_state, subjects
+from stepwell.core import approvals, checks, claiming, subjects
 from stepwell.core.changed_checks import changed_checks_gate
 from stepwell.core.checks import Progress, silent
 from stepwell.core.content import has_commits, read_content, split_changes
@@ -64,7 +64,6 @@ def advance(project: Project, actor: Actor, stage: str | None = None, progress: 
             moved = moved.replace(work=read_content(project).work)
         flow_runs.save_flow(project, moved)
         flows.settle(project, actor, task, with_work=False)
-        guard_state.publish(project)
     summary = f"stage {flow.stage.name} -> {moved.stage.name}"
     events.record(project.layout, actor, "transition", summary, task=task.id, workflow=moved.workflow.name)
     return moved
@@ -73,7 +72,6 @@ def advance(project: Project, actor: Actor, stage: str | None = None, progress: 
 def require_settled(project: Project, actor: Actor, task: Task) -> None:
     """Refuses while an approval is owed, or while files have changed that the stage may not write."""
     if owed := flows.settle(project, actor, task):
-        guard_state.publish(project)
         approvals.require(project, actor, owed)
     flow = flow_runs.read_flow(project, task.id)
     if flow is None or flow.stage.writes is None or (work := read_content(project).work) == flow.work:

@@ -61,7 +61,6 @@ def require_current(project: Project, actor: Actor, gate: Gate) -> None:
             approvals.ask(project, actor, again)
         elif task:
             flows.settle(project, actor, task)
-        guard_state.publish(project)
     asked = any(each.target == gate.target for each in approvals.waiting(project))
     message = f"{subjects.name_of(gate.covers, gate.target)} has changed since this was asked, so nothing was approved."
     hint = (
@@ -83,8 +82,6 @@ def approve(project: Project, actor: Actor, gate: Gate, *, route: str) -> Answer
         flows.settle(project, actor, task)
     except Refused as refusal:
         return Answered(gate=gate, held_up=str(refusal))
-    finally:
-        guard_state.publish(project)
     return Answered(gate=gate)
 
 
@@ -135,9 +132,7 @@ def _record(project: Project, actor: Actor, gate: Gate, route: str, rejection: s
         # A person takes time to answer, and the agent may have asked something else meanwhile.
         if gate not in approvals.gates_of(project, gate.target):
             raise Refused("gate-gone", "That question no longer stands.", "`stepwell next` says what waits now.")
-        gate = approvals.answer(project, actor, gate, route=route, rejection=rejection)
-        guard_state.publish(project)
-    return gate
+        return approvals.answer(project, actor, gate, route=route, rejection=rejection)
 
 
 def _was_rejected_otherwise(project: Project, task_id: str, place: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import approvals, claiming, guard_state, tasks
+from stepwell.core import approvals, claiming, tasks
 from stepwell.core.content import read_content
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
@@ -63,7 +63,6 @@ def start_flow(
         flow = flows.begin(project, actor, task, name, work, stage)
         if task.workflow != name:
             task = task_files.update(project.layout, task, {"workflow": name})
-        guard_state.publish(project)
     return task, flow
 
 
@@ -76,7 +75,6 @@ def abandon(project: Project, actor: Actor) -> tuple[Task, Flow]:
         flows.end(project, task.id, "abandoned")
         if task.workflow:
             task = task_files.update(project.layout, task, {"workflow": None})
-        guard_state.publish(project)
     events.record(project.layout, actor, "transition", f"abandoned workflow {flow.workflow.name}", task=task.id)
     return task, flow
 
@@ -87,7 +85,6 @@ def take_part(project: Project, actor: Actor, *, take_over: bool) -> None:
         with project.writing():
             task, _ = active_flow(project)
             claiming.hold(project, actor, load_queue(project), task, take_over=take_over)
-            guard_state.publish(project)
 
 
 def _require_release(project: Project, actor: Actor, task: Task, kind: str, workflow: str, question: str) -> None:

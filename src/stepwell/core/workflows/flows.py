@@ -114,7 +114,7 @@ def owed_gate(project: Project, flow: Flow, ref: str, *, with_work: bool = True)
 
 def settle(project: Project, actor: Actor, task: Task, *, with_work: bool = True) -> Gate | None:
     """Take in approvals that were given again, and ask for the next that is owed, which is returned."""
-    with project.writing():
+    with project.writing(touches_tasks=False):
         while flow := flow_runs.read_flow(project, task.id):
             owed = owed_gate(project, flow, task.ref, with_work=with_work)
             known = {gate.kind: gate for gate in approvals.gates_of(project, task.id) if not gate.move}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from stepwell.core import guard_state, working_memory
+from stepwell.core import working_memory
 from stepwell.core.queue import load_queue
 from stepwell.exchange.apply import place_records
 from stepwell.exchange.apply.draft import Draft, Report
@@ -43,7 +43,6 @@ def import_records(project: Project, actor: Actor, sources_data: list[SourceData
             return report
         imported_events.insert(project, unlogged)
         batch.write_all(project.layout, draft.texts)
-        guard_state.publish(project)  # even with nothing new: the import before may have been killed just here
     if draft.texts:
         summary = (
             f"imported {counted(len(report.tasks), 'task')} from {some_of([each.path for each in sources_data], 3)}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.model.config import Check, Config
 from stepwell.store.layout import CONFIG
-from stepwell.store.state import hook_state
+from stepwell.store.state import hook_state, paths
 from stepwell.system import files
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def load_config(layout: Layout) -> Config:
     text = files.read_text(layout.at(CONFIG), CONFIG)
-    cache = f"{layout.private}/config.json"
+    cache = paths.config_cache(layout)
     cached = hook_state.read_json(cache)
     if cached and cached.get("text") == text:
         return config_of(cached["values"])

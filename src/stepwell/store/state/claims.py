@@ -68,3 +68,14 @@ def _last_started(project: Project) -> str:
 
 def delete_baselines(project: Project, task_id: str) -> None:
     project.database.run("DELETE FROM baselines WHERE task = ?", task_id)
+
+
+def started_at(project: Project, task_id: str) -> float | None:
+    at: float | None = project.database.value("SELECT started_at FROM claims WHERE task = ?", task_id)
+    return at
+
+
+def delete_in_worktree(project: Project, worktree: str) -> None:
+    """Its claims and its baselines."""
+    project.database.run("DELETE FROM claims WHERE worktree = ?", worktree)
+    project.database.run("DELETE FROM baselines WHERE worktree = ?", worktree)

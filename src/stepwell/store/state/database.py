@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 
 from stepwell.model.errors import Refused
 from stepwell.system import clock, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
-    from typing import Any
-else:
-    import _sqlite3 as sqlite3  # `sqlite3` is this module plus date adapters, which import `datetime`
+    from collections.abc import Callable
+    from typing import Any, Self
 
 # Version n is reached by running every `schema/n-*.sql`. A released version's files never change.
 VERSION = 1
 _SCHEMA = os.path.join(os.path.dirname(__file__), "schema")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _WAIT_SECONDS = 120
+_GUARD_TABLES = {"claims", "flows", "gates"}  # what the hooks look up is worked out from these
 LOSS = "Claims, stages, approvals, evidence and the log were lost, but no committed work."
 
 
 class Database:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, guard_write: Callable[[], Transaction] | None = None) -> None:
+        """Every change to a claim, flow or gate is made inside `guard_write()`."""
         self.folder = folder
+        self._guard_write = guard_write
         self.path = f"{folder}/stepwell.db"
         self.was_damaged = False  # found so by this process
         self._connection: sqlite3.Connection | None = None
@@ -40,10 +42,10 @@ class Database:
         return rows[0][0] if rows else None
 
     def run(self, sql: str, *values: object) -> None:
-        self._execute(sql, values)
+        self._change(sql, values)
 
     def run_many(self, sql: str, rows: list[list[Any]]) -> None:
-        self._execute(sql, rows)
+        self._change(sql, rows)
 
     def put(self, table: str, **columns: object) -> None:
         marks = ", ".join("?" * len(columns))
@@ -53,6 +55,13 @@ class Database:
     def in_transaction(self) -> bool:
         return bool(self._connection and self._connection.in_transaction)
 
+    def open(self) -> list[str]:
+        """Open it now, which migrates it. Returns the backups that this made."""
+        before = files.names_in(self.folder)
+        self.value("PRAGMA user_version")
+        new = (name for name in files.names_in(self.folder) if name not in before)
+        return [f"{self.folder}/{name}" for name in new if ".version-" in name]
+
     def damaged_copies(self) -> list[str]:
         paths = (f"{self.folder}/{name}" for name in files.names_in(self.folder))
         return [path for path in paths if path.startswith(f"{self.path}.damaged-")]
@@ -61,6 +70,13 @@ class Database:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+    def _change(self, sql: str, values: tuple[Any, ...] | list[Any]) -> None:
+        if self._guard_write and _GUARD_TABLES.intersection(sql.split()):
+            with self._guard_write():
+                self._execute(sql, values)
+        else:
+            self._execute(sql, values)
 
     def _execute(
         self, sql: str, values: tuple[Any, ...] | list[Any], retry: bool = True
@@ -124,3 +140,46 @@ class Database:
                 files.remove(f"{self.path}-wal")
                 files.remove(f"{self.path}-shm")
                 os.replace(self.path, f"{self.path}.damaged-{clock.name_stamp()}")
+
+
+class Transaction:
+    """Writers wait for each other. It may be nested; only the outermost commits."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.outermost = not database.in_transaction
+        # SQLite's own waiting polls, and can starve a writer; this lock queues them.
+        self._lock = files.Lock(f"{database.folder}/write.lock")
+
+    def __enter__(self) -> Self:
+        if self.outermost:
+            self._lock.__enter__()
+            try:
+                self.begin()
+            except BaseException:
+                self._lock.__exit__()
+                raise
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_error: object) -> None:
+        if not self.outermost:
+            return
+        try:
+            if not failure:
+                self.commit()
+        finally:
+            try:
+                self.roll_back()
+            finally:
+                self._lock.__exit__()
+
+    def begin(self) -> None:
+        self.database.run("BEGIN IMMEDIATE")
+
+    def commit(self) -> None:
+        if self.database.in_transaction:
+            self.database.run("COMMIT")
+
+    def roll_back(self) -> None:
+        if self.database.in_transaction:
+            self.database.run("ROLLBACK")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from stepwell.model.errors import Refused
     from stepwell.store.layout import Layout
     from stepwell.store.project import Project
+    from stepwell.store.state.database import Database
 
 IMPORTED_EVENT = "imported"  # the kind of another tool's events
 SPOOL = "events.spool"
@@ -57,15 +58,15 @@ def record(
         return  # a full disk must not undo the work that is being logged
     if size > SPOOL_BYTES and kind == "tool":
         from stepwell.model.errors import Refused
-        from stepwell.store.project import Project
+        from stepwell.store.state.database import Database
 
-        project = Project(layout)
+        database = Database(layout.shared)
         try:
-            fold(project)
+            _fold(database)
         except (Refused, OSError):
             pass  # the spool keeps the events, and `stepwell log` names the fault
         finally:
-            project.database.close()
+            database.close()
 
 
 def record_refusal(layout: Layout, actor: Actor, refusal: Refused, *, command: str) -> None:
@@ -79,9 +80,13 @@ def record_refusal(layout: Layout, actor: Actor, refusal: Refused, *, command: s
 
 
 def fold(project: Project) -> None:
-    from stepwell.store.project import Transaction
+    _fold(project.database)
 
-    folder, database = project.layout.shared, project.database
+
+def _fold(database: Database) -> None:
+    from stepwell.store.state.database import Transaction
+
+    folder = database.folder
     if not _spools(folder):
         return
     # An outer transaction could still be rolled back, so inside one the files stay for a later fold.

@@ -30,3 +30,14 @@ def latest_here(project: Project, command: str) -> Evidence | None:
         f"{_SELECT} WHERE worktree = ? AND command = ? ORDER BY id DESC LIMIT 1", project.root, command
     )
     return Evidence(**rows[0]) if rows else None
+
+
+def all_for(project: Project, command: str, work: str) -> list[Evidence]:
+    """Every run of a command on this content, oldest first."""
+    rows = project.database.rows(f"{_SELECT} WHERE command = ? AND work = ? ORDER BY id", command, work)
+    return [Evidence(**row) for row in rows]
+
+
+def was_checked_here(project: Project, work: str) -> bool:
+    query = "SELECT 1 FROM evidence WHERE work = ? AND worktree = ? LIMIT 1"
+    return bool(project.database.value(query, work, project.root))
