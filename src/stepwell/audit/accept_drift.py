@@ -1,4 +1,4 @@
-"""`drift --accept`: take the world as it now is for the record."""
+"""`drift --accept`: update Stepwell's records to match the repository as it is now."""
 
 from __future__ import annotations
 

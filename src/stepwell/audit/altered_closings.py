@@ -1,4 +1,4 @@
-"""A `verified` closing whose commit holds other content than was checked, where no move to a new base explains it.
+"""Finds tasks marked `verified` whose commit differs from what was checked, unless a rebase explains it.
 
 The commit alone looks the same after a rebase. Only the clone in which it was made can tell, by its reflog.
 """

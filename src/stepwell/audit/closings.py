@@ -1,4 +1,4 @@
-"""Judging one closing without history: by what it holds, and by the evidence that this clone has."""
+"""Checks the `closed` record of one task or phase against this clone's check results, without git history."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Triage: apply the sure edits to documents, and say what each needs next."""
+"""`stepwell triage`: apply the automatic fixes to documents, and say what each needs next."""
 
 from __future__ import annotations
 

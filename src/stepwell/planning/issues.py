@@ -1,4 +1,4 @@
-"""Opening and closing issues. The cost follows the severity: a journal line, or a task with a regression test."""
+"""Opening and closing issues. By severity, one is a line in the journal or a task that needs a regression test."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The committed record that a session leaves for the next one."""
+"""The handoff: a committed summary that one agent session leaves for the next."""
 
 from __future__ import annotations
 

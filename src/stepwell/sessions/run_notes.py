@@ -1,4 +1,4 @@
-"""A session's run folder: opened at its start, kept current, and copied into its handoff."""
+"""A session's folder of notes: created at its start, kept current, and copied into its handoff."""
 
 from __future__ import annotations
 
