@@ -84,7 +84,7 @@ def test_the_command_that_finds_the_database_damaged_says_so(repo):
 def test_another_version_of_stepwell_parses_again(repo, tmp_path, monkeypatch):
     write_task(repo, "a")
     warm(repo)
-    monkeypatch.setattr(file_cache, "_READERS", (*file_cache._READERS, "store/journal"))
+    monkeypatch.setattr(file_cache, "_READERS", (*file_cache._READERS, "store/records/journal"))
     assert parses(repo) == 1
 
 
