@@ -43,6 +43,13 @@ class TasksConfig(Record):
     keep_all: bool = False  # `done` keeps all six files of the task's folder, not only those written in
 
 
+class ProofConfig(Record):
+    enabled: bool = True  # false turns off the extra test runs that proof needs
+    seconds: float = 600  # the most that the extra runs of one closing may take
+    # the kinds of flag for which an agent needs a person's approval; `init --strict` writes all but `flaky`
+    require: list[Literal["unproven", "expectation-changed", "flaky", "unreviewed", "tests-unknown"]] = []
+
+
 class PhasesConfig(Record):
     tag_format: str = "phase-{n}-{name}-closed"  # the tag of a closed phase
 
@@ -95,6 +102,7 @@ class Config(Record):
     commit: CommitConfig = CommitConfig()
     claims: ClaimsConfig = ClaimsConfig()
     tasks: TasksConfig = TasksConfig()
+    proof: ProofConfig = ProofConfig()
     phases: PhasesConfig = PhasesConfig()
     issues: IssuesConfig = IssuesConfig()
     snapshots: SnapshotsConfig = SnapshotsConfig()

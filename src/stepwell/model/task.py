@@ -25,6 +25,10 @@ class Task(Record):
     command: str | None = None
     model: str | None = None
     restart: bool = False
+    type: str | None = None
+    acceptance_commands: list[str] = []
+    tags: list[str] = []
+    link: str | None = None
     created: str = ""
     reason: str | None = None  # why it is blocked or dropped
     result: str | None = None  # `closed.result`; None without a closing

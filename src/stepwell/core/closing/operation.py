@@ -20,21 +20,13 @@ from stepwell.model.config import Check
 from stepwell.model.errors import Refused
 from stepwell.model.evidence import Evidence
 from stepwell.model.gate import Gate
-from stepwell.model.record import Record
+from stepwell.model.proof import Flag
 from stepwell.store.project import Project
 from stepwell.store.records.batch import Texts
 from stepwell.store.state import provisional
 from stepwell.system import clock
 from stepwell.system.git import GitFailed
 from stepwell.system.git_commit import TreeRefused
-
-
-class Flag(Record):
-    """Something doubtful. It does not stop the closing, and is kept in its record for a person."""
-
-    kind: str
-    detail: str
-
 
 Verdict = Refused | Gate | list[Flag] | None
 """A condition refuses, asks for a person's approval, flags, or passes."""

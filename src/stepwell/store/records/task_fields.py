@@ -101,6 +101,24 @@ def _result(page: Page, field: Field) -> str | None:
     return result_of(page.fields.get(field.key))
 
 
+def _text_if_so(page: Page, field: Field) -> str | None:
+    """Any other shape is kept and ignored."""
+    value = page.fields.get(field.key)
+    return value.strip() or None if isinstance(value, str) else None
+
+
+def _texts_if_so(page: Page, field: Field) -> list[str] | None:
+    value = page.fields.get(field.key)
+    return value if isinstance(value, list) and all(isinstance(item, str) for item in value) else None
+
+
+def _appended(page: Page, field: Field, given: list[str]) -> list[str]:
+    present = _texts_if_so(page, field)
+    if present is None and page.fields.get(field.key) is not None:
+        raise page.error(field.key, f"`{field.key}` is not a list of texts, so nothing can be added to it")
+    return list(dict.fromkeys([*(present or ()), *given]))
+
+
 # In the order of `--help` and of the reference.
 _TABLE = (
     Field(
@@ -195,6 +213,31 @@ _TABLE = (
         option=Option(flag="--workflow", metavar="W", help="The workflow that it follows."),
         in_plans=True,
         binds_agents=True,
+    ),
+    Field(
+        key="type",
+        meaning="The type of the commit that closes it",
+        read=_text_if_so,
+        option=Option(flag="--type", metavar="T", help="The type of its commit."),
+    ),
+    Field(
+        key="acceptance_commands",
+        meaning="Its own checks",
+        read=_texts_if_so,
+        option=Option(flag="--check", metavar="CMD", help="A check of its own. Repeatable.", repeatable=True),
+        on_edit=_appended,
+    ),
+    Field(
+        key="tags",
+        meaning="Words to find it by",
+        read=_texts_if_so,
+        option=Option(flag="--tag", metavar="T", help="A word to find it by. Repeatable.", repeatable=True),
+    ),
+    Field(
+        key="link",
+        meaning="Where it is discussed",
+        read=_text_if_so,
+        option=Option(flag="--link", metavar="URL", help="Where it is discussed."),
     ),
     Field(key="severity", meaning="Makes it an issue", read=_word, binds_agents=True),
     Field(key="reason", meaning="Why it is blocked or dropped", read=_text, export_as_read=True),

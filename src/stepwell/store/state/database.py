@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
 # Version n is reached by running every `schema/n-*.sql`. A released version's files never change.
-VERSION = 1
+VERSION = 2
 _SCHEMA = os.path.join(os.path.dirname(__file__), "schema")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _WAIT_SECONDS = 120
