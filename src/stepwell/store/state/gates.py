@@ -44,3 +44,10 @@ def delete_waiting_elsewhere(project: Project, target: str, *, but_in: str) -> N
 
 def delete_in_worktree(project: Project, worktree: str) -> None:
     project.database.run("DELETE FROM gates WHERE worktree = ?", worktree)
+
+
+def waiting_anywhere(project: Project) -> list[tuple[str, Gate]]:
+    """Each waiting gate of the clone with its worktree, oldest first."""
+    columns = ", ".join(Gate.field_names)
+    rows = project.database.rows(f"SELECT worktree, {columns} FROM gates WHERE verdict = 'waiting' ORDER BY rowid")
+    return [(row.pop("worktree"), Gate(**row)) for row in rows]
