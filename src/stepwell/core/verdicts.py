@@ -1,0 +1,65 @@
+"""Recording a review's verdict, and finding the one that holds for a task's change as it is now."""
+
+from __future__ import annotations
+
+from stepwell.core import notes, task_patch
+from stepwell.core.content import Content
+from stepwell.model.actor import Actor
+from stepwell.model.claim import Baseline
+from stepwell.model.errors import WrongUsage
+from stepwell.model.note import AGENT, PERSON
+from stepwell.model.text import clip
+from stepwell.model.verdict import Verdict
+from stepwell.store.project import Project
+from stepwell.store.state import claims, events, verdicts
+from stepwell.system import clock
+
+
+def record(
+    project: Project, actor: Actor, task_id: str, verdict: str, text: str, *, patch: str, base: str = "", work: str = ""
+) -> Verdict:
+    """`actor` is the reviewer."""
+    if not text.strip():
+        raise WrongUsage("The notes are empty.", "Say what was looked at and what was found.")
+    with project.writing(touches_tasks=False):
+        held = claims.all_claims(project).get(task_id)
+        made = Verdict(
+            task=task_id,
+            verdict=verdict,
+            notes=clip(text.strip(), notes.MAX_CHARACTERS),
+            patch=patch,
+            base=base,
+            work=work,
+            writer=AGENT if actor.in_agent else PERSON,
+            by=actor.owner,
+            session=actor.session,
+            by_author=bool(held and held.owner in (actor.owner, actor.session)),
+            at=clock.stamp(precise=True),
+        )
+        verdicts.save(project, made)
+    events.record(project.layout, actor, "verdict", f"review: {verdict}", task=task_id)
+    return made
+
+
+def latest(project: Project, task_id: str) -> Verdict | None:
+    """Whatever it was about."""
+    return next(reversed(verdicts.of_task(project, task_id)), None)
+
+
+def for_patch(project: Project, task_id: str, patch: str) -> Verdict | None:
+    """The last word on this very change."""
+    return next((each for each in reversed(verdicts.of_task(project, task_id)) if each.patch == patch), None)
+
+
+def for_worktree(project: Project, task_id: str, baseline: Baseline, content: Content) -> Verdict | None:
+    """The last word on the change in this worktree: given on this content, or on the same patch before a rebase."""
+    patch = None
+    for each in reversed(verdicts.of_task(project, task_id)):
+        if each.work == content.work:
+            return each
+        # On one base the content decides, since a patch's id does not tell where in a file its lines are.
+        if not (each.work and each.base == baseline.head):
+            patch = patch or task_patch.in_worktree(project, baseline, content)
+            if each.patch == patch:
+                return each
+    return None

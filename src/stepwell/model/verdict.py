@@ -1,0 +1,30 @@
+"""What a reviewer made of a task's change."""
+
+from __future__ import annotations
+
+from stepwell.model.record import Record
+
+APPROVE, CHANGES = VERDICTS = ("approve", "changes")
+
+
+class Verdict(Record):
+    task: str
+    verdict: str
+    notes: str
+    patch: str  # the change that was judged, as `core.task_patch` names it
+    base: str = ""  # the commit that the change was on, and
+    work: str = ""  # the work hash with it, where they are known
+    writer: str  # person or agent
+    by: str  # the owner who recorded it
+    session: str | None = None
+    by_author: bool = False  # recorded by whoever did the work, or in their session
+    at: str
+
+    @property
+    def approves(self) -> bool:
+        return self.verdict == APPROVE
+
+    def as_record(self) -> dict[str, object]:
+        """As it is kept in a closed task."""
+        keys = ("verdict", "writer", "by", "by_author", "at", "notes")
+        return {key: getattr(self, key) for key in keys}
