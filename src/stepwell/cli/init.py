@@ -17,12 +17,18 @@ from stepwell.install.init import InitReport, InitRequest, init
 from stepwell.model.config import Check
 from stepwell.model.errors import WrongUsage
 from stepwell.model.text import some_of
+from stepwell.skills.catalogue import PACKS
 from stepwell.store.layout import CONFIG
 
 
 @command(
     "init",
-    examples=("init", 'init --check test="pytest -q" --check lint="ruff check ."', "init --host codex --host gemini"),
+    examples=(
+        "init",
+        'init --check test="pytest -q" --check lint="ruff check ."',
+        "init --host codex --host gemini",
+        "init --skills core --skills verbs --strict",
+    ),
 )
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False))
 @click.option(
@@ -35,6 +41,14 @@ from stepwell.store.layout import CONFIG
 @click.option(
     "--check", "checks", multiple=True, metavar="NAME=CMD", help="A check, in place of those detected. Repeatable."
 )
+@click.option(
+    "--skills",
+    "packs",
+    multiple=True,
+    type=click.Choice([*PACKS, "none"], case_sensitive=False),
+    help="Install only this pack of skills. Repeatable. The default is all; `none` keeps only /approve.",
+)
+@click.option("--strict", is_flag=True, help="An agent needs your approval to close a task with any flag but `flaky`.")
 @click.option("--dry-run", is_flag=True, help="Show what would be written.")
 @click.option("--no-commit", is_flag=True, help="Leave the files uncommitted.")
 @click.option("--local", is_flag=True, help="Change no tracked file: use Stepwell in this clone alone.")
@@ -43,6 +57,8 @@ def set_up(
     folder: str,
     hosts: tuple[str, ...],
     checks: tuple[str, ...],
+    packs: tuple[str, ...],
+    strict: bool,
     dry_run: bool,
     no_commit: bool,
     local: bool,
@@ -55,6 +71,8 @@ def set_up(
         dry_run=dry_run,
         commit=not no_commit,
         local=local,
+        packs=_packs(packs),
+        strict=strict,
     )
     report = init(request, find_actor(folder), call.progress)
     report = report.replace(advice=[*report.advice, *offers(report.root)])
@@ -66,6 +84,8 @@ def set_up(
         "removed": report.removed,
         "git_config": report.git_config,
         "checks": {check.name: check.command for check in report.checks},
+        "packs": report.packs,
+        "allowed": report.allowed,
         "evidence": [as_json(result) for result in report.evidence],
         "commit": report.commit and report.commit.hash,
         "tag": report.tag,
@@ -82,6 +102,12 @@ def _check(text: str) -> Check:
     return Check(name=name, command=shell_command)
 
 
+def _packs(words: tuple[str, ...]) -> list[str] | None:
+    if "none" in words and set(words) != {"none"}:
+        raise WrongUsage("`--skills none` contradicts the packs beside it.", "Give either `none` or the packs to keep.")
+    return [word for word in words if word != "none"] if words else None
+
+
 def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
     warnings = [f"Warning: {warning}" for warning in report.warnings]
     if not (report.changes or report.removed or report.git_config or report.commit):
@@ -92,6 +118,7 @@ def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
             "Would write:",
             *describe_files(report.changes),
             f"Would remove {some_of(report.removed, 3)}." if report.removed else None,
+            *_describe_choices(report),
             *(f"Would set {key} to {value}." for key, value in report.git_config.items()),
             *(f"Would run {check.name}: {check.command}" for check in report.checks),
             *warnings,
@@ -103,6 +130,7 @@ def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
         f"Wrote{place}:" if report.changes else None,
         *describe_files(report.changes),
         f"Removed {some_of(report.removed, 3)}." if report.removed else None,
+        *_describe_choices(report),
         *describe_git_config(report.git_config),
         *map(describe_result, report.evidence),
         None if report.checks else f"No test command was found: tasks close as unverified until {CONFIG} has one.",
@@ -112,6 +140,18 @@ def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
         *report.advice,
         "Next: open your agent here and type `p: your first task`, then `x`.",
     )
+
+
+def _describe_choices(report: InitReport) -> list[str]:
+    said = []
+    if report.removed or any(change.path == CONFIG or change.purpose == "skills" for change in report.changes):
+        packs = ", ".join(f"{pack} ({PACKS[pack]})" for pack in report.packs) or "none"
+        left_out = ", ".join(pack for pack in PACKS if pack not in report.packs)
+        rest = f" Left out: {left_out}." if left_out else ""
+        said.append(f"Skill packs: {packs}.{rest} `stepwell init --skills PACK` chooses among them.")
+    if report.allowed:
+        said.append(f"Claude Code needs no prompt for these `stepwell` commands: {', '.join(report.allowed)}.")
+    return said
 
 
 def describe_files(changes: list[Change]) -> list[str]:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 from importlib import resources
 
-import tomlkit
-
 from stepwell.core import checks
 from stepwell.core.checks import Progress
 from stepwell.core.commits import Commit
@@ -14,6 +12,7 @@ from stepwell.core.projects import project_at
 from stepwell.hosts.table import HOSTS
 from stepwell.install import changes, statusline
 from stepwell.install.changes import Change, Plan
+from stepwell.install.choices import with_choices
 from stepwell.install.detect import detect_checks, editing_checks
 from stepwell.install.forwarders import restore_lfs_hooks
 from stepwell.install.git_hook import plan_git_hook
@@ -26,6 +25,7 @@ from stepwell.install.wiring import (
     hazards,
     plan_excludes,
     plan_hosts,
+    plan_permissions,
     plan_records_ignore,
     refuse_if_sparse,
     refuse_if_tracked,
@@ -38,6 +38,7 @@ from stepwell.model.errors import Refused
 from stepwell.model.evidence import Evidence
 from stepwell.model.record import Record
 from stepwell.model.text import some_of
+from stepwell.skills.catalogue import installed_packs
 from stepwell.store.layout import CONFIG, RECORDS, Layout, find_repository
 from stepwell.store.project import Project
 from stepwell.store.records.config import config_of
@@ -57,6 +58,8 @@ class InitRequest(Record):
     dry_run: bool = False
     commit: bool = True
     local: bool = False
+    packs: list[str] | None = None  # the skills to install; None leaves that as it is
+    strict: bool = False
 
 
 class InitReport(Record):
@@ -67,6 +70,8 @@ class InitReport(Record):
     removed: list[str]
     git_config: dict[str, str | None]
     checks: list[Check]
+    packs: list[str]
+    allowed: list[str]  # the commands that Claude Code may from now on run without a prompt
     warnings: list[str]
     advice: list[str]  # what the person may want to do next
     evidence: list[Evidence] = []
@@ -80,17 +85,19 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
     plan, first_time = Plan(layout), not layout.is_initialised
     local = request.local or f"{RECORDS}/" in excluded(plan)
     guessed = _guess_checks(plan) if first_time and not request.checks else []
-    config = _plan_config(plan, request.checks or guessed, local)
+    config = _plan_config(plan, request, request.checks or guessed, local)
     if local and first_time:
         plan_excludes(plan, [f"{RECORDS}/"])
 
     wired = {each.host.name: each for each in wired_hosts(plan)}
     asked = request.hosts or ([] if wired else ["claude"])
     everyone = {name: Wiring(host=HOSTS[name], local=local) for name in asked} | wired
-    # In a clone the shared files are the team's, and only `upgrade` or `--host` changes them.
+    # In a clone the shared files are the team's, and only `upgrade`, `--host` or `--skills` changes them.
     in_clone = not first_time and CONFIG not in changes.read_ledger(layout)["files"]
-    wanted = [each for name, each in everyone.items() if each.local or (not local and (name in asked or not in_clone))]
+    changeable = asked if in_clone and request.packs is None else list(everyone)
+    wanted = [each for name, each in everyone.items() if each.local or (not local and name in changeable)]
     plan_hosts(plan, wanted, list(everyone.values()), config)
+    allowed = plan_permissions(plan, [each for each in wanted if each.host.name in asked])
     only_local = local or (in_clone and not asked)
     if not only_local:
         plan_records_ignore(plan)
@@ -108,6 +115,8 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
         removed=plan.removals,
         git_config=plan.git_config,
         checks=config.checks,
+        packs=installed_packs(config.skills),
+        allowed=allowed,
         warnings=plan.warnings,
         advice=_advice(plan, [name for name in everyone if name not in wired], list(everyone), first_time),
     )
@@ -120,12 +129,12 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
     changes.apply(plan, dirty=plan.git.status().changed)
     restore_lfs_hooks(plan)
     if guessed:
-        report = _try_guesses(plan, local, actor, progress, report)
+        report = _try_guesses(plan, request.replace(local=local), actor, progress, report)
     project = project_at(layout)
     try:
         if request.commit and not local:
             report = _commit(project, plan, report)
-        if not guessed and any(change.path == CONFIG for change in plan.changes):
+        if not guessed and (first_time or request.checks) and any(change.path == CONFIG for change in plan.changes):
             report = _run_checks(project, actor, progress, report)
     finally:
         project.database.close()
@@ -138,7 +147,7 @@ def _guess_checks(plan: Plan) -> list[Check]:
     return detect_checks(plan.layout.root)
 
 
-def _try_guesses(plan: Plan, local: bool, actor: Actor, progress: Progress, report: InitReport) -> InitReport:
+def _try_guesses(plan: Plan, request: InitRequest, actor: Actor, progress: Progress, report: InitReport) -> InitReport:
     """A lint check that turns out to edit files leaves the config again. Tests stay: nothing could take their place."""
     project = project_at(plan.layout)
     try:
@@ -159,8 +168,9 @@ def _try_guesses(plan: Plan, local: bool, actor: Actor, progress: Progress, repo
             )
     kept = [trial for trial in trials if trial.check.needs_tests or not trial.edited]
     if len(kept) < len(trials):
-        text, again = _with_checks(_config_template(), [trial.check for trial in kept]), Plan(plan.layout)
-        again.want(Change(path=CONFIG, text=text, purpose="checks and settings", shared=not local))
+        text = with_choices(_config_template(), [trial.check for trial in kept], request.packs, strict=request.strict)
+        again = Plan(plan.layout)
+        again.want(Change(path=CONFIG, text=text, purpose="checks and settings", shared=not request.local))
         changes.apply(again, dirty=[])
     return report.replace(checks=[trial.check for trial in kept], evidence=[trial.result for trial in kept])
 
@@ -188,13 +198,14 @@ def _place(folder: str) -> tuple[Layout, bool]:
     return layout, not found
 
 
-def _plan_config(plan: Plan, wanted: list[Check], local: bool) -> Config:
+def _plan_config(plan: Plan, request: InitRequest, wanted: list[Check], local: bool) -> Config:
     text = plan.read(CONFIG)
     if text is None:
         text = _config_template()
     known = parse_config(text).get("checks", {})
     wanted = [check for check in wanted if known.get(check.name, {}).get("command") != check.command]
-    change = Change(path=CONFIG, text=_with_checks(text, wanted), purpose="checks and settings", shared=not local)
+    text = with_choices(text, wanted, request.packs, strict=request.strict)
+    change = Change(path=CONFIG, text=text, purpose="checks and settings", shared=not local)
     if local:
         refuse_if_tracked(plan, change)
     plan.want(change)
@@ -203,22 +214,6 @@ def _plan_config(plan: Plan, wanted: list[Check], local: bool) -> Config:
 
 def _config_template() -> str:
     return resources.files("stepwell").joinpath("templates/config.toml").read_text("utf-8")
-
-
-def _with_checks(text: str, wanted: list[Check]) -> str:
-    if not wanted:
-        return text
-    mark = "\ufeff" * text.startswith("\ufeff")
-    document = tomlkit.parse(text.removeprefix(mark))
-    for check in wanted:
-        table = document.setdefault("checks", {})
-        if isinstance(table.get(check.name), dict):
-            table[check.name]["command"] = check.command
-        else:
-            details = tomlkit.inline_table()
-            details.update(command=check.command, tests=True)
-            table[check.name] = details if check.tests else check.command
-    return mark + tomlkit.dumps(document)
 
 
 def _advice(plan: Plan, newly_wired: list[str], wired: list[str], first_time: bool) -> list[str]:

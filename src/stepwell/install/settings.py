@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from stepwell.hosts.table import HOSTS
 from stepwell.install.json_text import Keys, appended, removed, without_comments
+from stepwell.install.permissions import without_rules
 from stepwell.model.errors import BadFile
 from stepwell.model.wiring import MARKER
 from stepwell.system.files import line_end
@@ -74,10 +75,11 @@ def with_hooks(text: str, path: str, entries: dict[str, dict[str, Any]]) -> str:
 
 
 def without_stepwell(text: str, path: str) -> str:
-    """Without its hooks and its status line. Blank when nothing of the user's is left."""
+    """Without its hooks, permissions and status line. Blank when nothing of the user's is left."""
     if not _OURS.search(text):
         return text
     settings = parse_settings(text, path)
+    text = without_rules(text, settings)
     if is_ours(settings.get("statusLine")):
         text = removed(text, ("statusLine",))
     if registered(settings):

@@ -25,9 +25,11 @@ from stepwell.store.layout import CONFIG, Layout
 from stepwell.system import files
 
 CLAUDE_SKILLS, PORTABLE_SKILLS = HOSTS["claude"].skills, HOSTS["portable"].skills
+_REFERENCES = "references"
+_IN_SKILL = (SKILL_FILE, f"{_REFERENCES}/*.md")
 _PLACES = {
-    "claude": (f"{CLAUDE_SKILLS}/*/{SKILL_FILE}", ".claude/commands/*/*.md", ".claude/agents/*.md"),
-    "portable": (f"{PORTABLE_SKILLS}/*/{SKILL_FILE}",),
+    "claude": (*(f"{CLAUDE_SKILLS}/*/{each}" for each in _IN_SKILL), ".claude/commands/*/*.md", ".claude/agents/*.md"),
+    "portable": tuple(f"{PORTABLE_SKILLS}/*/{each}" for each in _IN_SKILL),
 }
 _STAMP = "<!-- Built by Stepwell ({}). Once you edit this file, upgrades leave it alone. -->"
 _ANY_STAMP = re.compile(r"^<!-- Built by Stepwell \((\w+)\).*", re.M)
@@ -46,8 +48,13 @@ class Placed(Record):
 
 class Survey(Record):
     placed: list[Placed]
+    references: list[Placed]  # the files that the library's skills read on demand
     warnings: list[str]
     complete: bool  # every source could be read
+
+    @property
+    def files(self) -> list[Placed]:
+        return [*self.placed, *self.references]
 
 
 _surveys: WeakKeyDictionary[Plan, dict[str, Survey]] = WeakKeyDictionary()
@@ -57,25 +64,25 @@ def plan_skills(plan: Plan, host: str, config: Config, *, local: bool) -> list[s
     """Returns the files that git must be told to ignore."""
     found = _survey_once(plan, host, config)
     planned = {change.path for change in plan.changes}
-    for each in found.placed:
+    for each in found.files:
         if each.state in ("missing", "outdated") and plan.name(each.path) not in planned:
             purpose = "skills" if each.built.source.kind == "skill" else "agent roles"
             plan.want(Change(path=each.path, text=each.text, purpose=purpose, shared=not local))
     plan.warnings += [warning for warning in found.warnings if warning not in plan.warnings]
-    return [plan.name(each.path) for each in found.placed if local and each.is_writable]
+    return [plan.name(each.path) for each in found.files if local and each.is_writable]
 
 
 def stale_skill_files(plan: Plan, host: str, config: Config) -> list[str]:
     """Untouched files that are no longer wanted: the prefix changed, or their pack is now left out."""
     found = _survey_once(plan, host, config)
-    wanted = {plan.name(each.path) for each in found.placed if each.is_writable}
+    wanted = {plan.name(each.path) for each in found.files if each.is_writable}
     untouched, _ = installed_skill_files(plan.layout, _build_for(plan.layout, host))
     return [path for path in untouched if path not in wanted and found.complete]
 
 
 def kept_skill_files(plan: Plan, host: str, config: Config) -> list[str]:
     """Files that are not refreshed, because the user wrote or edited them."""
-    return [each.path for each in _survey_once(plan, host, config).placed if each.state in ("edited", "taken")]
+    return [each.path for each in _survey_once(plan, host, config).files if each.state in ("edited", "taken")]
 
 
 def installed_skill_files(layout: Layout, build: str | None = None) -> tuple[list[str], list[str]]:
@@ -83,6 +90,10 @@ def installed_skill_files(layout: Layout, build: str | None = None) -> tuple[lis
     patterns = [pattern for name, places in _PLACES.items() if build in (None, name) for pattern in places]
     found = {layout.relative(str(path), layout.root) for each in patterns for path in Path(layout.root).glob(each)}
     origins = {path: _origin(_read(layout, path)) for path in sorted(filter(None, found))}
+    # An edited skill stays, and so must the files that it points to.
+    for path, origin in origins.items():
+        if origin == "untouched" and origins.get(f"{path.rpartition(f'/{_REFERENCES}/')[0]}/{SKILL_FILE}") == "edited":
+            origins[path] = "edited"
     return (
         [path for path, origin in origins.items() if origin == "untouched"],
         [path for path, origin in origins.items() if origin == "edited"],
@@ -96,7 +107,7 @@ def survey(layout: Layout, host: str, config: Config) -> Survey:
     catalogue = read_catalogue(layout.root, config.skills)
     placed = []
     for built in catalogue.build(mapping, namespaces=build == "claude"):
-        path, text = _path(built, build), _stamped(built)
+        path, text = _path(built, build), _stamped(_with_pointer(built))
         usable = is_valid_name(built.name.replace(":", "-")) and built.name not in mapping.reserved
         state = _state(layout, built, path, text) if usable else "reserved"
         placed.append(Placed(built=built, path=path, text=text, state=state))
@@ -106,7 +117,8 @@ def survey(layout: Layout, host: str, config: Config) -> Survey:
         *(str(doubt) for each in placed if each.built.source.pack == OWN_PACK for doubt in each.built.warnings),
         *_refusals(placed),
     ]
-    return Survey(placed=placed, warnings=warnings, complete=not catalogue.problems)
+    references = [reference for each in placed for reference in _references(layout, each)]
+    return Survey(placed=placed, references=references, warnings=warnings, complete=not catalogue.problems)
 
 
 def _survey_once(plan: Plan, host: str, config: Config) -> Survey:
@@ -131,10 +143,24 @@ def _path(built: Built, build: str) -> str:
     return f"{CLAUDE_SKILLS if build == 'claude' else PORTABLE_SKILLS}/{built.name}/{SKILL_FILE}"
 
 
-def _stamped(built: Built) -> str:
+def _references(layout: Layout, skill: Placed) -> list[Placed]:
+    source, placed = skill.built.source, []
+    if source.pack != OWN_PACK and (skill.is_writable or skill.state == "edited"):
+        for name, file in source.side_files().items():
+            path, text = f"{os.path.dirname(skill.path)}/{name}", _stamped(file.read_text("utf-8"))
+            placed.append(skill.replace(path=path, text=text, state=_state(layout, skill.built, path, text)))
+    return placed
+
+
+def _with_pointer(built: Built) -> str:
+    """The project's own files may be of any kind and cannot be stamped, so they stay where they are."""
     text, source = built.text, built.source
     if source.pack == OWN_PACK and source.side_files():
         text += f"\nThis skill's other files are in `{os.path.dirname(source.page.path)}/`.\n"
+    return text
+
+
+def _stamped(text: str) -> str:
     return f"{text}\n{_STAMP.format(_hash(text))}\n"
 
 
@@ -146,7 +172,7 @@ def _state(layout: Layout, built: Built, path: str, text: str) -> str:
         return "taken"
     if not os.path.lexists(layout.at(path)):
         folder = layout.at(os.path.dirname(path))
-        in_use = path.endswith(SKILL_FILE) and (os.path.islink(folder) or _holds_something(folder))
+        in_use = path.endswith(SKILL_FILE) and (os.path.islink(folder) or _holds_the_users(layout, folder))
         return "taken" if in_use else "missing"
     present = _read(layout, path)
     return (
@@ -154,8 +180,10 @@ def _state(layout: Layout, built: Built, path: str, text: str) -> str:
     )
 
 
-def _holds_something(path: str) -> bool:
-    return os.path.isfile(path) or (os.path.isdir(path) and bool(files.names_in(path)))
+def _holds_the_users(layout: Layout, path: str) -> bool:
+    if os.path.isdir(path) and not os.path.islink(path):
+        return any(_holds_the_users(layout, f"{path}/{name}") for name in files.names_in(path))
+    return os.path.lexists(path) and (os.path.islink(path) or _origin(_read(layout, path)) == "own")
 
 
 def _read(layout: Layout, path: str) -> str:

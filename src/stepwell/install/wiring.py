@@ -11,6 +11,7 @@ from stepwell.install.blocks import MARKDOWN_MARKERS, SHELL_MARKERS, block_in, w
 from stepwell.install.changes import Change, Plan
 from stepwell.install.hosts import hook_entries
 from stepwell.install.instructions import instructions_file, plan_instructions
+from stepwell.install.permissions import ALLOWED, with_rules
 from stepwell.install.settings import parse_settings, registered, with_hooks, with_setting
 from stepwell.model.config import Config
 from stepwell.model.errors import Refused
@@ -68,6 +69,21 @@ def plan_hosts(plan: Plan, wanted: list[Wiring], everyone: list[Wiring], config:
         builds.add(build)
         if local:
             plan_excludes(plan, [path for path in (wiring.settings, instructions, *hidden) if path])
+
+
+def plan_permissions(plan: Plan, asked: list[Wiring]) -> list[str]:
+    """Only for a host that the person asked to wire, never in an upgrade. Returns the commands newly allowed."""
+    wiring = next((each for each in asked if each.host.name == "claude"), None)
+    if wiring is None:
+        return []
+    path = wiring.settings
+    before = plan.read(path) or ""
+    text = with_rules(before, parse_settings(before, path))
+    change = Change(path=path, text=text, purpose=f"{wiring.host.title} hooks and permissions", shared=not wiring.local)
+    if wiring.local:
+        refuse_if_tracked(plan, change)
+    plan.want(change)
+    return list(ALLOWED) if text != before else []
 
 
 def plan_records_ignore(plan: Plan) -> None:

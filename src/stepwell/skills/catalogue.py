@@ -18,6 +18,12 @@ from stepwell.store.layout import CONFIG
 
 ALWAYS = "approve"  # gates depend on it
 OWN_PACK = "project"
+PACKS = {
+    "core": "planning and sessions",
+    "verbs": "methods such as /x-plan",
+    "roles": "subagents",
+    "cdocs": "documents",
+}
 NAMESPACES = ("cdocs",)  # packs whose skills Claude Code calls `/pack:name`
 
 library = functools.cache(read_library)
@@ -52,6 +58,10 @@ class Catalogue(Record):
         ]
 
 
+def installed_packs(config: SkillsConfig) -> list[str]:
+    return [pack for pack in PACKS if pack not in _unwanted(config)]
+
+
 def read_catalogue(root: str | None, config: SkillsConfig) -> Catalogue:
     if not is_valid_name(f"{config.prefix}x") or len(config.prefix) > 32:
         message = f"{CONFIG}: `skills.prefix` must be at most 32 lower-case letters, digits and single hyphens."
@@ -59,7 +69,7 @@ def read_catalogue(root: str | None, config: SkillsConfig) -> Catalogue:
     own, problems = read_sources(Path(root, OWN_SKILLS), shown_as=OWN_SKILLS, pack=OWN_PACK) if root else ([], [])
     # A project's own source takes the place of the library's.
     everything = list({(source.kind, source.name): source for source in (*library(), *own)}.values())
-    unwanted = {word.strip().lower().replace(":", "-") for word in config.exclude}
+    unwanted = _unwanted(config)
     known = sorted({word for source in (*library(), *own) for word in (source.pack, source.name)})
     excluded = [source for source in everything if {source.pack, source.name} & unwanted and source.name != ALWAYS]
     return Catalogue(
@@ -72,3 +82,7 @@ def read_catalogue(root: str | None, config: SkillsConfig) -> Catalogue:
             for word in sorted(unwanted.difference(known))
         ],
     )
+
+
+def _unwanted(config: SkillsConfig) -> set[str]:
+    return {word.strip().lower().replace(":", "-") for word in config.exclude}
