@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import fcntl
+import itertools
 import os
 import re
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from stepwell.core.content import Content, is_work, read_content
 from stepwell.core.proof import testcount
+from stepwell.core.proof.outcomes import Outcomes, Selection, pack, unpack
 from stepwell.model.actor import Actor
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused
@@ -23,6 +27,7 @@ from stepwell.system import clock, files, process, trees
 Progress = Callable[[Check, float], None]
 """Told that a check is running, and for how many seconds: first with 0, then about once a second."""
 
+NOT_KEPT = "no outcomes are kept of that run"  # it is old, or no test check's
 _KEPT_LOGS = 200
 _COUNTED_BYTES = 32 * 1024 * 1024
 _TAIL_LINES = 40
@@ -110,36 +115,89 @@ def _run(project: Project, actor: Actor, check: Check, work: str, progress: Prog
 
 
 def run_in(
-    folder: str, project: Project, actor: Actor, check: Check, work: str, progress: Progress, variables: dict[str, str]
+    folder: str,
+    project: Project,
+    actor: Actor,
+    check: Check,
+    work: str,
+    progress: Progress,
+    variables: dict[str, str],
+    *,
+    only: Selection | None = None,
 ) -> tuple[int | None, Evidence]:
-    """The exit code (None after a time-out) and the evidence of one run in `folder`, which holds `work`."""
+    """The exit code (None after a time-out) and the evidence of one run in `folder`, which holds `work`.
+
+    With `only`, the outcomes are of those tests alone. The exit code may still tell of others, or of low coverage.
+    """
+    from stepwell.core.proof import runners
 
     def tick(elapsed: float) -> None:
         hook_state.renew(project.layout, actor.owner)
         progress(check, elapsed)
 
-    log = _new_log(project, check.name)
-    report = _Report(project, check)
-    tick(0)
-    started = time.monotonic()
-    exit_code = process.run_logged(
-        check.command, cwd=folder, log=log, timeout=check.timeout, variables=variables, tick=tick
-    )
-    seconds = round(time.monotonic() - started, 2)
-    tests = report.count(keep_as=f"{log}.xml")
-    if tests is None:
+    with ExitStack() as stack:
+        tick(0)
+        if check.exclusive:
+            stack.enter_context(_turn(project, tick))
+        watch = None
+        if runners.gives_outcomes(check, folder):
+            watch = stack.enter_context(runners.watching(check, folder, variables, only))
+        log = _new_log(project, check.name)
+        report = _Report(project, check)
+        command, variables = (watch.command, watch.variables) if watch else (check.command, variables)
+        started = time.monotonic()
+        exit_code = process.run_logged(
+            command, cwd=folder, log=log, timeout=check.timeout, variables=variables, tick=tick
+        )
+        seconds = round(time.monotonic() - started, 2)
+        found = watch.outcomes() if watch else runners.NO_RUNNER
+    if watch:
+        with project.writing(touches_tasks=False):
+            evidence.save_outcomes(project, log, pack(found))
+    tests, reported = report.count(keep_as=f"{log}.xml"), ""
+    if isinstance(found, Outcomes):
+        tests, reported = found.executed, found.failure
+    elif tests is None:
         tests = testcount.count_in_output(process.read_tail(log, _COUNTED_BYTES))
-    failure = verdict(exit_code=exit_code, timeout=check.timeout, tests=tests, needs_tests=check.needs_tests)
     return exit_code, Evidence(
         name=check.name,
-        command=check.command,
+        command=f"{check.command} # narrowed" if only else check.command,  # never found as the whole check's run
         work=work,
-        failure=failure,
+        failure=verdict(
+            exit_code=exit_code, timeout=check.timeout, tests=tests, needs_tests=check.needs_tests, reported=reported
+        ),
         tests=tests,
         seconds=seconds,
         at=clock.stamp(),
         log=log,
     )
+
+
+def outcomes_of(project: Project, result: Evidence) -> Outcomes | str:
+    """What became of each test in that run, or the cause why that is not known."""
+    packed = evidence.outcomes_of(project, result.log)
+    return unpack(packed) if packed else NOT_KEPT
+
+
+def save(project: Project, result: Evidence) -> None:
+    """Keep a run from a scratch worktree, so that it is found by its command and content."""
+    with project.writing(touches_tasks=False):
+        evidence.save(project, result, None)
+
+
+@contextmanager
+def _turn(project: Project, tick: Callable[[float], None]) -> Iterator[None]:
+    """Wait until no exclusive check runs in this clone. The system frees the lock of a process that dies."""
+    os.makedirs(paths.shared_folder(project.layout), exist_ok=True)
+    with open(paths.exclusive_lock(project.layout), "wb") as lock:
+        for waits in itertools.count(1):
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.1)
+            if waits % 10 == 0:
+                tick(waits / 10)
+        yield
 
 
 def _new_log(project: Project, name: str) -> str:

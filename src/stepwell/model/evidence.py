@@ -23,10 +23,14 @@ class Evidence(Record):
         return self.failure is None
 
 
-def verdict(*, exit_code: int | None, timeout: float, tests: int | None, needs_tests: bool) -> str | None:
-    """Why a run is red, or None. `exit_code` is None after a time-out."""
+def verdict(
+    *, exit_code: int | None, timeout: float, tests: int | None, needs_tests: bool, reported: str = ""
+) -> str | None:
+    """Why a run is red, or None. `exit_code` is None after a time-out; `reported` is what the runner says failed."""
     if exit_code is None:
         return f"timed out after {timeout:g} s"
     if needs_tests and tests == 0:
         return "no test executed"
-    return f"exit code {exit_code}" if exit_code else None
+    if exit_code:
+        return f"exit code {exit_code}"
+    return f"{reported}, though the exit code was 0" if reported else None

@@ -12,7 +12,7 @@ from stepwell.core.closing import conditions
 from stepwell.core.closing.operation import Write, close
 from stepwell.core.closing.task import TaskClosing
 from stepwell.core.content import work_of
-from stepwell.core.proof.testcount import is_test_file
+from stepwell.core.proof.test_files import is_test_file
 from stepwell.core.queue import load_queue
 from stepwell.model.claim import Baseline
 from stepwell.model.errors import Refused

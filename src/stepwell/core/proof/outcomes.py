@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import zlib
+
 from stepwell.model.record import Record
+from stepwell.model.text import some_of
 
 
 class Test(Record):
@@ -13,6 +17,7 @@ class Test(Record):
     passed: int = 0
     failed: int = 0
     skipped: int = 0  # an expected failure is skipped
+    errors: int = 0  # those of the failed cases in which only the set-up or tear-down failed
 
     @property
     def executed(self) -> int:
@@ -34,3 +39,37 @@ class Outcomes(Record):
     @property
     def failing(self) -> list[str]:
         return [name for name, test in self.tests.items() if test.failed]
+
+    @property
+    def failure(self) -> str:
+        """What the runner reports as wrong, if anything."""
+        if self.unloadable:
+            return f"{some_of(list(self.unloadable), 3)} did not load"
+        return f"{some_of(self.failing, 3)} failed" if self.failing else ""
+
+
+class Selection(Record):
+    """Some of a check's tests."""
+
+    files: list[str] = []  # every test in these
+    tests: list[Test] = []
+
+    def by_file(self) -> dict[str, list[str] | None]:
+        """The names of the chosen tests in each file; None for all of them."""
+        names: dict[str, list[str]] = {}
+        for test in self.tests:
+            names.setdefault(test.file, []).append(test.name)
+        return {**names, **dict.fromkeys(self.files)}
+
+
+def pack(outcomes: Outcomes | str) -> bytes:
+    """Outcomes, or the cause why there are none, as they are stored."""
+    return zlib.compress(json.dumps(outcomes if isinstance(outcomes, str) else outcomes.as_dict()).encode())
+
+
+def unpack(packed: bytes) -> Outcomes | str:
+    stored = json.loads(zlib.decompress(packed))
+    if isinstance(stored, str):
+        return stored
+    tests = {test_id: Test(**fields) for test_id, fields in stored["tests"].items()}
+    return Outcomes(tests=tests, unloadable=stored["unloadable"])

@@ -14,7 +14,7 @@ from stepwell.core import checks
 from stepwell.core.checks import Progress
 from stepwell.core.closing.request import DoneRequest
 from stepwell.core.content import Content, is_work, read_content, split_changes, work_of
-from stepwell.core.proof import regression_rules
+from stepwell.core.proof import regression_rules, test_files
 from stepwell.core.proof.regression_rules import CHECK_NAME
 from stepwell.core.proof.scratch.worktree import scratch_worktree
 from stepwell.model.actor import Actor
@@ -134,7 +134,7 @@ class Proof:
         if not (self.tests or self.command):
             changes = trees.differences(project.git, self._before(content, with_tests=False), content.work)
             self.tests = [
-                path for path, blob in changes.items() if blob != trees.DELETED and regression_rules.is_test(path)
+                path for path, blob in changes.items() if blob != trees.DELETED and test_files.is_test_file(path)
             ]
         if not (self.tests or self.command):
             message = f"Issue {self.task.ref} needs a regression test, and no test file changed with the fix."
@@ -191,9 +191,7 @@ class Proof:
             return index.run("write-tree")
 
     def _is_test(self, path: str) -> bool:
-        return regression_rules.belongs_to_tests(path) or any(
-            is_under(path, regression_rules.file_of(t)) for t in self.tests
-        )
+        return test_files.belongs_to_tests(path) or any(is_under(path, regression_rules.file_of(t)) for t in self.tests)
 
     def _is_named(self, path: str) -> bool:
         """A new script that the command runs is the test."""

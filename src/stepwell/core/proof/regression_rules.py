@@ -11,8 +11,6 @@ from stepwell.core.proof import testcount
 
 CHECK_NAME = "regression-test"
 
-_SUPPORT = re.compile(r"^specs?/|(?:^|/)(?:(?:tests?|__tests__|__mocks__|__snapshots__|testdata)/|conftest\.py$)")
-_SHELL_TEST = re.compile(r"(?:^|/)(?:test[_-][^/]*|[^/]*[_.-]test)\.(?:sh|bats)$")
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _LAUNCH = r"(?:^|&&|;)\s*(?:cd (?P<folder>[\w./-]+) *&& *)?(?P<launch>[^&;|]*?(?<![\w-])(?:{runner}))(?![\w./-])"
 _SET_UP = re.compile(r"(?:\.|source|export) ")
@@ -27,15 +25,6 @@ _FILE_FAILED = re.compile(r"unittest\.loader\._FailedTest|^ *exitCode: \d|^ *'te
 _A_TEST_FAILED = re.compile(
     r"\b[1-9]\d* failed\b|^FAILED \(|^[#\u2139] (?:fail|cancelled) [1-9]|^--- FAIL|\"Action\":\"fail\"", re.M
 )
-
-
-def is_test(path: str) -> bool:
-    return testcount.is_test_file(path) or bool(_SHELL_TEST.search(path))
-
-
-def belongs_to_tests(path: str) -> bool:
-    """A test, or a fixture or helper of one."""
-    return is_test(path) or bool(_SUPPORT.search(path))
 
 
 def file_of(test: str) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from xml.etree import ElementTree
 
+from stepwell.core.proof.test_files import is_test_file as is_test_file
+
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _RAN = re.compile(r"(\d+) (?:passed|failed|xfailed|xpassed)\b")
 _PYTEST = re.compile(
@@ -19,10 +21,6 @@ _NODE = re.compile(r"^[#\u2139] (?:pass|fail) (\d+)$", re.M)
 _NONE_FOUND = re.compile(r"^No test(?:s| files) found", re.M)
 _GO_TEST = re.compile(r"^--- (PASS|FAIL|SKIP): |\"Action\":\"(pass|fail|skip)\".*\"Test\":\"[^/\"]*\"", re.M)
 _GO_PACKAGE = re.compile(r"^(?:ok|\?) +\t\S+[ \t]+(.*)", re.M)
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:test_[^/]*\.py|[^/]*_test\.(?:py|go)|[^/]*\.(?:test|spec)\.[cm]?[jt]sx?"
-    r"|tests/[^/]*\.rs|__tests__/[^/]*\.[cm]?[jt]sx?)$"
-)
 
 
 def without_colour(output: str) -> str:
@@ -56,7 +54,3 @@ def count_in_junit(report: bytes) -> int | None:
         return sum(case.find("skipped") is None for case in cases)
     totals = [(suite.get("tests", "0"), suite.get("skipped", "0")) for suite in root.iter("testsuite")]
     return sum(int(tests) - int(skipped) for tests, skipped in totals if (tests + skipped).isdecimal())
-
-
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))

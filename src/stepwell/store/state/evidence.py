@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 _SELECT = "SELECT name, command, work, failure, tests, seconds, at, log FROM evidence"
 _KEPT_ROWS = 20_000
+_OUTCOME_BYTES = 32 * 1024 * 1024
+_SMALLEST_OUTCOMES = 8 * 1024  # counted so, which bounds the rows too
 
 
 def save(project: Project, evidence: Evidence, task_id: str | None) -> None:
@@ -41,3 +43,15 @@ def all_for(project: Project, command: str, work: str) -> list[Evidence]:
 def was_checked_here(project: Project, work: str) -> bool:
     query = "SELECT 1 FROM evidence WHERE work = ? AND worktree = ? LIMIT 1"
     return bool(project.database.value(query, work, project.root))
+
+
+def save_outcomes(project: Project, log: str, packed: bytes) -> None:
+    """The oldest make room."""
+    project.database.put("outcomes", log=log, size=max(len(packed), _SMALLEST_OUTCOMES), packed=packed)
+    newer = "SELECT id, sum(size) OVER (ORDER BY id DESC) - size AS bytes FROM outcomes"
+    project.database.run(f"DELETE FROM outcomes WHERE id IN (SELECT id FROM ({newer}) WHERE bytes > ?)", _OUTCOME_BYTES)
+
+
+def outcomes_of(project: Project, log: str) -> bytes | None:
+    packed: bytes | None = project.database.value("SELECT packed FROM outcomes WHERE log = ?", log)
+    return packed

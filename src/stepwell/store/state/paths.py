@@ -26,6 +26,10 @@ def check_logs(layout: Layout) -> str:
     return f"{layout.shared}/logs"
 
 
+def exclusive_lock(layout: Layout) -> str:
+    return f"{layout.shared}/exclusive-check.lock"
+
+
 def accepted_git(layout: Layout) -> str:
     """Notes the git program that was last found recent enough."""
     return f"{layout.shared}/accepted-git"

@@ -1,0 +1,68 @@
+"""An outcome for each test, from whichever runner a check's command starts. docs/test-runners.md tells how."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stepwell.core.proof.outcomes import Outcomes, Selection
+from stepwell.core.proof.runners import probes, scripts
+from stepwell.core.proof.runners.base import Run, Runner, Unreadable
+from stepwell.core.proof.runners.pytest import Pytest
+from stepwell.core.proof.runners.tally import tally
+from stepwell.core.proof.runners.unittest import Unittest
+from stepwell.model.config import Check
+from stepwell.system.git import child_environment
+
+RUNNERS: list[Runner] = [Pytest(), Unittest()]
+NO_RUNNER = "it runs no test runner that Stepwell knows, and names no `junit` report"
+
+
+def called_in(text: str) -> list[Runner]:
+    return [runner for runner in RUNNERS if re.search(rf"(?<![\w.-])(?:{runner.called})(?![\w./=-])", text)]
+
+
+def gives_outcomes(check: Check, root: str) -> bool:
+    """Whether a check is asked for outcomes. One that is not, such as a linter, runs untouched."""
+    return bool(check.needs_tests or check.junit or called_in(scripts.spelled_out(check.command, root)))
+
+
+def can_narrow(check: Check, root: str) -> bool:
+    text = scripts.spelled_out(check.command, root)
+    called = called_in(text)
+    return bool(called) and all(runner.can_narrow(text) for runner in called)
+
+
+class Watch:
+    """The command and variables to run a check with, and afterwards its outcomes."""
+
+    def __init__(self, check: Check, run: Run) -> None:
+        self.command, self.variables, self._run = check.command, run.variables, run
+        self._asked = called_in(run.text) or [runner for runner in RUNNERS if runner.is_quiet]
+        probes.prepare(run)
+        for runner in self._asked:
+            runner.ask(run)
+
+    def outcomes(self) -> Outcomes | str:
+        """Or the cause why there are none."""
+        run = self._run
+        try:
+            reports = [*probes.read(run), *(report for runner in self._asked for report in runner.read(run))]
+            if reports:
+                return tally((case for report in reports for case in report), run.only)
+        except Unreadable as cause:
+            return str(cause)
+        if called := " or ".join(runner.name for runner in called_in(run.text)):
+            return f"no report came from {called}: it did not start, or was given another environment"
+        return NO_RUNNER
+
+
+@contextmanager
+def watching(check: Check, root: str, variables: dict[str, str], only: Selection | None) -> Iterator[Watch]:
+    with tempfile.TemporaryDirectory(prefix="stepwell-tests-", ignore_cleanup_errors=True) as folder:
+        text = scripts.spelled_out(check.command, root)
+        root, folder, environment = os.path.realpath(root), os.path.realpath(folder), child_environment(**variables)
+        yield Watch(check, Run(root=root, folder=folder, text=text, variables=environment, only=only))

@@ -1,0 +1,39 @@
+"""From the cases that runners report to an outcome for each test."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from stepwell.core.proof.outcomes import Outcomes, Selection, Test
+from stepwell.core.proof.runners.base import Case, Unreadable
+from stepwell.model.text import clip
+
+MOST_TESTS = 200_000
+
+
+def tally(cases: Iterable[Case], only: Selection | None = None) -> Outcomes:
+    """A runner may have run more than `only`, such as the rest of a file. That is left out."""
+    chosen = {file: names and set(names) for file, names in only.by_file().items()} if only else None
+    counts: dict[str, tuple[Case, Counter[str]]] = {}
+    unloadable: dict[str, str] = {}
+    for case in cases:
+        if case.outcome == "unloadable":
+            unloadable.setdefault(case.file, clip(case.why.strip(), 300))
+        elif chosen is None or (names := chosen.get(case.file, set())) is None or case.name in names:
+            test_id = "::".join(filter(None, (case.owner or case.file, case.name)))
+            counts.setdefault(test_id, (case, Counter()))[1][case.outcome] += 1
+    if len(counts) > MOST_TESTS:
+        raise Unreadable(f"the runner reported more than {MOST_TESTS:,} tests")
+    return Outcomes(tests={test_id: _test(*each) for test_id, each in counts.items()}, unloadable=unloadable)
+
+
+def _test(case: Case, count: Counter[str]) -> Test:
+    return Test(
+        file=case.file,
+        name=case.name,
+        passed=count["passed"],
+        failed=count["failed"] + count["error"],
+        skipped=count["skipped"],
+        errors=count["error"],
+    )
