@@ -8,7 +8,7 @@ from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_ov
 from stepwell.cli.continuity import with_status
 from stepwell.cli.records import describe_commit
 from stepwell.cli.regression import regression_options, tests_given
-from stepwell.core import checks, commits
+from stepwell.core import acceptance, checks, commits
 from stepwell.core.closing.done import Closed, done
 from stepwell.core.closing.request import DoneRequest
 from stepwell.core.content import NESTED_HINT
@@ -26,8 +26,11 @@ _NO_CHECKS = f"No check is configured; add one under [checks] in {CONFIG}."
 @click.option("--fresh", is_flag=True, help="Run again although this content has green evidence.")
 @owner_option
 def check(call: Call, name: str | None, fresh: bool) -> Reply:
-    """Run the checks, or one of them, and keep the result as evidence."""
-    chosen = checks.select(call.project, name)
+    """Run the checks, or one of them, and keep the result as evidence.
+
+    During a task, its acceptance commands are checks too: accept-1, accept-2 and so on.
+    """
+    chosen = acceptance.select(call.project, name)
     results, content = checks.verify(call.project, call.actor, chosen, fresh=fresh, progress=call.progress)
     green = all(result.green for result in results)
     data = {"checks": [checks.as_json(result) for result in results], "green": green, "work": content.work}
@@ -46,7 +49,12 @@ def check(call: Call, name: str | None, fresh: bool) -> Reply:
 )
 @click.argument("ref", metavar="[ID]", required=False)
 @click.option("-m", "--message", "subject", metavar="SUBJECT", help="The commit's subject. The default is the title.")
-@click.option("--type", "kind", metavar="TYPE", help="The commit's type. The default is feat, or fix for an issue.")
+@click.option(
+    "--type",
+    "kind",
+    metavar="TYPE",
+    help="The commit's type. The default is the task's, else feat or fix.",
+)
 @click.option(
     "--include", multiple=True, metavar="PATH", help="Also commit this, changed before the start. Repeatable."
 )

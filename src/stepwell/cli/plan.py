@@ -42,6 +42,7 @@ def apply(call: Call, file: str, dry_run: bool, force: bool) -> Written:
     ### Steps
     - Write the schema
       - priority: high
+      - check: `make schema`
     - [HALT] secret_needed: Connect to staging
       - after: 1.1
       - Other nested text describes the step.
@@ -68,6 +69,7 @@ def apply(call: Call, file: str, dry_run: bool, force: bool) -> Written:
         paths.append(inside)
     text = lines(
         *(f"{change.action.capitalize()} {change.what}" for change in applied.changes),
+        *(f"Step {each.step}: {each.action} the acceptance command {each.command}" for each in applied.commands),
         None if applied.changes else "Nothing to change.",
         *(f"Note: {note}" for note in applied.notes),
         f"Note: {inside} itself is not committed. Commit it, or move it to {RECORDS}/." if is_loose else None,
@@ -75,6 +77,7 @@ def apply(call: Call, file: str, dry_run: bool, force: bool) -> Written:
     )
     data = {
         "changes": [change.as_dict() for change in applied.changes],
+        **({"acceptance_commands": [each.as_dict() for each in applied.commands]} if applied.commands else {}),
         "notes": applied.notes,
         "phases": numbers,
         "tasks": [task_json(queue, task) for task in applied.steps],

@@ -57,7 +57,14 @@ def _reply(call: Call, task: Task, verb: str, past: str) -> Written:
     return written(reply, f"chore(tasks): {verb} {shortened(task.title)}", [task.path])
 
 
-@command("add", examples=('add "Export to CSV" --priority high', 'add "Document the export" --after k3x9qd'))
+@command(
+    "add",
+    examples=(
+        'add "Export to CSV" --priority high',
+        'add "Document the export" --after k3x9qd',
+        'add "Fix the rounding" --type fix --check "python demo.py | grep -x 0.30"',
+    ),
+)
 @click.argument("title")
 @click.option("--body", default="", metavar="TEXT", help="The task's description, in Markdown.")
 @_field_options
@@ -67,20 +74,35 @@ def add(call: Call, title: str, body: str, **options: Any) -> Written:
     return _reply(call, tasks.add(call.project, call.actor, title, _fields(**options), body), "add", "Added")
 
 
-@command("edit", examples=("edit k3x9qd --priority low", "edit 2.3 --no-after", 'edit k3x9qd --command ""'))
+@command(
+    "edit",
+    examples=(
+        "edit k3x9qd --priority low",
+        "edit 2.3 --no-after",
+        'edit k3x9qd --command ""',
+        'edit 2.3 --remove-check accept-1 --check "pytest tests/test_csv.py"',
+    ),
+)
 @click.argument("ref", metavar="ID")
 @click.option("--title", metavar="TEXT", help="A new title.")
 @_field_options
+@click.option(
+    "--remove-check",
+    multiple=True,
+    metavar="NAME",
+    help="Remove an acceptance command, such as accept-1. An agent needs approval. Repeatable.",
+)
 @commit_option
-def edit(call: Call, ref: str, title: str | None, **options: Any) -> Written:
+def edit(call: Call, ref: str, title: str | None, remove_check: tuple[str, ...], **options: Any) -> Written:
     """Change a task's fields.
 
     An empty value removes a field, and `--after` replaces the whole list. The rest of the file stays as it is.
     """
     fields = _fields(**options) | ({} if title is None else {"title": title})
-    if not fields:
+    if not (fields or remove_check):
         raise WrongUsage("Nothing to change.", "`stepwell edit --help` lists the fields.")
-    return _reply(call, tasks.edit(call.project, call.actor, ref, fields), "edit", "Edited")
+    task = tasks.edit(call.project, call.actor, ref, fields, removed_checks=remove_check)
+    return _reply(call, task, "edit", "Edited")
 
 
 @command("block", examples=('block --reason "needs the staging password"',))

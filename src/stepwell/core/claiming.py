@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from stepwell.core import approvals, task_folders, working_memory
+from stepwell.core import acceptance, approvals, task_folders, working_memory
 from stepwell.core.content import has_commits, read_content, split_changes
 from stepwell.core.next import why_stuck
 from stepwell.core.queue import load_queue
@@ -191,8 +191,12 @@ def present_baseline(project: Project) -> Baseline:
 
 
 def _baseline(project: Project, actor: Actor, task: Task) -> Baseline:
-    baseline = present_baseline(project)
+    baseline = present_baseline(project).replace(acceptance_commands=task.acceptance_commands, type=task.type)
     earlier = claims.read_baseline(project, task.id)
+    acceptance.remember(project, task, with_history=earlier is None)
+    # An agent cannot turn what it wrote during the task into something that was there before.
+    if actor.in_agent and (first := earlier or claims.baseline_elsewhere(project, task.id)):
+        baseline = baseline.replace(acceptance_commands=first.acceptance_commands, type=first.type)
     if earlier is None:
         return baseline
     own = set(earlier.own_files)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import secrets
 import string
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stepwell.core import approvals, claiming
+from stepwell.core import acceptance, approvals, claiming
+from stepwell.core.closing.request import require_type
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
 from stepwell.model.actor import Actor
@@ -17,9 +18,10 @@ from stepwell.model.task import Task, is_number, step_key
 from stepwell.model.text import one_line
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
+from stepwell.store.records.acceptance_fields import COMMANDS
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_fields import BINDING_KEYS
-from stepwell.store.state import claims, closings, events, parked
+from stepwell.store.state import claims, closings, events, owed_commands, parked
 from stepwell.system import clock, files
 
 MAX_TITLE = 500
@@ -32,16 +34,29 @@ def add(project: Project, actor: Actor, title: str, fields: Mapping[str, Any], b
         queue = load_queue(project)
         values: dict[str, Any] = {"id": new_id(queue), "title": "", "status": "pending"}
         _require_workflow(project, fields)
+        require_type(project.config, fields.get("type"))
         values |= _checked(queue, {**fields, "title": title})
+        if commands := values.pop(COMMANDS, None):
+            values |= acceptance.changed_fields(None, added=commands, author=acceptance.signature(project, actor))
         path, text = task_files.new_task_text({**values, "created": clock.stamp(precise=True)}, body)
         task = task_files.task_of(Page(text, path))
         files.write(project.layout.at(path), text)
+        acceptance.settle(project, task)
     events.record(project.layout, actor, "transition", f"added: {task.title}", task=task.id)
     return task
 
 
-def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) -> Task:
-    """A field that is None is removed."""
+def edit(
+    project: Project, actor: Actor, ref: str, fields: Mapping[str, Any], *, removed_checks: Sequence[str] = ()
+) -> Task:
+    """A field that is None is removed. Acceptance commands are appended, and go only if they are named."""
+    require_type(project.config, fields.get("type"))
+    added, gone, remover = fields.get(COMMANDS, ()), [], ""
+    if removed_checks:
+        task = load_queue(project).find(ref)
+        gone = acceptance.chosen(project, task, removed_checks)
+        kept = [*(command for command in task.acceptance_commands if command not in gone), *added]
+        remover = acceptance.require_removable(project, actor, task, gone, kept)
     with project.writing():
         queue = load_queue(project)
         task = queue.find(ref)
@@ -53,7 +68,12 @@ def edit(project: Project, actor: Actor, ref: str, fields: Mapping[str, Any]) ->
             if circle := queue.with_task(draft).cycle_from([task.id]):
                 message = f"That would make a circle of dependencies: {' -> '.join(circle)}."
                 raise Refused("cycle", message, "Remove one of them first: `stepwell edit ID --no-after`.")
-        task = task_files.edit(project.layout, task, changes)
+        if added or gone:
+            page, author = task_files.read_page(project.layout, task.path), acceptance.signature(project, actor)
+            changes.pop(COMMANDS, None)
+            changes |= acceptance.changed_fields(page, added=added, author=author, gone=gone, by=remover)
+        task = task_files.update(project.layout, task, changes)
+        acceptance.settle(project, task, gone)
     events.record(project.layout, actor, "transition", f"edited: {', '.join(changes)}", task=task.id)
     return task
 
@@ -65,6 +85,7 @@ def block(project: Project, actor: Actor, ref: str | None, reason: str, *, take_
 
 
 def drop(project: Project, actor: Actor, ref: str, reason: str = "", *, take_over: bool = False) -> Task:
+    acceptance.require_droppable(project, actor, load_queue(project).find(ref))
     return _set_aside(project, actor, ref, "dropped", reason, take_over)
 
 
@@ -114,6 +135,7 @@ def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, rea
         approvals.forget(project, task.id, only_waiting=True)  # a halted task has a gate and no claim
         if status == "dropped":
             claims.delete_baselines(project, task.id)
+            owed_commands.delete_of_task(project, task.id)
             flows.end(project, task.id, "abandoned")
         task = task_files.update(project.layout, task, {"status": status, "reason": one_line(reason) or None})
     events.record(project.layout, actor, "transition", f"{status}: {reason}" if reason else status, task=task.id)

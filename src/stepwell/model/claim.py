@@ -41,5 +41,7 @@ class Baseline(Record):
     work: str
     dirty: dict[str, str]  # path to mode and blob, for files that already differed from HEAD
     checks: list[Check]
+    acceptance_commands: list[str] = []  # the task's, before its first start: only these can prove it
+    type: str | None = None  # likewise
     own_files: list[str] = []  # the task's uncommitted work, noted when it is set aside
     has_commits: bool = False  # work was committed before it was set aside

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
-from stepwell.core import approvals, tasks
+from stepwell.core import acceptance, approvals, tasks
 from stepwell.core.queue import load_queue
 from stepwell.core.tasks import checked_title
 from stepwell.model.actor import Actor
 from stepwell.model.errors import BadFile, Refused
+from stepwell.model.gate import Gate
 from stepwell.model.phase import Phase, PhaseText
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
@@ -25,6 +27,7 @@ from stepwell.planning.plan_steps import References, Slot
 from stepwell.store.layout import SPEC
 from stepwell.store.project import Project
 from stepwell.store.records import batch, markdown, phase_files, task_files
+from stepwell.store.records.acceptance_fields import commands_in, entries_in
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.markdown_lines import COMMENT
 from stepwell.store.records.workflow_files import load_workflow
@@ -41,8 +44,16 @@ class Change(Record):
     path: str
 
 
+class CommandChange(Record):
+    action: str  # added or removed
+    task: str
+    step: str
+    command: str
+
+
 class Applied(Record):
     changes: list[Change]
+    commands: list[CommandChange]  # acceptance commands
     notes: list[str]  # what was left as it is, although the plan differs
     steps: list[Task]
 
@@ -58,11 +69,15 @@ def apply_plan(project: Project, actor: Actor, plan: Plan, *, dry_run: bool = Fa
         for phase in plan.phases:
             draft.add_phase(phase)
         steps = draft.add_steps()
-        if not dry_run:
+        if not (dry_run or draft.unapproved):
             batch.write_all(project.layout, draft.texts)
+            draft.settle_commands()
+    if draft.unapproved and not dry_run:
+        approvals.require(project, actor, draft.unapproved[0])
+        return apply_plan(project, actor, plan, force=force)  # it was approved just now
     if draft.changes and not dry_run:
         events.record(project.layout, actor, "transition", f"applied {plan.path}: {len(draft.changes)} records")
-    return Applied(changes=draft.changes, notes=draft.notes, steps=steps)
+    return Applied(changes=draft.changes, commands=draft.commands, notes=draft.notes, steps=steps)
 
 
 class _Draft:
@@ -74,6 +89,17 @@ class _Draft:
         self.changes: list[Change] = []
         self.notes: list[str] = []
         self.tasks = dict(queue.by_id)
+        self.commands: list[CommandChange] = []
+        self.unapproved: list[Gate] = []
+
+    @cached_property
+    def author(self) -> dict[str, str]:
+        return {**acceptance.signature(self.project, self.actor), "plan": self.name}
+
+    def settle_commands(self) -> None:
+        for change in self.commands:
+            gone = [change.command] if change.action == "removed" else []
+            acceptance.settle(self.project, self.tasks[change.task], gone)
 
     def add_spec(self) -> None:
         old = files.read_if_present(self.project.layout.at(SPEC), SPEC)
@@ -154,10 +180,16 @@ class _Draft:
         if slot.phase in self.closed:
             hint = "Move the step to an open phase."
             raise BadFile(self.plan.path, step.line, f"this step is new, but phase {slot.phase} is closed", hint)
+        self.notes += [
+            f"Step {slot.number} gets no acceptance command from this line, which stays text: {line}\n"
+            "  To make it one, write `- check:` and one code span alone on a line, indented directly under the step."
+            for line in step.checks.unclear
+        ]
         mark = {"file": self.name, "text": _digest(step.body), "keys": " ".join(sorted(settings))}
         mark = {key: value for key, value in mark.items() if value}
         if not (task and page):
             fields = {"id": slot.id, "title": step.title, "status": "pending", "step": slot.number, **settings}
+            fields |= self._command_fields(slot, None)
             fields |= {"created": clock.stamp(precise=True), "plan": mark}
             self._put_task(*task_files.new_task_text(fields, step.body), "added")
             return
@@ -167,6 +199,7 @@ class _Draft:
         if task.status == "dropped" and task.reason == REMOVED:
             wanted |= {"status": "pending", "reason": None}
         tasks.keep_obligations(self.actor, task, wanted)
+        wanted |= self._command_fields(slot, page)
         text = page.text
         if self._takes(task.path, page.body, step.body, old.get("text")):
             text = page.with_body(f"\n{step.body}\n" if step.body else "")
@@ -177,6 +210,32 @@ class _Draft:
             changes.pop("step", None)
         if (text := Page(text, task.path).edited(changes) if changes else text) != page.text:
             self._put_task(task.path, text, "changed")
+
+    def _command_fields(self, slot: Slot, page: Page | None) -> dict[str, Any]:
+        """A plan removes only the acceptance commands that a plan added."""
+        wanted = slot.step.checks.commands
+        present, entries = (commands_in(page), entries_in(page)) if page else ([], {})
+        added = [command for command in dict.fromkeys(wanted) if command not in present]
+        gone = [command for command in present if command not in wanted and "plan" in entries.get(command, {})]
+        if not (added or gone):
+            return {}
+        remover = self.author["by"]
+        if gone and slot.task and self.actor.in_agent:
+            kept = [command for command in (*present, *added) if command not in gone]
+            remover = self._approver(acceptance.removal_gate(slot.task, gone, kept))
+        for action, commands in (("removed", gone), ("added", added)):
+            self.commands += [
+                CommandChange(action=action, task=slot.id, step=slot.number, command=command) for command in commands
+            ]
+        return acceptance.changed_fields(page, added=added, author=self.author, gone=gone, by=remover)
+
+    def _approver(self, gate: Gate) -> str:
+        answer = approvals.answered(self.project, gate)
+        if answer and answer.verdict == "approved":
+            return answer.by or ""
+        self.unapproved.append(gate)
+        self.notes.append(f"This needs a person's approval: {gate.question}")
+        return ""
 
     def _settle_others(
         self, phase: str, others: list[Task], used: set[str], planned: set[str], pages: Mapping[str, Page]
@@ -193,6 +252,8 @@ class _Draft:
                 changes = {"status": "dropped", "reason": REMOVED}
                 # Rewording a step must not be an agent's way round its halt.
                 tasks.keep_obligations(self.actor, task, {"halt": None, "severity": None})
+                if self.actor.in_agent and (gate := acceptance.drop_gate(self.project, task)):
+                    self._approver(gate)
             if task.ref in used:
                 changes["step"] = None if changes or task.status == "dropped" else next(spare)
             if changes:

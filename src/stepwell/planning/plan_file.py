@@ -9,6 +9,7 @@ from stepwell.model.phase import PhaseText
 from stepwell.model.record import Record
 from stepwell.model.task import is_number, is_step
 from stepwell.model.text import one_line
+from stepwell.planning.plan_checks import LABEL, StepChecks, checks_under
 from stepwell.store.records import markdown, phase_files
 from stepwell.store.records.markdown import Item, Section
 from stepwell.store.records.task_fields import FIELDS
@@ -31,6 +32,7 @@ class PlannedStep(Record):
     number: str | None  # as the plan gives it
     body: str
     settings: dict[str, object]  # frontmatter keys; `after` holds what the plan wrote
+    checks: StepChecks
     ticked: bool
     line: int
 
@@ -126,8 +128,19 @@ class _Reader:
         found = [(each, match) for each in markdown.items(item.rest) if (match := _SETTING.fullmatch(each.text))]
         for _, match in found:
             settings[match["key"].lower()] = self._value(match["key"].lower(), match["value"].strip(), line)
-        body = _without(item.rest, [each for each, _ in found if not each.rest])
-        return PlannedStep(title=title, number=number, body=body, settings=settings, ticked=item.ticked, line=line)
+        checks = checks_under(item.rest)
+        if LABEL.match(title) and "`" in title:  # meant for the step above, and not indented
+            checks = checks.replace(unclear=[*checks.unclear, title])
+        body = _without(item.rest, [*(each for each, _ in found if not each.rest), *checks.taken])
+        return PlannedStep(
+            title=title,
+            number=number,
+            body=body,
+            settings=settings,
+            checks=checks,
+            ticked=item.ticked,
+            line=line,
+        )
 
     def _halt(self, text: str) -> tuple[str, str | None]:
         """The title without its marker, and the reason."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import approvals, commits
+from stepwell.core import acceptance, approvals, commits
 from stepwell.core.changed_checks import changed_checks_gate
 from stepwell.core.closing.operation import Verdict
 from stepwell.core.closing.task import DoneClosing, TaskClosing
@@ -59,6 +59,15 @@ def workflow_is_settled(closing: DoneClosing) -> Verdict:
 
 def checks_are_unchanged(closing: DoneClosing) -> Verdict:
     return changed_checks_gate(closing.project, closing.task, closing.baseline)
+
+
+def acceptance_commands_are_kept(closing: DoneClosing) -> Verdict:
+    project, task = closing.project, closing.task
+    acceptance.remember(project, task, with_history=closing.is_repair)
+    lost = closing.lost_commands = acceptance.missing(project, task)
+    # What a person left out before the start, and then closes without, is their own decision.
+    is_asked = closing.actor.in_agent or any(command in closing.baseline.acceptance_commands for command in lost)
+    return acceptance.removal_gate(task, lost, task.acceptance_commands) if lost and is_asked else None
 
 
 def waivers_name_checks(closing: DoneClosing) -> Verdict:
@@ -126,6 +135,7 @@ BEFORE_CHECKS = (
     issue_has_a_test,
     workflow_is_settled,
     checks_are_unchanged,
+    acceptance_commands_are_kept,
     waivers_name_checks,
 )
 AFTER_CHECKS = (nothing_is_waived, tests_are_kept, regression_is_proven)

@@ -22,7 +22,7 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
-from stepwell.store.state import claims, closings, events
+from stepwell.store.state import claims, closings, events, owed_commands
 
 
 class Closed(Record):
@@ -97,6 +97,7 @@ def _let_go(project: Project, task: Task) -> None:
     with project.writing():
         claims.delete_claim(project, task.id)
         claims.delete_baselines(project, task.id)
+        owed_commands.delete_of_task(project, task.id)
         flows.end(project, task.id, "completed")
         approvals.forget(project, task.id)
         if branch and closed_at:

@@ -24,5 +24,9 @@ class DoneRequest(Record):
             raise WrongUsage("`--waive` needs `--reason`.", "Say why the check cannot be met.")
         if self.no_changes is not None and not self.no_changes.strip():
             raise WrongUsage("`--no-changes` needs a reason.", "Say why the task is done without a change.")
-        if self.kind and self.kind not in config.commit.types:
-            raise WrongUsage(f"`{self.kind}` is not a commit type.", f"Use one of {', '.join(config.commit.types)}.")
+        require_type(config, self.kind)
+
+
+def require_type(config: Config, kind: str | None) -> None:
+    if kind and kind not in config.commit.types:
+        raise WrongUsage(f"`{kind}` is not a commit type.", f"Use one of {', '.join(config.commit.types)}.")

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
-from stepwell.core import approvals, claiming, commits, task_folders, task_history
+from stepwell.core import acceptance, approvals, claiming, commits, task_folders, task_history
 from stepwell.core.checks import Progress
 from stepwell.core.closing.operation import Closing, Write
 from stepwell.core.closing.request import DoneRequest
@@ -27,7 +27,7 @@ from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
-from stepwell.store.state import last_closing, provisional
+from stepwell.store.state import flow_runs, last_closing, provisional
 
 
 class TaskClosing(Closing):
@@ -36,6 +36,7 @@ class TaskClosing(Closing):
     def __init__(self, project: Project, actor: Actor, progress: Progress, task: Task, baseline: Baseline) -> None:
         super().__init__(project, actor, progress)
         self.task, self.baseline = task, baseline
+        self.checks += acceptance.checks_of(project, task)
 
     def closed_page(self, record: dict[str, Any]) -> Page:
         return self.edited_page({"status": "done", "closed": record})
@@ -65,6 +66,18 @@ class DoneClosing(TaskClosing):
         super().__init__(project, actor, progress, task, baseline or claiming.present_baseline(project))
         self.request, self.is_repair = request, baseline is None
         self.waived: list[Check] = []
+        self.lost_commands: list[str] = []  # acceptance commands that have gone from the task's file
+
+    @property
+    def default_type(self) -> str:
+        """The commit's type, where neither `--type` nor the subject gives one."""
+        task, types = self.task, self.project.config.commit.types
+        if task.type in types:
+            return task.type
+        flow = flow_runs.read_flow(self.project, task.id)
+        is_fix = task.severity or (flow and flow.as_record()["workflow"] == "debug")
+        usual = "fix" if is_fix else "chore" if self.request.no_changes or self.is_repair else "feat"
+        return usual if usual in types or not types else types[0]
 
     @cached_property
     def proof(self) -> Proof:
@@ -90,6 +103,8 @@ class DoneClosing(TaskClosing):
         record["approvals"] = [approvals.as_record(gate) for gate in gates if gate.verdict == "approved"]
         record = {"at": record["at"], **task_history.start_time(project, task), **record}
         record |= {"no_changes": request.no_changes} if request.no_changes else {}
+        if commands := acceptance.as_records(project, self.actor, task, self.baseline):
+            record["acceptance"] = commands
         return flows.with_stages(project, task.id, record)
 
     def before_commit(self, record: dict[str, Any]) -> None:
@@ -105,7 +120,7 @@ class DoneClosing(TaskClosing):
     def written(self, record: dict[str, Any], write: Write) -> Iterator[list[str]]:
         project, own = self.project, self.own_files()
         last_closing.save(project.layout, record)
-        task = self._write(write, {"status": "done", "closed": record})
+        task = self._write(write, {"status": "done", "closed": record, **self._removals()})
         self.proof.note_resolution(own)
         generated = task_folders.close(project, task)
         try:
@@ -118,13 +133,10 @@ class DoneClosing(TaskClosing):
 
     def message(self, record: dict[str, Any]) -> str:
         task, request = self.task, self.request
-        is_fix = task.severity or record.get("workflow") == "debug"
-        usual = "fix" if is_fix else "chore" if request.no_changes or self.is_repair else "feat"
-        types = self.project.config.commit.types
         text = commit_message.scoped_subject(
             (request.subject or "").strip() or commit_message.shortened(task.title),
             kind=request.kind,
-            default_kind=usual if usual in types or not types else types[0],
+            default_kind=self.default_type,
             scope=task.ref,
         )
         return self.with_trailers(text, record)
@@ -141,6 +153,14 @@ class DoneClosing(TaskClosing):
             task = task_files.task_of(page)
             write({page.path: page.text})
         return task
+
+    def _removals(self) -> dict[str, object]:
+        """Who let the lost commands go, so that neither a landing nor a later attempt asks again."""
+        if not self.lost_commands:
+            return {}
+        approver = next((gate.by for gate in self.approved if gate.kind == acceptance.REMOVAL), None)
+        page = task_files.read_page(self.project.layout, self.task.path)
+        return acceptance.changed_fields(page, gone=self.lost_commands, by=approver or self.project.git.author())
 
     def _require_still_held(self) -> None:
         """The checks took time: the claim may have been taken or released meanwhile."""

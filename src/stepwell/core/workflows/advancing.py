@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from stepwell.core import approvals, checks, claiming, subjects
+from stepwell.core import acceptance, approvals, checks, claiming, subjects
 from stepwell.core.changed_checks import changed_checks_gate
 from stepwell.core.checks import Progress, silent
 from stepwell.core.content import has_commits, read_content, split_changes
@@ -136,7 +136,8 @@ def _require_needs(project: Project, actor: Actor, task: Task, needs: list[str],
     if baseline and (gate := changed_checks_gate(project, task, baseline)):
         approvals.require(project, actor, gate)
     if progress:
-        results, _ = checks.verify(project, actor, project.config.checks, progress=progress)
+        owed = [*project.config.checks, *acceptance.checks_of(project, task)]
+        results, _ = checks.verify(project, actor, owed, progress=progress)
         hint = "Fix the cause and run `stepwell flow advance` again. Skipping to a later stage needs approval."
         checks.require_green(results, hint)
     elif not checks.are_green(project):

@@ -7,12 +7,12 @@ Whatever a row reads is in the task's JSON.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from stepwell.model.closing import result_of
 from stepwell.model.record import Record
 from stepwell.model.task import PRIORITIES, STATUSES, is_id, is_step
 from stepwell.model.text import one_line
+from stepwell.store.records import acceptance_fields
 from stepwell.store.records.frontmatter import Page
 from stepwell.system import clock
 
@@ -40,9 +40,6 @@ class Field(Record):
     in_plans: bool = False  # a plan's step may set it
     binds_agents: bool = False  # once it is set, an agent may not change it
     export_as_read: bool = False  # and not as YAML has it, to which `step: 2.10` is a number
-
-    # What `edit` stores, from the file as it is and the value that was given.
-    on_edit: Callable[[Page, Field, Any], object] = staticmethod(lambda _page, _field, given: given)
 
 
 def _text(page: Page, field: Field) -> str | None:
@@ -112,11 +109,9 @@ def _texts_if_so(page: Page, field: Field) -> list[str] | None:
     return value if isinstance(value, list) and all(isinstance(item, str) for item in value) else None
 
 
-def _appended(page: Page, field: Field, given: list[str]) -> list[str]:
-    present = _texts_if_so(page, field)
-    if present is None and page.fields.get(field.key) is not None:
-        raise page.error(field.key, f"`{field.key}` is not a list of texts, so nothing can be added to it")
-    return list(dict.fromkeys([*(present or ()), *given]))
+def _commands(page: Page, _field: Field) -> list[str]:
+    """Another shape leaves the task readable. `check`, `done` and `validate` report it."""
+    return acceptance_fields.readable_commands(page)
 
 
 # In the order of `--help` and of the reference.
@@ -218,15 +213,20 @@ _TABLE = (
         key="type",
         meaning="The type of the commit that closes it",
         read=_text_if_so,
-        option=Option(flag="--type", metavar="T", help="The type of its commit."),
+        option=Option(flag="--type", metavar="T", help="The type of the commit that closes it, such as fix or docs."),
     ),
     Field(
         key="acceptance_commands",
-        meaning="Its own checks",
-        read=_texts_if_so,
-        option=Option(flag="--check", metavar="CMD", help="A check of its own. Repeatable.", repeatable=True),
-        on_edit=_appended,
+        meaning="Shell commands that must pass for it to close; see [acceptance commands](acceptance.md)",
+        read=_commands,
+        option=Option(
+            flag="--check",
+            metavar="CMD",
+            help="Add a command that must pass for it to close. Repeatable.",
+            repeatable=True,
+        ),
     ),
+    Field(key="acceptance_authors", meaning="Who wrote or removed each acceptance command; kept by Stepwell"),
     Field(
         key="tags",
         meaning="Words to find it by",

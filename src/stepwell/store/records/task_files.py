@@ -40,9 +40,3 @@ def update(layout: Layout, task: Task, changes: Mapping[str, object]) -> Task:
     changed = task_of(Page(text, task.path))
     files.write(layout.at(task.path), text)
     return changed
-
-
-def edit(layout: Layout, task: Task, given: Mapping[str, object]) -> Task:
-    """As `update`, but each field decides what becomes of the value that it had."""
-    page = read_page(layout, task.path)
-    return update(layout, task, {key: FIELDS[key].on_edit(page, FIELDS[key], value) for key, value in given.items()})

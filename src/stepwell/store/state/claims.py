@@ -45,8 +45,16 @@ def read_baseline(project: Project, task_id: str) -> Baseline | None:
     text = project.database.value(
         "SELECT baseline FROM baselines WHERE task = ? AND worktree = ?", task_id, project.root
     )
-    if text is None:
-        return None
+    return None if text is None else _baseline_of(text)
+
+
+def baseline_elsewhere(project: Project, task_id: str) -> Baseline | None:
+    """That of another worktree, where the task was started and put down."""
+    text = project.database.value("SELECT baseline FROM baselines WHERE task = ? ORDER BY rowid LIMIT 1", task_id)
+    return None if text is None else _baseline_of(text)
+
+
+def _baseline_of(text: str) -> Baseline:
     values = fastjson.loads(text)
     return Baseline(**{**values, "checks": [Check(**check) for check in values["checks"]]})
 
@@ -76,6 +84,7 @@ def started_at(project: Project, task_id: str) -> float | None:
 
 
 def delete_in_worktree(project: Project, worktree: str) -> None:
-    """Its claims and its baselines."""
+    """Its claims, its baselines and the acceptance commands that it has seen."""
     project.database.run("DELETE FROM claims WHERE worktree = ?", worktree)
     project.database.run("DELETE FROM baselines WHERE worktree = ?", worktree)
+    project.database.run("DELETE FROM owed_commands WHERE worktree = ?", worktree)
