@@ -21,7 +21,7 @@ from stepwell.model.workflow import missing_approvals
 def judge_closings(past: Past, *, alarms_only: bool = False) -> Iterator[Finding]:
     """`alarms_only` spares the comparisons that could give no more than a notice."""
     altered = AlteredClosings(past)
-    for version, commits in _standing_closings(past):
+    for version, commits in standing_closings(past):
         # A cherry-pick, or a reverted revert, brings a closing in again: one commit that proves it is enough.
         verdicts = [(_judge(past, altered, version, commit, alarms_only), commit) for commit in commits]
         finding, commit = min(verdicts, key=lambda each: (each[0] is not None, each[0] and each[0].level == ALARM))
@@ -30,7 +30,7 @@ def judge_closings(past: Past, *, alarms_only: bool = False) -> Iterator[Finding
     yield from _reverted(past)
 
 
-def _standing_closings(past: Past) -> list[tuple[Version, list[PastCommit]]]:
+def standing_closings(past: Past) -> list[tuple[Version, list[PastCommit]]]:
     """Each closed record as it is at the tip, with the commits that gave it that closing."""
     at_tip: dict[str, Version] = {}
     arrivals: dict[str, list[tuple[Version, PastCommit]]] = {}

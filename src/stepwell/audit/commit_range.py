@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from stepwell.audit import commit_kinds, commit_reader
 from stepwell.audit.closing_commits import judge_closings
 from stepwell.audit.commit_reader import PastCommit
+from stepwell.audit.flagged_closings import FlagNotice, flags_in
 from stepwell.audit.mass_deletions import find_wipes
 from stepwell.audit.range_history import Past
 from stepwell.audit.rewritten_decisions import rewritten
@@ -24,6 +25,7 @@ from stepwell.store.project import Project
 class Audit(Record):
     commits: int
     findings: list[Finding]
+    flags: list[FlagNotice] = []
 
 
 def audit(project: Project, revisions: str | None) -> Audit:
@@ -50,7 +52,7 @@ def audit(project: Project, revisions: str | None) -> Audit:
             for commit in past.commits
             if not commit.parents
         ]
-    return Audit(commits=len(past.commits), findings=findings)
+    return Audit(commits=len(past.commits), findings=findings, flags=list(flags_in(past)))
 
 
 def alarms_in(project: Project, tip: str, *revisions: str) -> list[Finding]:

@@ -9,6 +9,7 @@ import click
 from stepwell.audit import repairs
 from stepwell.audit.accept_drift import accept, present_drift
 from stepwell.audit.commit_range import Audit, audit
+from stepwell.audit.flagged_closings import FlagNotice
 from stepwell.audit.mass_deletions import without_records
 from stepwell.audit.validate import validate
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
@@ -105,7 +106,8 @@ def audit_commits(call: Call, revisions: str | None, strict: bool) -> Reply:
     """Check commits for wrong shapes, closings without evidence and gates passed without approval.
 
     It needs only a clone, and is meant for CI. RANGE is as for `git log`. The default is every commit since Stepwell
-    was set up or, under pre-commit's pre-push stage, those being pushed.
+    was set up or, under pre-commit's pre-push stage, those being pushed. The flags of the tasks that they close are
+    listed too, and fail nothing, not even with `--strict`.
     """
     pushed = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
     if wipes := _why_no_records():
@@ -118,11 +120,25 @@ def audit_commits(call: Call, revisions: str | None, strict: bool) -> Reply:
         f"  Fix: {each.fix}"
         for each in findings
     )
+    data = {"commits": report.commits, "findings": [finding.as_dict() for finding in findings]}
+    summary = f"Audited {counted(report.commits, 'commit')}. {_tally(findings) or 'Nothing found.'}"
+    if report.flags:
+        data["flags"] = [flag.as_dict() for flag in report.flags]
+        summary += f" Besides, {counted(len(report.flags), 'flag')} to read: flags never fail an audit."
     return Reply(
-        data={"commits": report.commits, "findings": [finding.as_dict() for finding in findings]},
-        text=lines(*shown, f"Audited {counted(report.commits, 'commit')}. {_tally(findings) or 'Nothing found.'}"),
+        data=data,
+        text=lines(*_flag_lines(report.flags), *shown, summary),
         exit_code=int(bool(findings)) if strict else _alarmed(findings),
     )
+
+
+def _flag_lines(flags: list[FlagNotice]) -> list[str]:
+    shown = [
+        one_line(f"{each.commit[:12]} {each.level} {each.kind}: task {each.task} ({each.title}): {each.detail}")
+        + (f"\n  To clear it: `stepwell reopen {each.task}`. {each.to_clear}" if each.to_clear else "")
+        for each in flags[:_SHOWN]
+    ]
+    return [*shown, f"And {len(flags) - _SHOWN} more flags: `--json` has them all."] if flags[_SHOWN:] else shown
 
 
 def _why_no_records() -> list[Finding]:

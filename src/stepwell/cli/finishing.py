@@ -13,8 +13,10 @@ from stepwell.core.closing.done import Closed, done
 from stepwell.core.closing.request import DoneRequest
 from stepwell.core.content import NESTED_HINT
 from stepwell.model.evidence import Evidence
+from stepwell.model.proof import proof_of
 from stepwell.model.text import some_of
 from stepwell.status.display import describe_evidence
+from stepwell.status.proof_text import closing_lines, proof_json
 from stepwell.store.layout import CONFIG
 from stepwell.store.records.task_files import read_page
 
@@ -97,9 +99,11 @@ def close_task(
 
 def report_closed(call: Call, closed: Closed) -> Reply:
     task, commit = closed.task, closed.commit
+    closing = read_page(call.project.layout, task.path).closing
     text = lines(
         *map(describe_result, closed.evidence),
         f"Task {task.ref} is done: {task.result}." + (f" {_NO_CHECKS}" if task.result == "unverified" else ""),
+        *closing_lines(task.id, closing),
         f"Left out, because they were changed before the task started: {some_of(closed.left_out, 20)}"
         if closed.left_out
         else None,
@@ -108,9 +112,13 @@ def report_closed(call: Call, closed: Closed) -> Reply:
         "It was already closed and committed." if closed.already else None,
     )
     left_out = [*closed.left_out, *closed.nested]
-    closing = read_page(call.project.layout, task.path).closing
     return call.task_reply(
-        task, with_status(call, text), closed=closing, commit=commit and commit.hash, left_out=left_out
+        task,
+        with_status(call, text),
+        closed=closing,
+        commit=commit and commit.hash,
+        left_out=left_out,
+        **proof_json(proof_of(closing)),
     )
 
 

@@ -9,11 +9,12 @@ from stepwell.core import approvals
 from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
+from stepwell.model.closing import entries
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.gate import Gate
 from stepwell.model.task import Task
-from stepwell.model.text import did_you_mean
+from stepwell.model.text import did_you_mean, one_line
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
 from stepwell.store.records import history, task_files
@@ -151,11 +152,11 @@ def changed_fields(
         return {}
     if not all(map(str.strip, added)):
         raise WrongUsage("An acceptance command is empty.", "`stepwell edit ID --remove-check accept-1` removes one.")
-    present, entries = (commands_in(page), entries_in(page)) if page else ([], {})
+    present, authors = (commands_in(page), entries_in(page)) if page else ([], {})
     commands = list(dict.fromkeys([*(each for each in present if each not in gone), *map(str.strip, added)]))
-    entries |= {each: {"command": each, **entries.get(each, {}), "removed_by": by} for each in gone}
-    entries |= {each: {"command": each, **(author or {})} for each in commands if each not in present or each in gone}
-    return {**({COMMANDS: commands or None} if commands != present else {}), AUTHORS: list(entries.values()) or None}
+    authors |= {each: {"command": each, **authors.get(each, {}), "removed_by": by} for each in gone}
+    authors |= {each: {"command": each, **(author or {})} for each in commands if each not in present or each in gone}
+    return {**({COMMANDS: commands or None} if commands != present else {}), AUTHORS: list(authors.values()) or None}
 
 
 def settle(project: Project, task: Task, gone: Sequence[str] = ()) -> None:
@@ -168,10 +169,10 @@ def settle(project: Project, task: Task, gone: Sequence[str] = ()) -> None:
 def hand_over(project: Project, task: Task, heir: Task) -> tuple[Task, Task]:
     """Move a task's commands, with their authors, to another task. It needs no approval, because none is lost."""
     page = _page(project, task)
-    commands, entries = [*commands_in(page), *missing(project, task)], entries_in(page)
+    commands, authors = [*commands_in(page), *missing(project, task)], entries_in(page)
     if not commands:
         return task, heir
-    inherited = {COMMANDS: commands, AUTHORS: [entries[each] for each in commands if each in entries] or None}
+    inherited = {COMMANDS: commands, AUTHORS: [authors[each] for each in commands if each in authors] or None}
     heir = task_files.update(project.layout, heir, inherited)
     task = task_files.update(project.layout, task, changed_fields(page, gone=commands, by=f"moved to {heir.id}"))
     settle(project, task, commands)
@@ -183,18 +184,32 @@ def as_records(project: Project, actor: Actor, task: Task, baseline: Baseline) -
     """Each command as the task's closing keeps it: who wrote it, and whether that was whoever did the work."""
     if not (commands := _commands_of(project, task)):
         return []
-    entries, held = entries_in(_page(project, task)), claims.all_claims(project).get(task.id)
+    authors, held = entries_in(_page(project, task)), claims.all_claims(project).get(task.id)
     workers = {actor.session, actor.owner, held and held.owner, held and held.taken_from} - {None}
     return [
         {
             "name": name,
             "command": command,
-            "by": entries.get(command, {}).get("by"),
-            "same_session": entries.get(command, {}).get("session") in workers,
+            "by": authors.get(command, {}).get("by"),
+            "same_session": authors.get(command, {}).get("session") in workers,
             "before_start": command in baseline.acceptance_commands,
         }
         for name, command in named(commands).items()
     ]
+
+
+def remarks(closing: dict[str, Any]) -> list[str]:
+    """What a reviewer should know about the commands in a closing."""
+    found = []
+    for each in entries(closing, "acceptance"):
+        doubts = [
+            *(["written by the session that did the work"] if each.get("same_session") else []),
+            *([] if each.get("before_start") else ["added after the start, so it proves nothing"]),
+        ]
+        if doubts:
+            found.append(f"{each.get('name')} (`{one_line(str(each.get('command')))}`) was {' and '.join(doubts)}.")
+    removals = (each for each in entries(closing, "approvals") if each.get("gate") == REMOVAL)
+    return found + [f"An acceptance command was changed or removed, as {each.get('by')} approved." for each in removals]
 
 
 def _commands_of(project: Project, task: Task) -> list[str]:

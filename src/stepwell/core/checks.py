@@ -18,8 +18,7 @@ from stepwell.model.actor import Actor
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused
 from stepwell.model.evidence import Evidence, verdict
-from stepwell.model.text import clip, did_you_mean, slug, some_of
-from stepwell.store.layout import CONFIG
+from stepwell.model.text import clip, slug, some_of
 from stepwell.store.project import Project
 from stepwell.store.state import events, evidence, hook_state, paths
 from stepwell.system import clock, files, process, trees
@@ -36,15 +35,6 @@ _JUNIT_OPTION = re.compile(r"--junit-?xml[= ]['\"]?([^\s'\"]+)")
 
 def silent(check: Check, elapsed: float) -> None:
     """The Progress of a caller that shows none."""
-
-
-def select(project: Project, name: str | None) -> list[Check]:
-    project.require_config()
-    checks = [check for check in project.config.checks if name in (None, check.name)]
-    if name and not checks:
-        message = f"There is no check `{name}`.{did_you_mean(name, [check.name for check in project.config.checks])}"
-        raise Refused("no-such-check", message, f"Checks are listed under [checks] in {CONFIG}.")
-    return checks
 
 
 def verify(

@@ -32,6 +32,8 @@ class Task(Record):
     created: str = ""
     reason: str | None = None  # why it is blocked or dropped
     result: str | None = None  # `closed.result`; None without a closing
+    closed_at: str | None = None
+    flags: list[str] = []  # the kinds in `closed.proof`
 
     @property
     def ref(self) -> str:

@@ -28,6 +28,7 @@ class Arrangement(Record):
     open_steps: dict[str, list[int]]
     step_before: list[int | None]  # for each task; dropped steps are passed over
     unproven: list[int]  # done, with no closing
+    flagged: list[int]  # done, with a flag; the newest first
 
 
 class TaskTable(Mapping[str, Task]):
@@ -69,6 +70,9 @@ class TaskTable(Mapping[str, Task]):
     def unproven(self) -> list[Task]:
         return list(map(self._at, self._arrangement.unproven))
 
+    def flagged(self) -> Iterator[Task]:
+        return map(self._at, self._arrangement.flagged)
+
     def steps_of(self, phase: str) -> list[Task]:
         return list(map(self._at, self._arrangement.steps.get(phase, ())))
 
@@ -108,6 +112,7 @@ def arrange(tasks: list[Task], leave_out: set[str] | None = None) -> Arrangement
             step_before[position] = before
             if tasks[position].status != "dropped":
                 before = position
+    flagged = (at for at in ids.values() if tasks[at].flags and tasks[at].status == "done")
     return Arrangement(
         ids=ids,
         open=sorted((at for at in ids.values() if tasks[at].is_open), key=lambda at: start_order(tasks[at])),
@@ -115,6 +120,7 @@ def arrange(tasks: list[Task], leave_out: set[str] | None = None) -> Arrangement
         open_steps={phase: [at for at in positions if tasks[at].is_open] for phase, positions in steps.items()},
         step_before=step_before,
         unproven=[at for at in ids.values() if tasks[at].status == "done" and not tasks[at].result],
+        flagged=sorted(flagged, key=lambda at: tasks[at].closed_at or "", reverse=True),
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.text import counted
+from stepwell.status.recent_flags import flagged_lines
 from stepwell.status.workflow_text import describe_staleness
 from stepwell.store.layout import WORK
 
@@ -50,6 +51,7 @@ def render_verbose(overview: Overview, *, last_commit: str, tag: str) -> str:
         f"Test/eval status: {'; '.join(runs) or 'never run'}",
         f"Proposed next action: {(overview.state and overview.state.next_action) or describe_next(overview.next)}",
         *_document_lines(overview),
+        *flagged_lines(queue),
     ]
     return "\n".join([*lines, *(f"Unreadable: {problem}" for problem in overview.problems[:_LISTED])])
 
@@ -106,6 +108,7 @@ def _remarks(overview: Overview) -> list[str]:
     alarms = [finding for finding in overview.findings if finding.level == "alarm"]
     if alarms:
         remarks.append(f"Drift: {counted(len(alarms), 'alarm')}, first {alarms[0].type} (`stepwell drift`).")
+    remarks += flagged_lines(overview.queue)
     # The folder of the task in progress is for `done` to commit.
     own = f"{WORK}/{overview.queue.active.id}/" if overview.queue.active else "/"
     if waiting := overview.uncommitted_records - sum(path.startswith(own) for path in overview.git.changed):

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from stepwell.model.proof import Flag, Proof
+from typing import Any
+
+from stepwell.core import acceptance
+from stepwell.model.proof import Flag, Proof, proof_of
 from stepwell.model.text import one_line, some_of
 
 
@@ -22,3 +25,18 @@ def proof_lines(proof: Proof | None) -> list[str]:
 
 def describe_flag(flag: Flag) -> str:
     return one_line(f"Flag `{flag.kind}`: {flag.detail}" if flag.detail else f"Flag `{flag.kind}`")
+
+
+def closing_lines(task_id: str, closing: dict[str, Any]) -> list[str]:
+    """What a finished task's closing shows beyond green checks."""
+    proof = proof_of(closing)
+    lines = [*proof_lines(proof), *acceptance.remarks(closing)]
+    if proof and proof.flags:
+        lines.append(f"Flags stay in the record of a closed task. To work on them: `stepwell reopen {task_id}`.")
+    return lines
+
+
+def proof_json(proof: Proof | None) -> dict[str, object]:
+    """The keys that a reply gains: the proof, and how to clear each kind of flag in it."""
+    ways = {flag.kind: flag.way_to_clear for flag in (proof.flags if proof else ())}
+    return {"proof": proof and proof.as_dict(), **({"to_clear": ways} if ways else {})}

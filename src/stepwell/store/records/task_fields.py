@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from stepwell.model.closing import result_of
+from stepwell.model.proof import proof_of
 from stepwell.model.record import Record
 from stepwell.model.task import PRIORITIES, STATUSES, is_id, is_step
 from stepwell.model.text import one_line
@@ -29,7 +30,7 @@ class Option(Record):
 
 
 class Field(Record):
-    key: str
+    key: str  # `a.b` is inside `a`
     meaning: str  # for docs/formats.md
     # None from `read` leaves the default and the file as they are. A BadFile makes the task unreadable.
     read: Callable[[Page, Field], object] | None = None
@@ -96,6 +97,18 @@ def _date(page: Page, field: Field) -> str | None:
 
 def _result(page: Page, field: Field) -> str | None:
     return result_of(page.fields.get(field.key))
+
+
+def _closing_time(page: Page, _field: Field) -> str | None:
+    try:
+        return clock.stamp(clock.seconds_of(str(page.closing.get("at"))) + 5e-7, precise=True)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _flag_kinds(page: Page, _field: Field) -> list[str] | None:
+    proof = proof_of(page.closing)
+    return list(dict.fromkeys(one_line(flag.kind) for flag in proof.flags)) if proof and proof.flags else None
 
 
 def _text_if_so(page: Page, field: Field) -> str | None:
@@ -250,6 +263,17 @@ _TABLE = (
         "they apply `started`, the workflow's stages and the regression test",
         read=_result,
         attribute="result",
+    ),
+    Field(key="closed.at", meaning="When it was closed", read=_closing_time, attribute="closed_at"),
+    Field(
+        key="closed.proof",
+        meaning="`proven`, `by` (what proved it) and `flags`, each with its `kind` and `detail`",
+        read=_flag_kinds,
+        attribute="flags",
+    ),
+    Field(
+        key="closed.acceptance",
+        meaning="Each acceptance command's `name`, `command`, author (`by`), `same_session` and `before_start`",
     ),
 )
 FIELDS = {field.key: field for field in _TABLE}

@@ -22,7 +22,7 @@ def task_of(page: Page) -> Task:
     values: dict[str, Any] = {"path": page.path}
     for key, field in FIELDS.items():
         # Only what the file says is set, which keeps the index small.
-        if field.read and key in page.fields and (value := field.read(page, field)) is not None:
+        if field.read and key.partition(".")[0] in page.fields and (value := field.read(page, field)) is not None:
             values[field.attribute or key] = value
         elif field.required:
             raise page.error(key, f"`{key}` is missing or empty")

@@ -18,7 +18,14 @@ if TYPE_CHECKING:
     from stepwell.store.layout import Layout
 
 _READERS = ("store/state/index", "model/closing", "model/task", "model/text", "system/clock")
-_TASK_READERS = (*_READERS, "store/records/task_fields", "store/records/task_files", "model/task_table")
+_TASK_READERS = (
+    *_READERS,
+    "store/records/task_fields",
+    "store/records/task_files",
+    "model/task_table",
+    "store/records/acceptance_fields",
+    "model/proof",
+)
 _PHASE_READERS = (*_READERS, "store/records/phase_files", "model/phase")
 
 
