@@ -36,6 +36,8 @@ def list_tasks(call: Call, everything: bool) -> Reply:
 @click.option("--changes", is_flag=True, help="Show its commits and the files that they changed.")
 def show(call: Call, ref: str, timeline: bool, changes: bool) -> Reply:
     """Show one task."""
+    from stepwell.model.proof import proof_of
+    from stepwell.status.proof_text import acceptance_lines, closing_lines, proof_json
     from stepwell.store.records.task_files import read_page
 
     queue = load_queue(call.project)
@@ -49,11 +51,12 @@ def show(call: Call, ref: str, timeline: bool, changes: bool) -> Reply:
     facts = [
         f"  {key}: {', '.join(value) if isinstance(value, list) else 'yes' if value is True else value}"
         for key, value in data.items()
-        if value and key not in ("id", "title")
+        if value and key not in ("id", "title", "acceptance_commands", "flags")
     ]
     closed = page.closing if task.result else None
+    facts += [*acceptance_lines(page), *closing_lines(task.id, closed or {})]
     return Reply(
-        data={**data, "closed": closed, "body": body},
+        data={**data, "closed": closed, **proof_json(proof_of(closed)), "body": body},
         text=lines(f"{task.id}: {task.title}", *facts, body and f"\n{body}"),
     )
 

@@ -7,6 +7,8 @@ from typing import Any
 from stepwell.core import acceptance
 from stepwell.model.proof import Flag, Proof, proof_of
 from stepwell.model.text import one_line, some_of
+from stepwell.store.records.acceptance_fields import entries_in, readable_commands
+from stepwell.store.records.frontmatter import Page
 
 
 def proof_lines(proof: Proof | None) -> list[str]:
@@ -25,6 +27,16 @@ def proof_lines(proof: Proof | None) -> list[str]:
 
 def describe_flag(flag: Flag) -> str:
     return one_line(f"Flag `{flag.kind}`: {flag.detail}" if flag.detail else f"Flag `{flag.kind}`")
+
+
+def acceptance_lines(page: Page) -> list[str]:
+    """A task's acceptance commands, each with its name and who wrote it."""
+    authors, lines = entries_in(page), []
+    for name, command in acceptance.named(readable_commands(page)).items():
+        author = authors.get(command, {})
+        who = f"an agent of {author.get('by')}" if author.get("session") else author.get("by")
+        lines.append(f"  {name}: " + one_line(f"`{command}`" + (f", added by {who}" if who else "")))
+    return lines
 
 
 def closing_lines(task_id: str, closing: dict[str, Any]) -> list[str]:

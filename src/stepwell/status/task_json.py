@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from stepwell.status.recent_flags import recently_flagged
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.core.next import Next
@@ -46,6 +48,7 @@ def status_json(overview: Overview) -> dict[str, object]:
         "uncommitted_records": overview.uncommitted_records,
         "findings": [finding.as_dict() for finding in overview.findings],
         "problems": [problem.as_dict() for problem in overview.problems],
+        "flagged": [task_json(queue, task) for task in recently_flagged(queue)],
         "paused": overview.paused,
         "documents": [waiting.as_dict() for waiting in overview.waiting_documents()],
     }
