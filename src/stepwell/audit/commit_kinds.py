@@ -11,6 +11,7 @@ from stepwell.model.wiring import HOST_FOLDERS
 _SQUASH_SUBJECT = re.compile(r"Squashed commit of the following:|.*\([#!]\d+\)$|Merged PR \d+: ")
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.M)
 _SESSION_END = re.compile(r"docs\(state\): (?:hand off|session end)")
+_INSTALL = re.compile(r"^chore\(install\): |(?:set up|update) Stepwell")  # `records_subject` keeps only the message
 _WIRING = re.compile(
     rf"(?:{'|'.join(map(re.escape, HOST_FOLDERS))}|\.github/(?:skills|agents|prompts))/.*"
     r"|\.mcp\.json|\.gitignore|\.gitattributes|opencode\.json|.*\.md|(?:.*/)?commit-msg"
@@ -34,4 +35,4 @@ def ends_a_session(subject: str) -> bool:
 
 def is_wiring(subject: str, path: str) -> bool:
     """Whether an install's commit may hold this file: a host's settings, instructions or skills, or a git hook."""
-    return subject.startswith("chore(install): ") and bool(_WIRING.fullmatch(path))
+    return bool(_INSTALL.search(subject)) and bool(_WIRING.fullmatch(path))

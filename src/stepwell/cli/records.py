@@ -12,6 +12,7 @@ from stepwell.cli.base import Call, Reply, lines
 from stepwell.core.commits import Commit, commit_records
 from stepwell.model.errors import Refused
 from stepwell.store.state.unfinished import Unfinished
+from stepwell.system.git_commit import MessageRefused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -89,7 +90,8 @@ def _commit(call: Call, reply: Written) -> Commit | None:
     try:
         return commit_records(call.project, reply.subject, reply.paths)
     except Refused as refusal:  # the same command again would write a second record
-        refusal.hint = "The record is written. Fix the cause, then run `stepwell commit --records`."
+        way = refusal.hint if isinstance(refusal, MessageRefused) else ""
+        refusal.hint = f"The record is written. Fix the cause, then run `stepwell commit --records`. {way}".strip()
         raise
 
 

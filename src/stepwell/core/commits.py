@@ -46,6 +46,7 @@ def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commi
                 kind=None,
                 default_kind="chore",
                 scope=task.ref,
+                template=project.config.commit.subject,
             )
             commit = (
                 make_commit(project, paths, commit_message.compose(text, [(TASK_TRAILER, task.id)])) if paths else None
@@ -60,7 +61,9 @@ def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commi
     return commit
 
 
-def commit_records(project: Project, subject: str | None = None, paths: list[str] | None = None) -> Commit | None:
+def commit_records(
+    project: Project, subject: str | None = None, paths: list[str] | None = None, *, is_typed: bool = False
+) -> Commit | None:
     """Commit the changed records, or those under `paths`, and nothing else. None when none has changed."""
     with project.committing():
         changed = changed_under(project, [RECORDS] if paths is None else paths)
@@ -68,9 +71,20 @@ def commit_records(project: Project, subject: str | None = None, paths: list[str
             return None
         require_no_operation(project)
         subject = (subject or "").strip() or f"update {counted(len(changed), 'record')}"
-        if not commit_message.CONVENTIONAL.match(subject):
-            subject = f"chore(state): {subject}"
-        return make_commit(project, changed, commit_message.compose(subject, [(RECORDS_TRAILER, str(len(changed)))]))
+        if is_typed and "{type}" not in project.config.commit.records_subject:
+            subject = f"chore(state): {subject}"  # all that was typed is the message
+        return make_commit(project, changed, own_message(project, subject, [(RECORDS_TRAILER, str(len(changed)))]))
+
+
+def own_message(project: Project, text: str, trailers: list[tuple[str, str]]) -> str:
+    """The message of a commit that Stepwell words, in the team's form. `text` begins `type(scope): message`."""
+    return _signed(project, commit_message.compose(commit_message.own_subject(project.config.commit, text), trailers))
+
+
+def _signed(project: Project, message: str) -> str:
+    if not project.config.commit.signoff:
+        return message
+    return commit_message.signed_off(message, project.git.run("var", "GIT_COMMITTER_IDENT").rpartition(">")[0] + ">")
 
 
 def changed_under(project: Project, paths: list[str]) -> list[str]:
@@ -89,9 +103,19 @@ def make_commit(
 
 
 def _commit(project: Project, paths: list[str], message: str, allows: Callable[[str], bool], as_staged: bool) -> Commit:
+    subject, message = message.partition("\n")[0], _signed(project, message)
+
     def attempt() -> str:
         _require_within_limit(project, paths)
-        return git_commit.commit(project.git, project.layout.git_dir, None if as_staged else paths, message, allows)
+        try:
+            return git_commit.commit(project.git, project.layout.git_dir, None if as_staged else paths, message, allows)
+        except git_commit.MessageRefused as refusal:
+            refusal.hint = (
+                f"If a commit-msg hook refused `{subject}`, tell Stepwell your team's rule under [commit] in {CONFIG}: "
+                'the templates `subject` (for tasks; "{message}" gives `-m` as typed) and `records_subject` '
+                "(for Stepwell's own commits), and `signoff`."
+            )
+            raise
 
     with project.committing():
         before = _record_times(project, paths)
@@ -102,7 +126,7 @@ def _commit(project: Project, paths: list[str], message: str, allows: Callable[[
             if as_staged or _record_times(project, paths) == before:
                 raise
             commit = attempt()
-    return Commit(hash=commit, subject=message.partition("\n")[0], files=paths)
+    return Commit(hash=commit, subject=subject, files=paths)
 
 
 def _require_within_limit(project: Project, paths: list[str]) -> None:
@@ -144,8 +168,9 @@ def _commit_outside_task(project: Project, subject: str | None) -> Commit | None
     if not paths:
         return None
     if not status.staged and all(is_under(path, RECORDS) for path in paths):
-        return commit_records(project, subject)
-    message = commit_message.compose((subject or "").strip() or f"chore: update {counted(len(paths), 'file')}", [])
+        return commit_records(project, subject, is_typed=True)
+    usual = commit_message.own_subject(project.config.commit, f"chore: update {counted(len(paths), 'file')}")
+    message = commit_message.compose((subject or "").strip() or usual, [])
     if not status.staged:
         return make_commit(project, paths, message)
     hook_state.write_json(

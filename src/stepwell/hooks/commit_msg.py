@@ -14,8 +14,10 @@ from stepwell.model.commit_message import (
     TASK_TRAILER,
     kept_lines,
     objection,
+    scoped_subject,
     written_by_git,
 )
+from stepwell.model.config import CommitConfig
 from stepwell.store.layout import CONFIG, find_repository
 from stepwell.store.state import events, hook_state
 from stepwell.system.git import Git
@@ -55,15 +57,22 @@ def run(message_file: str) -> int:
         events.record(
             layout, actor, "refusal", f"commit message: {problem}", task=task.id if task else None, hook="commit-msg"
         )
-        example = f"feat({task.ref if task else '2.3'}): what changed"
+        config = project.config.commit
+        template = config.subject if config.style == "task" else CommitConfig.subject
+        example = scoped_subject(
+            "what changed", kind=None, default_kind="feat", scope=task.ref if task else "2.3", template=template
+        )
         sys.stderr.write(
             f"Stepwell refused this commit message: {problem}.\n"
-            f"Hint: write it like `{example}`. The rule is `[commit] style` in {CONFIG}.\n"
+            f"Hint: write it like `{example}`. The rule is `[commit] style` in {CONFIG}, "
+            "and `subject` there sets another form.\n"
         )
         return REFUSED_EXIT_CODE
     if task and not written_by_git(lines[0]):
-        options = ("--in-place", "--no-divider", "--if-exists", "doNothing", "--trailer", f"{TASK_TRAILER}: {task.id}")
-        project.git.run("interpret-trailers", *options, os.path.abspath(message_file))
+        # In front of the user's own: rules about a sign-off look at the last line.
+        options = ("--in-place", "--no-divider", "--where", "start", "--if-exists", "doNothing")
+        trailer = ("--trailer", f"{TASK_TRAILER}: {task.id}")
+        project.git.run("interpret-trailers", *options, *trailer, os.path.abspath(message_file))
     return 0
 
 

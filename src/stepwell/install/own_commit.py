@@ -11,6 +11,7 @@ from stepwell.model.errors import Refused
 from stepwell.model.text import some_of
 from stepwell.store.project import Project
 from stepwell.system.git import nul_list
+from stepwell.system.git_commit import MessageRefused
 
 
 def commit_own_files(project: Project, plan: Plan, subject: str, *, retry: str, also: list[str]) -> Commit | None:
@@ -32,8 +33,9 @@ def commit_own_files(project: Project, plan: Plan, subject: str, *, retry: str, 
     try:
         commit = commits.commit_records(project, subject, own)
     except Refused as refusal:
+        why = refusal if isinstance(refusal, MessageRefused) else refusal.message
         plan.warnings.append(
-            f"Stepwell works, but its files are not committed. {refusal.message}\nRun `{retry}` again to commit them."
+            f"Stepwell works, but its files are not committed. {why}\nRun `{retry}` again to commit them."
         )
         return None
     if commit and status.branch is None:

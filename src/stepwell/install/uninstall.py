@@ -154,6 +154,6 @@ def _purge(plan: Plan) -> bool:
         else:
             shutil.rmtree(folder)
     subject = plan.git.ask("log", "-1", "--format=%s", f"refs/tags/{TAG}", "--")
-    if subject == "chore(install): set up Stepwell":
+    if "set up Stepwell" in (subject or ""):
         plan.git.run("update-ref", "-d", f"refs/tags/{TAG}")
     return bool(folders)

@@ -32,6 +32,10 @@ class CommitConfig(Record):
     types: list[str] = [
         "feat", "fix", "test", "docs", "refactor", "chore", "perf", "build", "ci", "style", "revert", "redesign",
     ]  # fmt: skip
+    # the subject of a task's commits, made of `{type}`, `{ref}` and `{message}`; `"{message}"` gives `-m` as typed
+    subject: str = "{type}({ref}): {message}"
+    records_subject: str = "{type}({ref}): {message}"  # the same for Stepwell's own commits
+    signoff: bool = False  # every commit that Stepwell makes ends with your `Signed-off-by`
 
 
 class ClaimsConfig(Record):

@@ -11,7 +11,6 @@ from stepwell.core import approvals, commits, tasks
 from stepwell.core.checks import Progress
 from stepwell.core.closing.operation import Closing, Write
 from stepwell.core.queue import load_queue
-from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import RECORDS_TRAILER
 from stepwell.model.errors import Refused
@@ -69,7 +68,7 @@ class PhaseClosing(Closing):
     def message(self, record: dict[str, Any]) -> str:
         subject = f"{phases.commit_type(self.project, 'chore')}({self.phase.ref}): close {self.phase.title}"
         trailers = [(RECORDS_TRAILER, str(len(self._paths))), (PHASE_TRAILER, self.phase.number)]
-        return commit_message.compose(subject, trailers)
+        return commits.own_message(self.project, subject, trailers)
 
     def unsettled(self) -> Refused:
         hint = f"Commit what it changed with `stepwell commit`, then run {retry_command(self.phase)} again."

@@ -12,7 +12,6 @@ from contextlib import suppress
 from stepwell.core import approvals, commits, working_memory
 from stepwell.core.content import is_work, read_content
 from stepwell.core.queue import load_queue
-from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
@@ -234,7 +233,9 @@ def _commit(project: Project, plan: Rollback) -> str:
             batch.write_all(project.layout, {path: _reopened(project, path, plan) for path in plan.records})
         removed_first = sorted(plan.files, key=lambda path: plan.files[path] != trees.DELETED)
         paths = [*removed_first, *commits.changed_under(project, list(plan.records))]
-        return commits.make_commit(project, paths, commit_message.compose(text, [(ROLLBACK_TRAILER, plan.tag)])).hash
+        return commits.make_commit(
+            project, paths, commits.own_message(project, text, [(ROLLBACK_TRAILER, plan.tag)])
+        ).hash
     except BaseException:
         if project.git.head() == plan.head:
             forward = trees.differences(project.git, plan.target, plan.head)

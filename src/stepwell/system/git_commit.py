@@ -43,6 +43,10 @@ class TreeRefused(Refused):
         super().__init__("unsettled", "A git hook changed the files after the checks ran.", hint)
 
 
+class MessageRefused(GitFailed):
+    """Git failed once the pre-commit hook had passed: in the commit-msg hook, or while signing."""
+
+
 def commit(git: Git, git_dir: str, paths: list[str] | None, message: str, allows: Callable[[str], bool]) -> str:
     """Commit these files as they are in the worktree or, given None, what is staged. Hold the commit lock.
 
@@ -111,7 +115,7 @@ def _run_git(index: Git, folder: str, message: str, may_commit: Callable[[], boo
             start_new_session=own_group,
         )
     assert child.stdin and child.stdout
-    questions, refused = child.stdout, False
+    questions, asked, refused = child.stdout, False, False
     with child, open(f"{folder}/output", "rb", buffering=0) as said:
 
         def wait_for_git() -> bytes:
@@ -125,7 +129,7 @@ def _run_git(index: Git, folder: str, message: str, may_commit: Callable[[], boo
 
         try:
             files.write(f"{folder}/running", str(-child.pid if own_group else child.pid), durable=False)
-            if wait_for_git():
+            if asked := bool(wait_for_git()):
                 refused = not may_commit()
                 with suppress(BrokenPipeError):
                     child.stdin.write(b"" if refused else b"yes\n")
@@ -142,7 +146,8 @@ def _run_git(index: Git, folder: str, message: str, may_commit: Callable[[], boo
     if refused:
         raise TreeRefused
     if child.returncode:
-        raise GitFailed("commit", process.read_tail(f"{folder}/output", files.MAX_TEXT_BYTES))
+        failure = MessageRefused if asked else GitFailed
+        raise failure("commit", process.read_tail(f"{folder}/output", files.MAX_TEXT_BYTES))
 
 
 def take_last_words(git_dir: str) -> str:

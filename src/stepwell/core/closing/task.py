@@ -138,6 +138,7 @@ class DoneClosing(TaskClosing):
             kind=request.kind,
             default_kind=self.default_type,
             scope=task.ref,
+            template=self.project.config.commit.subject,
         )
         return self.with_trailers(text, record)
 

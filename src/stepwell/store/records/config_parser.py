@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 
+from stepwell.model.commit_message import template_fault
 from stepwell.model.config import FORMAT, Check, Config, RunConfig
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
@@ -71,6 +72,9 @@ def _section(name: str, table: object) -> dict[str, Any]:
     if name == "shortcuts":
         return {key: _shortcut(key, value) for key, value in entries.items()}
     section = _table((name,), entries, type(getattr(Config, name)))
+    for key in ("subject", "records_subject"):
+        if key in section and (fault := template_fault(section[key])):
+            raise _BadKey((name, key), f"`{name}.{key}` {fault}", 'Write it like "SHOP-0 {message}".')
     if "folder" in section:
         section["folder"] = _folder((name, "folder"), section["folder"])
     return section
