@@ -13,15 +13,16 @@ from stepwell.audit.missing_phase import missing_phase
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.finding import ALARM, ERROR, WARNING, Fault, Finding
+from stepwell.model.note import Note
 from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import did_you_mean
 from stepwell.planning.decision_files import Decision, load_decisions
 from stepwell.planning.spec_files import Amendment, load_amendments
-from stepwell.store.layout import PHASES, RECORDS, SPEC, WORK
+from stepwell.store.layout import NOTES, PHASES, RECORDS, SPEC, WORK
 from stepwell.store.project import Project
-from stepwell.store.records import journal, markdown
+from stepwell.store.records import journal, markdown, note_files
 from stepwell.store.records.task_files import read_page
 from stepwell.store.records.workflow_files import load_workflows
 from stepwell.store.state.state_md import read_state
@@ -40,6 +41,8 @@ def validate(project: Project) -> list[Fault]:
     workflows, workflow_problems = load_workflows(project.layout)
     amendments, amendment_problems = load_amendments(project.layout)
     problems = [*queue.problems, *workflow_problems, *amendment_problems, *_unreadable_handoffs(project)]
+    notes, note_problems = note_files.read_notes(project.layout, note_files.all_paths(project.layout))
+    problems += note_problems
     problems += [project.config_error.problem] if project.config_error else []
     findings = [
         *map(drift_records.unreadable, problems),
@@ -48,7 +51,8 @@ def validate(project: Project) -> list[Fault]:
         *drift_records.phase_findings(project, queue, status.head),
         *_closings(project, queue),
     ]
-    records: list[Task | Phase | Decision | Amendment] = [*queue.tasks, *queue.phases, *decisions, *amendments]
+    records: list[Task | Phase | Decision | Amendment | Note]
+    records = [*queue.tasks, *queue.phases, *decisions, *amendments, *notes]
     faults = [
         *(_as_fault(project, finding) for finding in findings),
         *_conflicts(project, [SPEC, *(each.path for each in records)]),
@@ -205,8 +209,8 @@ def _leftovers(project: Project, queue: Queue) -> Iterator[Fault]:
         if task.result and task.status != "done":
             message = f"it is {task.status}, but still has a `closed` record"
             yield _fault(project, "closing-stale", WARNING, task, "closed", message, FIX)
-    for name in files.names_in(project.layout.at(WORK)):
-        path = f"{WORK}/{name}"
+    for path in (f"{top}/{name}" for top in (WORK, NOTES) for name in files.names_in(project.layout.at(top))):
+        name = path.rpartition("/")[2]
         if name not in queue.by_id and not queue.unreadable(name) and name not in queue.claims:
             message, fix = "no task here has this folder's id", f"rm -r {quote(project.layout.at(path))}"
             yield Fault(check="work-folder-orphaned", severity=WARNING, path=path, message=message, fix=fix)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
+from stepwell.cli.base import Call, Reply, command, owner_option, take_over_option
 from stepwell.core import claiming
 from stepwell.core.queue import load_queue
-from stepwell.status.briefs import render_task
-from stepwell.status.workflow_text import stage_of_task
+from stepwell.status.task_brief import Occasion, task_brief
 from stepwell.store.records.task_files import read_page
 from stepwell.store.records.task_notes import read_notes
 
@@ -37,9 +36,8 @@ def start(call: Call, ref: str | None, take_over: bool) -> Reply:
     task, resumed = claiming.start(call.project, call.actor, ref, take_over=take_over)
     notes = read_notes(call.project.layout, task.id)
     body = read_page(call.project.layout, task.path).body
-    brief = render_task(task, body, resumed=resumed, notes=notes)
-    text = lines(brief, stage_of_task(call.project, task.id) or 'Close it with `stepwell done -m "subject"`.')
-    return call.task_reply(task, text, resumed=resumed, body=body.strip(), notes=notes.as_dict())
+    brief = task_brief(call.project, task, Occasion(heading=f"{'Resumed' if resumed else 'Started'} task"))
+    return call.task_reply(task, brief, resumed=resumed, brief=brief, body=body.strip(), notes=notes.as_dict())
 
 
 @command("release", examples=("release", "release k3x9qd --take-over"))

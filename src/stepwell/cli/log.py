@@ -17,7 +17,7 @@ from stepwell.system import clock
 
 _KINDS = (
     "claim", "transition", "check", "approval", "refusal", "tool", "commit", "handoff", "session",
-    "attempt", "decision", "document", "drift", "repair", "snapshot",
+    "attempt", "decision", "document", "drift", "repair", "snapshot", "note", "verdict",
 )  # fmt: skip
 
 

@@ -27,6 +27,7 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "tasks": ("add", "edit", "block", "drop", "reopen"),
         "queue": ("list", "show", "next"),
         "claims": ("claim", "start", "release"),
+        "notes": ("note", "ask"),
         "prepare": ("prepare",),
     },
     "Finishing": {

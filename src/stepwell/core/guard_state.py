@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.core import approvals, lost_claims, subjects
+from stepwell.core.next import question_on
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
 from stepwell.model.errors import Refused
@@ -30,6 +31,7 @@ def publish(project: Project, queue: Queue | None = None) -> None:
             title=task.title,
             owner=claim.owner,
             at_gate=any(gate.target == task.id for gate in approvals.waiting(project)),
+            asked=question_on(project, task) is not None,
             stops_at_green=not project.config.commit.auto,
         )
         if flow := flow_runs.read_flow(project, task.id):

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import os
+
 from stepwell.core import approvals
+from stepwell.model.note import open_questions
+from stepwell.model.phase import is_carried
 from stepwell.model.record import Record
 from stepwell.model.text import counted
+from stepwell.store.layout import NOTES
 from stepwell.store.state import evidence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.actor import Actor
     from stepwell.model.evidence import Evidence
+    from stepwell.model.note import Note
     from stepwell.model.queue import Queue
     from stepwell.model.task import Task
     from stepwell.store.project import Project
@@ -48,12 +54,38 @@ def find_next(project: Project, actor: Actor, queue: Queue) -> Next:
         return Next(action="start", task=task, command=f"stepwell start {task.id}")
     phase = queue.current_phase
     if phase and not queue.problems and not any(step.is_open for step in queue.steps_of(phase.number)):
-        return Next(
-            action="close-phase", reason=f"Phase {phase.number} has no open steps.", command="stepwell phase close"
-        )
+        reason = why_unplanned(queue) or f"Phase {phase.number} has no open steps."
+        return Next(action="close-phase", reason=reason, command="stepwell phase close")
     if stuck := why_stuck(queue):
         return Next(action="blocked", reason="; ".join(stuck) + ".", command="stepwell list")
     return Next(action="done", reason="Every task is done or dropped.")
+
+
+def notes_on(project: Project, task: Task | None) -> list[Note]:
+    """Most tasks have none, and are spared the imports."""
+    if task is None or not os.path.isdir(project.layout.at(f"{NOTES}/{task.id}")):
+        return []
+    from stepwell.core import notes
+
+    return notes.of_task(task.id, project.layout)
+
+
+def question_on(project: Project, task: Task | None) -> str | None:
+    """What the task's agent has asked, while no person has answered."""
+    return "\n".join(note.text for note in open_questions(notes_on(project, task))) or None
+
+
+def why_unplanned(queue: Queue) -> str | None:
+    """Why no loop may close the current phase: nothing was planned for its goal. Deferred items are no plan."""
+    phase = queue.current_phase
+    steps = queue.steps_of(phase.number) if phase else []
+    if phase is None or not all(is_carried(step.id) for step in steps):
+        return None
+    lack = "has only items deferred into it" if steps else "has no steps yet"
+    return (
+        f"Phase {phase.number} {lack}, and needs planning: `stepwell add TITLE --phase {phase.number}`. "
+        "If its goal is met already, a person can close it."
+    )
 
 
 def why_stuck(queue: Queue, limit: int = 5) -> list[str]:

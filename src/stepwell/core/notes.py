@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from stepwell.model.errors import WrongUsage
+from stepwell.model.errors import BadFile, Refused, WrongUsage
 from stepwell.model.note import AGENT, LEARNING, NOTE, PERSON, QUESTION, SENT_BACK, open_questions
-from stepwell.model.text import clip
+from stepwell.model.text import clip, some_of
 from stepwell.store.layout import LEARNINGS, find_repository
 from stepwell.store.records import note_files
 from stepwell.store.state import claims, events
@@ -77,8 +77,6 @@ def read(task_id: str, *worktrees: Layout) -> tuple[list[Note], list[Problem]]:
 
 def in_commit(project: Project, commit: str, task_id: str) -> list[Note]:
     """A task's notes as a commit has them, such as that of a parked attempt."""
-    from stepwell.model.errors import BadFile
-
     notes = []
     for path in project.git.fields("ls-tree", "-z", "--name-only", commit, "--", f"{note_files.folder_of(task_id)}/"):
         try:
@@ -104,6 +102,42 @@ def recent_lessons(limit: int, *worktrees: Layout) -> tuple[list[Note], int]:
     homes = {path: layout for layout in worktrees for path in note_files.paths_in(layout, LEARNINGS)}
     newest = sorted(homes, reverse=True)[:limit]
     return [note for path in newest for note in note_files.read_notes(homes[path], [path])[0]], len(homes)
+
+
+def everything(project: Project, task_id: str | None = None) -> tuple[list[Note], list[Problem]]:
+    """Notes and lessons, oldest first: all of this worktree's, or one task's."""
+    layout = project.layout
+    paths = note_files.paths_in(layout, LEARNINGS) if task_id else note_files.all_paths(layout)
+    found, problems = note_files.read_notes(layout, paths)
+    if task_id:
+        own, unreadable = read(task_id, *places_of(project, task_id))
+        found, problems = [*own, *(each for each in found if each.task == task_id)], [*unreadable, *problems]
+    return sorted(found, key=lambda note: note.id), problems
+
+
+def remove(project: Project, actor: Actor, name: str) -> Note:
+    """`name` is a note's id, short or whole, or its path."""
+    with project.writing():
+        paths = note_files.all_paths(project.layout)
+        matching = [path for path in paths if path == name or path.endswith((f"/{name}.md", f"-{name}.md"))]
+        if len(matching) != 1:
+            message = f"`{name}` names {'several notes' if matching else 'no note or lesson'} in this worktree."
+            hint = f"Give its path: {some_of(matching)}." if matching else "`stepwell note --list` shows their ids."
+            raise Refused("no-such-note", message, hint)
+        note = note_files.read_note(project.layout, matching[0])
+        if actor.in_agent and (note.writer != AGENT or note.kind == SENT_BACK):
+            hint = f"Ask the person to run `stepwell note --remove {note.short_id}` in their own terminal."
+            raise Refused("human-only", "An agent may remove only the notes and lessons of agents.", hint)
+        note_files.remove(project.layout, note.path)
+    events.record(project.layout, actor, "note", f"removed: {note.path}", task=note.task)
+    return note
+
+
+def is_agents_own(project: Project, base: str, path: str) -> bool:
+    """Whether a changed note is one that an unattended agent may leave: new since `base`, and marked as an agent's."""
+    if project.git.show(base, path) is not None:
+        return False
+    return any(note.writer == AGENT for note in note_files.read_notes(project.layout, [path])[0])
 
 
 def _worktree_of(project: Project, task_id: str) -> Layout | None:

@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Iterator, Mapping
 
-from stepwell.guards.protection import ASK_THE_PERSON, kind_at, why_protected
+from stepwell.guards.protection import ALWAYS_GUARDED, ASK_THE_PERSON, kind_at, why_protected
 from stepwell.guards.shell import effects
 from stepwell.guards.shell.command import UNKNOWN, Command, Write
 from stepwell.guards.write_limits import Limits
@@ -35,8 +35,9 @@ def to_command(limits: Limits, text: str, cwd: str, environment: Mapping[str, st
 def to_self_approval(layout: Layout) -> str:
     skill = f"/{_skill_prefix(layout)}approve"
     return (
-        "only a person may approve or pause, and an agent may not do it for them or pass as one. Stop, and ask them to "
-        f"type `{skill}` (Claude Code; `{skill} pause` to pause) or to run the command in their own terminal."
+        "only a person may approve, pause or answer, and an agent may not do it for them or pass as one. "
+        f"Stop, and ask them to type `{skill}` (Claude Code; `{skill} pause` to pause) "
+        "or to run the command in their own terminal."
     )
 
 
@@ -72,7 +73,7 @@ def _to_write(limits: Limits, write: Write) -> str | None:
     if write.how == "rewinds" and not limits.discussing:
         return None  # this is how files are put back, and `flow advance` compares them afterwards
     kind = kind_at(limits, write.path, as_folder=write.how in ("removes", "replaces"))
-    if kind == "state" and (limits.guard or write.how != "removes"):
+    if kind in ALWAYS_GUARDED and (limits.guard or write.how != "removes"):
         return why_protected(limits, kind, write.path)
     if kind and limits.guard and (kind, write.how) != ("record", "appends"):
         return why_protected(limits, kind, write.path)

@@ -15,6 +15,7 @@ from stepwell.system import files
 from stepwell.system.git import Git
 
 ASK_THE_PERSON = "If that is really needed, ask the person: they can do it, or run `stepwell pause`."
+ALWAYS_GUARDED = ("state", "note")  # also with no task in progress
 _GIT_HOOK = "commit-msg"
 _USER_SETTINGS = ("settings.json", "settings.local.json")
 _REASONS = {
@@ -25,6 +26,7 @@ _REASONS = {
         "`reopen` or `edit`. Its body may be changed with an edit tool."
     ),
     "journal": "{path} is in the journal, which is never edited. `stepwell handoff` adds an entry.",
+    "note": "{path} is among the notes and lessons, which say who wrote them. Only `stepwell note` changes them.",
     "hooks": "this change to {path} could switch hooks off while task {task} is in progress. {ask}",
 }
 
@@ -32,7 +34,7 @@ _REASONS = {
 def objection_to_edit(limits: Limits, path: str, edits: list[Edit]) -> str | None:
     """`edits` is empty when the tool's change is unknown."""
     kind = kind_at(limits, path)
-    if kind is None or (kind != "state" and limits.guard is None):
+    if kind is None or (kind not in ALWAYS_GUARDED and limits.guard is None):
         return None
     if kind in ("record", "hooks") and edits:
         try:

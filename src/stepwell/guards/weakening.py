@@ -12,6 +12,7 @@ KINDS = {
     "config": (".stepwell/config.toml", ".stepwell/workflows"),
     "record": (".stepwell/tasks", ".stepwell/phases"),
     "journal": (".stepwell/journal",),
+    "note": (".stepwell/notes", ".stepwell/learnings"),
     "hooks": (".husky/commit-msg", ".husky/_"),  # and the hosts' own
 }
 GUARDED_KEYS = ("status", "closed", "workflow", "halt", "severity", "id")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.writable import may_write
-from stepwell.store.layout import LOCAL, WORK
+from stepwell.store.layout import LEARNINGS, LOCAL, NOTES, WORK
 from stepwell.store.state.paths import is_state
 
 TYPE_CHECKING = False
@@ -25,8 +25,8 @@ class Limits:
         return inside is not None and not may_write(self.writes, inside)
 
     def may_hold_rules(self, full: str, inside: str | None) -> bool:
-        """A first look at a path: Stepwell's state always matters, and during a task so do hidden folders."""
-        if is_state(self.layout, full):
+        """A first look at a path: Stepwell's state and notes always matter, and during a task so do hidden folders."""
+        if is_state(self.layout, full) or (inside or "").startswith((f"{NOTES}/", f"{LEARNINGS}/")):
             return True
         hidden = "/." in full if inside is None else inside[0] == "." and not inside.startswith((WORK, LOCAL))
         return (hidden or full.endswith("/commit-msg")) and self.guard is not None

@@ -97,6 +97,8 @@ def _edits_to(path: str, tool: Tool) -> list[tuple[str | None, str]]:
 
 def _to_prompt(limits: Limits, tool: Tool) -> str | None:
     """A scheduled prompt opens no gate in any case. Denying it tells the agent so."""
+    if limits.guard and limits.guard.asked and tool.scheduled and not tool.scheduled.lstrip().startswith("/"):
+        return "a question waits for the person, and a scheduled prompt would pass for their answer. Stop, and wait."
     if not (limits.guard and "approve" in tool.scheduled.lower()):
         return None
     from stepwell.guards import objections

@@ -1,4 +1,4 @@
-"""A prompt ends the turn before it. If it is a shortcut it is acted on; anything else meets silence."""
+"""A prompt ends the turn before it. If it is a shortcut it is acted on; if not, it may answer a question."""
 
 from __future__ import annotations
 
@@ -26,12 +26,23 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
         Touched(layout, actor.session).clear()
     # A command is the whole prompt; a directive is a word and a colon, with text after it.
     if not word or word.endswith(":") != bool(text):
-        return None
+        return _as_answer(event, word, layout, actor)
     if word in _BUILT_IN:
         from stepwell.hooks.shortcuts import run_shortcut
 
         return run_shortcut(word, text, layout, actor)
-    return _users_own(word, layout)
+    return _users_own(word, layout) or _as_answer(event, word, layout, actor)
+
+
+def _as_answer(event: Event, word: str, layout: Layout, actor: Actor) -> Answer | None:
+    """A skill's name answers no question, since a loop repeats it. Nor does the prompt of `stepwell run`."""
+    guard = hook_state.read_guard(layout)
+    is_skill = word[:1] in "/$" and word[1:2].isalpha() and "/" not in word[1:]
+    if not (guard and guard.asked and word) or is_skill or os.environ.get("STEPWELL_TASK"):
+        return None
+    from stepwell.hooks.answer import take_answer
+
+    return take_answer(event.prompt, layout, actor)
 
 
 def _standing_turn(word: str) -> hook_state.Turn | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import claiming, tasks
+from stepwell.core import claiming, questions, tasks
 from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
@@ -11,14 +11,11 @@ from stepwell.model.commit_message import shortened
 from stepwell.model.errors import Refused
 from stepwell.model.taskline import TaskLine, parse_task_line
 from stepwell.model.text import printable
-from stepwell.status.briefs import render_task
 from stepwell.status.display import render_status
 from stepwell.status.overview import read_overview
-from stepwell.status.workflow_text import stage_of_task
 from stepwell.store.layout import Layout
 from stepwell.store.project import Project
-from stepwell.store.records import task_files, task_notes
-from stepwell.store.state import hook_state
+from stepwell.store.state import flow_runs, hook_state
 
 _HANDOFF = (
     '`stepwell handoff --summary "what was done" --next "the next action" --notes "what the next session must know"{}`'
@@ -30,7 +27,6 @@ _EXPANSIONS = {
     "ci": f'Commit the changes: look at them, then run `stepwell commit -m "type: subject"`. {_SHOW_STATUS}',
     "d:": "Discussion only: analyse and answer. Do not edit files, implement or start a task; this turn is read-only.",
 }
-_IF_STUCK = 'If you cannot finish, run `stepwell block --reason "why"`.'
 
 
 def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
@@ -66,6 +62,8 @@ def _add(project: Project, actor: Actor, text: str) -> Answer:
 
 
 def _execute(project: Project, actor: Actor, word: str) -> Answer:
+    from stepwell.status.task_brief import CLOSE_IT, IF_STUCK, KEEP_LESSONS, Occasion, task_brief
+
     if word == "r" and load_queue(project).active_claim is None:
         return Answer(reply="Nothing to resume: no task is in progress. `x` starts the next one.")
     try:
@@ -79,14 +77,16 @@ def _execute(project: Project, actor: Actor, word: str) -> Answer:
     if actor.session:
         turn = hook_state.Turn(mode="close" if word == "xc" else "execute", task=task.id)
         hook_state.write_turn(project.layout, actor.session, turn)
-    if stage := stage_of_task(project, task.id):
+    if flow_runs.read_flow(project, task.id):
         last = "" if word == "xc" or project.config.commit.auto else " or before `stepwell done`: the person commits"
-        finish = f"{stage}\nWork through the stages, and stop at a gate{last}."
+        finish = f"Work through the stages, and stop at a gate{last}."
     elif word == "xc" or project.config.commit.auto:
-        finish = 'Do the task, then run `stepwell done -m "subject"`: it runs the checks and makes the commit.'
+        finish = CLOSE_IT
     else:
         finish = "Do the task, run `stepwell check` until it is green, and stop there: the person commits."
     then = f"After that run {_HANDOFF.format(' --commit')}." if word == "xc" else "Do not start another task."
-    notes = task_notes.read_notes(project.layout, task.id)
-    brief = render_task(task, task_files.read_page(project.layout, task.path).body, resumed=resumed, notes=notes)
-    return Answer(context=f"[stepwell] {brief}\n{finish} {then} {_IF_STUCK}")
+    if resumed:
+        questions.answer_by_prompt(project, actor, f"(No answer: the person typed `{word}` to go on.)")
+    heading = f"{'Resumed' if resumed else 'Started'} task"
+    occasion = Occasion(heading=heading, finish=f"{finish} {then} {IF_STUCK} {KEEP_LESSONS}", prefix="[stepwell] ")
+    return Answer(context=task_brief(project, task, occasion))

@@ -50,6 +50,7 @@ def _hold_to_task(layout: Layout, actor: Actor, session: str) -> Answer | None:
         finish = f"`stepwell flow status` and finish stage {guard.stage}"
     return Answer(
         send_back=f"[stepwell] Task {guard.ref} ({guard.title}) is not done. Run {finish}. "
+        'If you need the person\'s answer, run `stepwell ask "question"` and stop. '
         f'If you cannot finish, run `stepwell block --reason "why"`. ({turn.sent_back + 1} of {MAX_SEND_BACKS})'
     )
 
@@ -57,7 +58,7 @@ def _hold_to_task(layout: Layout, actor: Actor, session: str) -> Answer | None:
 def _is_unfinished(turn: hook_state.Turn, guard: hook_state.Guard, layout: Layout, actor: Actor) -> bool:
     if turn.mode == "discuss" or turn.task not in (None, guard.task) or guard.owner != actor.owner:
         return False
-    if guard.at_gate or hook_state.read_pause(layout):
+    if guard.at_gate or guard.asked or hook_state.read_pause(layout):
         return False
     if _stops_at_green(turn, guard):
         from stepwell.core.checks import are_green

@@ -52,7 +52,10 @@ def make_server(folder: str, owner: str | None = None) -> MCPServer[Any]:
 
     @server.tool(annotations=_WRITES)
     async def start(id: str | None = None, take_over: bool = False) -> CallToolResult:
-        """Begin a task, by default the next, or resume the one in progress. Take it over only if its holder stopped."""
+        """Begin a task, by default the next, or resume the one in progress. Take it over only if its holder stopped.
+
+        Follow the `brief` in the result.
+        """
         return _result(await run("start", id, take_over=take_over))
 
     @server.tool()
@@ -62,15 +65,24 @@ def make_server(folder: str, owner: str | None = None) -> MCPServer[Any]:
 
     @server.tool()
     async def done(
-        subject: str | None = None, type: str | None = None, id: str | None = None, no_changes: str | None = None
+        subject: str | None = None,
+        type: str | None = None,
+        id: str | None = None,
+        no_changes: str | None = None,
+        lesson: str | None = None,
     ) -> CallToolResult:
-        """Run the checks and, if green, close the task in a commit. `no_changes` says why no change was needed."""
+        """Run the checks and, if green, close the task in a commit. `no_changes` says why no change was needed.
+
+        `lesson` is kept for later tasks, even if this one is refused.
+        """
+        if lesson and "error" in (kept := await run("note", id, lesson, learning=True)):
+            return _result(kept)
         return _result(await run("done", id, message=subject, type=type, no_changes=no_changes))
 
     @server.tool(annotations=_WRITES)
-    async def block(reason: str, id: str | None = None) -> CallToolResult:
-        """Set aside a task that cannot be finished, saying what it waits for."""
-        return _result(await run("block", id, reason=reason))
+    async def block(reason: str, id: str | None = None, ask: bool = False) -> CallToolResult:
+        """Set aside a task that cannot be finished, saying why. With `ask`, keep it, and put `reason` to the user."""
+        return _result(await (run("ask", reason) if ask else run("block", id, reason=reason)))
 
     @server.tool(annotations=_WRITES)
     async def handoff(
@@ -81,12 +93,19 @@ def make_server(folder: str, owner: str | None = None) -> MCPServer[Any]:
 
     @server.tool()
     async def flow(
-        action: Literal["status", "start", "advance"] = "status",
+        action: Literal["status", "start", "advance", "verdict"] = "status",
         workflow: str | None = None,
         stage: str | None = None,
         title: str | None = None,
+        verdict: Literal["approve", "changes"] | None = None,
+        notes: str | None = None,
     ) -> CallToolResult:
-        """Show the workflow's stage and gate, start a `workflow` (`title` names a new task), or advance to a stage."""
+        """Show the workflow's stage and gate, start a `workflow` (`title` names a new task), or advance to a stage.
+
+        Or record a review's `verdict`, with its `notes`.
+        """
+        if action == "verdict":
+            return _result(await run("flow verdict", verdict, notes=notes))
         if action == "start":
             return _result(await run("flow start", workflow, stage=stage, title=title))
         return _result(await run(f"flow {action}", stage if action == "advance" else None))

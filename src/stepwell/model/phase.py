@@ -46,6 +46,11 @@ class PhaseText(Record):
     deferred: list[str] = []
 
 
+def is_carried(task_id: str) -> bool:
+    """Whether `phase close` made this task from a deferred item. Their ids are `d` and seven digits of a hash."""
+    return len(task_id) == 8 and task_id[0] == "d" and not task_id.strip("0123456789abcdef")
+
+
 def tag_name(config: Config, phase: Phase) -> str:
     """The tag that a phase was closed with, or will be."""
     name = "-".join(phase.name.split()) or "unnamed"

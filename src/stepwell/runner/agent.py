@@ -129,7 +129,12 @@ def _converse(
         git_dirs=[layout.common_dir, layout.git_dir],
     )
     brief, started, exit_code = paths.agent_brief(layout), time.monotonic(), None
-    files.write(brief, compose_brief(project, task, attempt, config.halt_conditions), durable=False)
+    where = "Its changes are in the worktree." if attempt.carried else "You start afresh."
+    failure = attempt.earlier_failure and (
+        f"This is the second and last attempt. {where} The first failed:\n{attempt.earlier_failure}"
+    )
+    text = compose_brief(project, task, checkout=worker.layout, failure=failure, halt_conditions=config.halt_conditions)
+    files.write(brief, text, durable=False)
     files.write(log, "", durable=False)
     try:
         exit_code = process.run_program(

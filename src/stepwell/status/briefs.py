@@ -1,19 +1,18 @@
-"""What an agent is told when its session starts, and when it is given a task."""
+"""What an agent is told when its session starts."""
 
 from __future__ import annotations
 
 from stepwell.model.text import clip, one_line
 from stepwell.status.control_blocks import drift_block, snapshot_block, state_block, validate_block
 from stepwell.status.display import describe_next
-from stepwell.status.notes_text import notes_parts, planner_part, run_folder_line, where_to_write
+from stepwell.status.folder_text import notes_parts, planner_part, run_folder_line
+from stepwell.status.note_text import urgent_lines
 from stepwell.status.workflow_text import describe_gate_route, describe_position
 from stepwell.store.layout import STATE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.model.task import Task
     from stepwell.status.overview import Overview
-    from stepwell.store.records.task_notes import Notes
 
 LIMIT = 2000
 _LEFT_OUT = "More did not fit here: see `stepwell status --verbose`."
@@ -28,6 +27,7 @@ def render_brief(overview: Overview, *, for_subagent: bool = False, news: str = 
         clip(news, 400),
         "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
         _SUBAGENT if for_subagent else describe_gate_route(overview),
+        *urgent_lines(overview.written, 300),
         describe_position(overview.position),
         planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview, for_subagent),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
@@ -53,17 +53,6 @@ def render_brief(overview: Overview, *, for_subagent: bool = False, news: str = 
         else:
             complete = False
     return "\n".join(kept if complete else [*kept, _LEFT_OUT])
-
-
-def render_task(task: Task, body: str, *, resumed: bool, notes: Notes | None = None) -> str:
-    lines = [f"{'Resumed' if resumed else 'Started'} task {task.ref}: {task.title}", f"File: {task.path}"]
-    if task.command:
-        lines.append(f"Begin with: `{clip(task.command, 500)}`")
-    if body.strip():
-        lines.append(_excerpt(body.strip(), 1200, task.path))
-    if notes:
-        lines += [*notes_parts(notes, 2000), where_to_write(notes)]
-    return "\n".join(lines)
 
 
 def _task_line(overview: Overview, for_subagent: bool) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from stepwell.model.text import counted
+from stepwell.model.note import open_questions
+from stepwell.model.text import clip, counted, one_line
 from stepwell.status.recent_flags import flagged_lines
 from stepwell.status.workflow_text import describe_staleness
-from stepwell.store.layout import WORK
+from stepwell.store.layout import LEARNINGS, NOTES, WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ def describe_next(step: Next) -> str:
     return " ".join(filter(None, (step.action + task, step.reason, step.command and f"`{step.command}`")))
 
 
+def describe_question(task_id: str | None, question: str) -> str:
+    return f'Waiting for the person\'s answer (`stepwell note {task_id} "answer"`): {clip(one_line(question), 500)}'
+
+
 def describe_evidence(run: Evidence) -> str:
     tests = "" if run.tests is None else f", {counted(run.tests, 'test')}"
     return f"{run.name} green{tests}" if run.green else f"{run.name} red, {run.failure}"
@@ -100,6 +105,7 @@ def _remarks(overview: Overview) -> list[str]:
     remarks = ["Stepwell is paused: nothing is enforced until `stepwell unpause`."] if overview.paused else []
     if position := overview.position:
         remarks.append(f"Workflow {position.workflow}: {position}. {describe_staleness(position)}".strip())
+    remarks += [describe_question(note.task, note.text) for note in open_questions(overview.written)[-1:]]
     if overview.next.action in ("gate", "fix-checks", "close-phase"):
         remarks.append(f"{overview.next.reason} `{overview.next.command}`")
     remarks += [f"Unreadable: {problem}" for problem in overview.problems[:_LISTED]]
@@ -109,8 +115,9 @@ def _remarks(overview: Overview) -> list[str]:
     if alarms:
         remarks.append(f"Drift: {counted(len(alarms), 'alarm')}, first {alarms[0].type} (`stepwell drift`).")
     remarks += flagged_lines(overview.queue)
-    # The folder of the task in progress is for `done` to commit.
-    own = f"{WORK}/{overview.queue.active.id}/" if overview.queue.active else "/"
+    # The folder and notes of the task in progress are for `done` to commit.
+    active = overview.queue.active
+    own = (f"{WORK}/{active.id}/", f"{NOTES}/{active.id}/", f"{LEARNINGS}/") if active else ()
     if waiting := overview.uncommitted_records - sum(path.startswith(own) for path in overview.git.changed):
         remarks.append(f"{counted(waiting, 'uncommitted record')} (`stepwell commit --records`).")
     return remarks

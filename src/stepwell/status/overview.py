@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stepwell.audit import drift
 from stepwell.core import working_memory
-from stepwell.core.next import find_next
+from stepwell.core.next import find_next, notes_on
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flow_recovery
 from stepwell.model.errors import BadFile
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from stepwell.model.evidence import Evidence
     from stepwell.model.finding import Finding
     from stepwell.model.flow import Position
+    from stepwell.model.note import Note
     from stepwell.model.queue import Queue
     from stepwell.status.session_facts import SessionFacts
     from stepwell.store.project import Project
@@ -50,6 +51,7 @@ class Overview(Record):
     position: Position | None  # in its workflow, of the task in progress or the next
     actor: Actor
     notes: Notes | None  # from the folder of the task that `next` names
+    written: list[Note]  # the notes on that task
     unprepared: list[str]  # for a planner: the first open tasks with no context
     waiting_documents: Callable[[], list[Waiting]]  # read on demand: the brief does without them
 
@@ -85,6 +87,7 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
         position=flow_recovery.resumes_at(project, queue.active or step.task),
         actor=actor,
         notes=task_notes.read_notes(project.layout, step.task.id) if step.task else None,
+        written=notes_on(project, step.task),
         unprepared=task_notes.without_context(project.layout, [task.id for _, task in to_plan])[:5],
         waiting_documents=lambda: _waiting_documents(project),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core.next import Next
+from stepwell.core.next import Next, question_on, why_unplanned
 from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
 from stepwell.model.record import Record
@@ -30,8 +30,10 @@ def next_round(project: Project, actor: Actor, step: Next) -> Round:
     halt = None
     if step.action in _FOR_A_PERSON:
         halt = step.reason
-    elif step.action == "close-phase" and (phase := _unplanned_phase(project)):
-        halt = f"Phase {phase} has no steps yet. Plan them with the person."
+    elif step.action == "close-phase" and (unplanned := why_unplanned(load_queue(project))):
+        halt = unplanned
+    elif question := question_on(project, step.task):
+        halt = f"The person has not answered: {question}"
     elif step.action == "blocker" and step.task and issues.halt_of(project, step.task) == issues.NO_HYPOTHESIS:
         halt = f"{issues.NO_HYPOTHESIS}: blocker {step.task.id} has no Hypothesis. Work one out with the person."
     elif step.action != "resume" and len(started) >= limits.max_tasks:
@@ -43,9 +45,3 @@ def next_round(project: Project, actor: Actor, step: Next) -> Round:
         halt_conditions=[condition for condition in limits.halt_conditions if condition != _CAP_CONDITION],
         commits=project.config.commit.auto,
     )
-
-
-def _unplanned_phase(project: Project) -> str | None:
-    queue = load_queue(project)
-    phase = queue.current_phase
-    return phase.number if phase and not queue.steps_of(phase.number) else None

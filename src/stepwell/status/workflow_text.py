@@ -8,7 +8,6 @@ from stepwell.core.approvals import approve_skill
 from stepwell.core.subjects import path_of
 from stepwell.model.flow import STALE_HOURS
 from stepwell.model.workflow import stage_of, workflow_of
-from stepwell.store.state import flow_runs
 from stepwell.system import clock
 
 TYPE_CHECKING = False
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from stepwell.model.gate import Gate
     from stepwell.model.workflow import Transition
     from stepwell.status.overview import Overview
-    from stepwell.store.project import Project
 
 _MODE_NOTES = {"automatic": "", "ask": " (ask the person first)", "approval": " (needs a person's approval)"}
 
@@ -49,21 +47,26 @@ def describe_staleness(position: Position) -> str:
 
 def render_stage(flow: Flow) -> str:
     """What to do in the present stage, and the ways on."""
-    stage = flow.stage
-    instructions = stage.instructions.strip().replace("{task}", flow.task)
+    return "\n".join(filter(None, (stage_line(flow), stage_instructions(flow), stage_rules(flow))))
+
+
+def stage_line(flow: Flow) -> str:
+    return f"Workflow {flow.workflow.name}: {flow.position}."
+
+
+def stage_instructions(flow: Flow) -> str:
+    instructions = flow.stage.instructions.strip().replace("{task}", flow.task)
     for subject in ("plan", "notes"):
         instructions = instructions.replace(f"{{{subject}}}", path_of(subject, flow.task))
-    lines = [f"Workflow {flow.workflow.name}: {flow.position}.", instructions]
+    return instructions
+
+
+def stage_rules(flow: Flow) -> str:
+    """What may be written, and the ways on."""
+    stage, lines = flow.stage, []
     if stage.writes is not None:
         lines.append(f"This stage is read-only, apart from {', '.join(['notes and documents', *stage.writes])}.")
-    lines += [_describe_way(flow, way) for way in stage.next]
-    return "\n".join(filter(None, lines))
-
-
-def stage_of_task(project: Project, task_id: str) -> str:
-    """`render_stage` for a task that follows a workflow; else empty."""
-    flow = flow_runs.read_flow(project, task_id)
-    return render_stage(flow) if flow else ""
+    return "\n".join([*lines, *(_describe_way(flow, way) for way in stage.next)])
 
 
 def render_answer(answered: Answered) -> str:

@@ -25,7 +25,7 @@ _MESSAGE_VALUES = (
 _RUN_HOOKS = ("commit", "merge", "push", "pull", "rebase", "am", "cherry-pick", "revert")
 _HOOKS_PATH = "core.hookspath"
 _CHANGING_SQL = re.compile(r"(^|;)\s*(insert|update|delete|replace|drop|alter)\b", re.I)
-_STRICTER_FOR_AGENTS = ("start", "edit", "done", "flow", "phase", "issue", "uninstall")
+_STRICTER_FOR_AGENTS = ("start", "edit", "done", "flow", "phase", "issue", "uninstall", "note", "ask", "reject")
 _ONLY_LOOKING = {"--help", "--version", "--dry-run"}
 
 
@@ -112,7 +112,7 @@ def poses_as_person(command: Command, hosts: HostTraces) -> bool:
     if command.program == "claude":
         return any(re.match(r"\s*/\S*approve\b", word) for word in (*command.arguments, command.input))
     if command.program == MARKER:
-        return bool({"expansion", "after-tool"} & set(command.arguments))
+        return bool({"expansion", "after-tool", "prompt"} & set(command.arguments))
     verb = stepwell_verb(command)
     disguised = any(name == "*" or name.startswith(hosts.agent_variables) for name in command.variables)
     return verb in ("approve", "pause") or (disguised and verb in _STRICTER_FOR_AGENTS)

@@ -19,6 +19,7 @@ GIT_REWINDS = ("restore", "checkout", "switch", "stash", "reset", "clean")
 HOOK_SWITCHES = ("HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP")
 
 _RULE_FOLDERS = (".stepwell", ".git/", ".husky")
+_ALWAYS_GUARDED = (".git/", ".stepwell/notes/", ".stepwell/learnings/")
 _ENDS_WORD = str.maketrans("|)", ";;")
 _ENDS_COMMAND = str.maketrans("|&\n)", ";;;;")
 _WORDS_SEEN = 100  # of one command, so that a long text costs no more than its length
@@ -42,7 +43,7 @@ class Screen:
         return "stepwell" in self.text and (
             bool(self.names & {"pause", MARKER, "env"})
             or any(name in self.text for name in hosts.agent_variables)
-            or (".git/" in self.places and self.may_write())
+            or (any(folder in self.places for folder in _ALWAYS_GUARDED) and self.may_write())
         )
 
     def may_weaken_rules(self, hosts: HostTraces) -> bool:

@@ -30,6 +30,7 @@ class Guard(Record):
     title: str
     owner: str
     at_gate: bool = False
+    asked: bool = False  # a question waits for the person
     stops_at_green: bool = False  # `[commit] auto` is off
     stage: str | None = None  # of its workflow
     writes: list[str] | None = None  # the only paths that may be written; None is any

@@ -1,4 +1,4 @@
-"""What an agent is told about the notes of its task and its session, and about tasks that need planning."""
+"""What a session's brief says of the task's folder, the run folder, and tasks that need planning."""
 
 from __future__ import annotations
 
@@ -26,10 +26,6 @@ def notes_parts(notes: Notes | None, limit: int) -> list[str]:
         if text
     ]
     return [*parts, f"The plan is in {notes.folder}/{PLAN}."] if notes.plan else parts
-
-
-def where_to_write(notes: Notes) -> str:
-    return f"What you write in {notes.folder}/{ACTIVE_CONTEXT} comes back on resume."
 
 
 def run_folder_line(session: str | None) -> str:
