@@ -18,6 +18,10 @@ def codex_failed(message):
     return {"type": "turn.failed", "error": {"message": message}}
 
 
+def gemini_failed(message, kind="unknown"):
+    return {**GEMINI_FAILED, "error": {"type": kind, "message": f"[API Error: {message}]"}}
+
+
 @pytest.mark.parametrize(
     ("agent", "messages", "exit_code", "kind"),
     [
@@ -30,6 +34,18 @@ def codex_failed(message):
         (Codex(), [{"type": "error", "message": "status 401"}, {"type": "turn.completed"}], 0, "finished"),
         (Codex(), [codex_failed("unexpected status 401 Unauthorized")], 1, "logged-out"),
         (Codex(), [codex_failed("exceeded retry limit, last status: 429")], 1, "rate-limited"),
+        (Codex(), [codex_failed("Selected model is at capacity. Please try a different model.")], 1, "rate-limited"),
+        (Codex(), [codex_failed("stream disconnected before completion: Rate limit reached")], 1, "rate-limited"),
+        (Codex(), [codex_failed("You've hit your usage limit. Try again later.")], 1, "rate-limited"),
+        (Codex(), [codex_failed("Quota exceeded. Check your plan and billing details.")], 1, "out-of-quota"),
+        (Codex(), [codex_failed("Your workspace is out of credits. Add credits to continue.")], 1, "out-of-quota"),
+        (Codex(), [codex_failed("stream disconnected before completion: reset by peer")], 1, "failed"),
+        (Claude(), [{"type": "assistant", "error": "billing_error"}, FAILED], 1, "out-of-quota"),
+        (Gemini(), [gemini_failed("You have exhausted your daily quota on this model.")], 173, "out-of-quota"),
+        (Gemini(), [gemini_failed("Quota exceeded, limit: 0")], 173, "out-of-quota"),
+        (Gemini(), [gemini_failed("Quota exceeded, limit: 10. Please retry in 3600.5s")], 173, "out-of-quota"),
+        (Gemini(), [gemini_failed("Quota exceeded, limit: 10. Please retry in 20.5s")], 173, "rate-limited"),
+        (Gemini(), [gemini_failed("No capacity available for model x", "TerminalQuotaError")], 173, "rate-limited"),
         (Gemini(), [GEMINI_FAILED], 145, "logged-out"),
         (Gemini(), [GEMINI_FAILED], 173, "rate-limited"),
         (Gemini(), [GEMINI_FAILED], 144, "failed"),
@@ -56,3 +72,34 @@ def test_no_permission_is_skipped_and_a_check_cannot_widen_a_rule(agent, tmp_pat
     line = " ".join(agent.command_line(request)).lower()
     assert not any(word in line for word in ("danger", "bypass", "yolo", "skip", "(rm"))
     assert ("sonnet" in line) == (agent.name == "claude")
+
+
+def test_gemini_is_billed_for_its_thinking():
+    stats = {"total_tokens": 1600, "input_tokens": 1000, "cached": 0, "output_tokens": 100}
+    assert Gemini().read_ending([{"type": "result", "status": "success", "stats": stats}], 0).tokens == 1600
+
+
+def test_claude_is_billed_for_a_session_that_gave_no_result():
+    usage = {"input_tokens": 10, "cache_creation_input_tokens": 90, "cache_read_input_tokens": 1000, "output_tokens": 5}
+    blocks = [{"type": "assistant", "message": {"id": name, "usage": usage}} for name in ("one", "one", "two")]
+    ending = Claude().read_ending(blocks, None)
+    assert (ending.cost, ending.tokens) == (None, 2 * 205)
+
+
+def test_each_hosts_last_action_and_last_message_are_read():
+    edit = {"type": "tool_use", "name": "Edit", "input": {"file_path": "/far/away/app.py"}}
+    claude = [{"type": "assistant", "message": {"content": [edit]}}, {"type": "result", "result": "All done."}]
+    codex = [
+        {"type": "item.started", "item": {"type": "command_execution", "command": "pytest -q"}},
+        {"type": "item.completed", "item": {"type": "agent_message", "text": "All done."}},
+        {"type": "turn.completed"},
+    ]
+    gemini = [
+        {"type": "message", "role": "assistant", "content": "Let me look."},
+        {"type": "tool_use", "tool_name": "run_shell_command", "parameters": {"command": "ls"}},
+        *({"type": "message", "role": "assistant", "content": piece} for piece in ("All ", "done.")),
+        {"type": "result", "status": "success"},
+    ]
+    sessions = [(Claude(), claude), (Codex(), codex), (Gemini(), gemini)]
+    assert [host.last_action(said) for host, said in sessions] == ["Edit app.py", "pytest -q", "run_shell_command ls"]
+    assert {host.read_ending(said, 0).message for host, said in sessions} == {"All done."}

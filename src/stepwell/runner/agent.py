@@ -71,6 +71,9 @@ def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt 
     if ending.kind == "logged-out":
         hint = f"Log in to `{agent.name}`. The same command then carries on."
         raise worker.stop(Refused("login", f"{agent.name} could not log in: {said}", hint))
+    if ending.kind == "out-of-quota":
+        hint = "Add credit, or wait for the quota to renew. The same command then carries on."
+        raise worker.stop(Refused("quota", f"The quota of {agent.name} is used up: {said}", hint))
     if ending.kind == "rate-limited":
         return None
     if agent.hook_files and (ending.kind != "failed" or timed_out) and not _hooks_ran(project):

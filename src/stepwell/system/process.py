@@ -40,12 +40,14 @@ def run_program(
     tick: Callable[[float], None],
     stdin: str = os.devnull,
     stop_signal: int = signal.SIGTERM,
+    errors: str | None = None,
 ) -> int | None:
-    """As `run_logged`, with no shell. `stdin` names a file."""
+    """As `run_logged`, with no shell. `stdin` names a file, and `errors` one that keeps stderr apart from the log."""
     os.makedirs(os.path.dirname(log), exist_ok=True)
-    with open(log, "wb") as output, open(stdin, "rb") as feed:
+    with open(log, "wb") as output, open(stdin, "rb") as feed, open(errors or os.devnull, "wb") as apart:
+        stderr = apart if errors else subprocess.STDOUT
         child = subprocess.Popen(
-            argv, cwd=cwd, env=environment, stdin=feed, stdout=output, stderr=subprocess.STDOUT, start_new_session=True
+            argv, cwd=cwd, env=environment, stdin=feed, stdout=output, stderr=stderr, start_new_session=True
         )
     started = time.monotonic()
     with _ending(child, stop_signal):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import signal
 from abc import ABC, abstractmethod
@@ -13,7 +14,7 @@ from stepwell.hosts.table import HOSTS
 from stepwell.model.record import Record
 
 Message = dict[str, Any]
-Kind = Literal["finished", "failed", "rate-limited", "logged-out", "over-budget"]
+Kind = Literal["finished", "failed", "rate-limited", "logged-out", "out-of-quota", "over-budget"]
 
 _OWN_WORDS = ("edit", "checks", "stepwell")
 _CLAUDE_MODEL = re.compile(r"(?:haiku|sonnet|opus)\b|claude-")
@@ -59,6 +60,7 @@ class Ending(Record):
     cost: float | None = None  # US dollars, where the host says
     tokens: float = 0  # where it does not
     denied: list[str] = []  # tools that it was not allowed to use
+    message: str = ""  # the last thing that it said
 
 
 class Agent(ABC):
@@ -81,6 +83,10 @@ class Agent(ABC):
 
     @abstractmethod
     def read_ending(self, messages: list[Message], exit_code: int | None) -> Ending: ...
+
+    def last_action(self, messages: list[Message]) -> str:
+        """What it is doing, in a few words. Empty where the host does not say."""
+        return ""
 
 
 def headless_agents() -> list[Agent]:
@@ -105,6 +111,13 @@ def last_of(messages: list[Message], *kinds: str) -> Message:
     return next((message for message in reversed(messages) if message.get("type") in kinds), {})
 
 
+def action_of(tool: object, arguments: object) -> str:
+    """A tool's name, with the command or file that it was given."""
+    given = arguments if isinstance(arguments, dict) else {}
+    subject = given.get("command") or os.path.basename(str(given.get("file_path") or "")) or given.get("pattern")
+    return f"{tool} {subject or ''}".strip()
+
+
 def kind_of_status(status: int | None) -> Kind:
     if status in (401, 403):
         return "logged-out"
@@ -117,8 +130,8 @@ def status_in(error: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def no_result(exit_code: int | None) -> Ending:
-    return Ending(kind="failed", detail=f"exit code {exit_code}, with no result")
+def no_result(exit_code: int | None, tokens: float = 0) -> Ending:
+    return Ending(kind="failed", detail=f"exit code {exit_code}, with no result", tokens=tokens)
 
 
 def weighed_tokens(*, read: int, cached: int, written: int) -> float:

@@ -5,7 +5,18 @@ from __future__ import annotations
 import os
 import signal
 
-from stepwell.hosts.headless.base import Agent, Ending, Kind, Message, Request, kind_of_status, last_of, no_result
+from stepwell.hosts.headless.base import (
+    Agent,
+    Ending,
+    Kind,
+    Message,
+    Request,
+    action_of,
+    kind_of_status,
+    last_of,
+    no_result,
+    weighed_tokens,
+)
 from stepwell.hosts.table import HOSTS
 
 _LOCAL_SETTINGS = HOSTS["claude"].local_settings
@@ -34,13 +45,33 @@ class Claude(Agent):
     def read_ending(self, messages: list[Message], exit_code: int | None) -> Ending:
         result = last_of(messages, "result")
         if not result:
-            return no_result(exit_code)
+            return no_result(exit_code, _tokens_so_far(messages))
         return Ending(
             kind=_kind(result, last_of(messages, "assistant")),
             detail=str(result.get("result") or "; ".join(result.get("errors") or []) or result.get("subtype")),
             cost=result.get("total_cost_usd") or 0.0,
             denied=[_describe(denial) for denial in result.get("permission_denials") or []],
+            message=str(result.get("result") or ""),
         )
+
+    def last_action(self, messages: list[Message]) -> str:
+        blocks = [block for reply in _replies(messages) for block in reply.get("content") or []]
+        use = last_of(blocks, "tool_use")
+        return action_of(use.get("name"), use.get("input")) if use else ""
+
+
+def _replies(messages: list[Message]) -> list[Message]:
+    return [each.get("message") or {} for each in messages if each.get("type") == "assistant"]
+
+
+def _tokens_so_far(messages: list[Message]) -> float:
+    """Of a session that was killed before it gave its cost. Each block of a reply repeats the reply's usage."""
+    total = 0.0
+    for usage in {reply.get("id"): reply.get("usage") or {} for reply in _replies(messages)}.values():
+        cached = usage.get("cache_read_input_tokens") or 0
+        read = (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0) + cached
+        total += weighed_tokens(read=read, cached=cached, written=usage.get("output_tokens") or 0)
+    return total
 
 
 def _kind(result: Message, reply: Message) -> Kind:
@@ -49,8 +80,10 @@ def _kind(result: Message, reply: Message) -> Kind:
         return "finished"
     if result.get("terminal_reason") == "budget_exhausted":
         return "over-budget"
+    if reply.get("error") == "billing_error":
+        return "out-of-quota"
     # With no login at all, no request is made, so there is no status.
-    if reply.get("error") in ("authentication_failed", "billing_error"):
+    if reply.get("error") == "authentication_failed":
         return "logged-out"
     return "rate-limited" if reply.get("error") == "rate_limit" else kind_of_status(result.get("api_error_status"))
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from stepwell.hosts.headless.base import (
     Agent,
     Ending,
+    Kind,
     Message,
     Request,
+    action_of,
     kind_of_status,
     last_of,
     no_result,
@@ -16,7 +20,14 @@ from stepwell.hosts.headless.base import (
 
 _LOGIN_EXIT_CODE = 41
 # After an API error it exits with the HTTP status, of which the system keeps one byte.
-_STATUSES = {status % 256: status for status in (401, 403, 429, 503)}
+_STATUSES = {status % 256: status for status in (401, 403, 429, 499, 503)}
+# What its source, googleQuotaErrors.ts, calls terminal. The result keeps such an error's text, and seldom its type.
+_QUOTA_IS_SPENT = re.compile(
+    r"daily quota|exhausted your capacity|limit:\s*0(?!\d|\.\d)|QUOTA_EXHAUSTED|insufficient.*credits", re.IGNORECASE
+)
+_RETRY_IN = re.compile(r"Please retry in (\d+)[\d.]*s")
+_LONGEST_RETRY = 300  # seconds; a longer wait is terminal too
+_CANCELLED = 499  # it tries this status again, as it does a rate limit
 
 
 class Gemini(Agent):
@@ -41,14 +52,41 @@ class Gemini(Agent):
         if not result:
             return no_result(exit_code)
         stats = result.get("stats") or {}
-        tokens = weighed_tokens(
-            read=stats.get("input_tokens", 0), cached=stats.get("cached", 0), written=stats.get("output_tokens", 0)
-        )
+        read = stats.get("input_tokens", 0)
+        # Only the total holds the tokens for thinking and for tools' prompts, which are billed too.
+        written = max(stats.get("total_tokens", 0) - read, stats.get("output_tokens", 0))
+        tokens = weighed_tokens(read=read, cached=stats.get("cached", 0), written=written)
         if result.get("status") == "success":
-            return Ending(kind="finished", tokens=tokens, denied=_denied(messages))
-        error = str((result.get("error") or {}).get("message", ""))
-        status = _STATUSES.get(exit_code or 0) or status_in(error)
-        return Ending(kind=kind_of_status(status), detail=error, tokens=tokens)
+            return Ending(kind="finished", tokens=tokens, denied=_denied(messages), message=_last_reply(messages))
+        error = result.get("error") or {}
+        return Ending(kind=_kind(error, exit_code), detail=str(error.get("message", "")), tokens=tokens)
+
+    def last_action(self, messages: list[Message]) -> str:
+        use = last_of(messages, "tool_use")
+        return action_of(use.get("tool_name"), use.get("parameters")) if use else ""
+
+
+def _kind(error: Message, exit_code: int | None) -> Kind:
+    text = str(error.get("message", ""))
+    if "no capacity available" in text.lower():
+        return "rate-limited"  # terminal to Gemini, which then offers another model; but it passes
+    is_long = (retry := _RETRY_IN.search(text)) and int(retry[1]) > _LONGEST_RETRY
+    if error.get("type") == "TerminalQuotaError" or is_long or _QUOTA_IS_SPENT.search(text):
+        return "out-of-quota"
+    status = _STATUSES.get(exit_code or 0) or status_in(text)
+    is_passing = error.get("type") == "RetryableQuotaError" or status == _CANCELLED
+    return "rate-limited" if is_passing else kind_of_status(status)
+
+
+def _last_reply(messages: list[Message]) -> str:
+    """A reply comes in pieces."""
+    pieces: list[str] = []
+    for each in messages:
+        if each.get("type") == "tool_use":
+            pieces = []
+        elif each.get("type") == "message" and each.get("role") == "assistant":
+            pieces.append(str(each.get("content") or ""))
+    return "".join(pieces)
 
 
 def _denied(messages: list[Message]) -> list[str]:
