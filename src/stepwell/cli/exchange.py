@@ -27,7 +27,7 @@ _NOUNS = ("task", "phase", "decision", "spec", "handoff", "event", "setting", "t
 
 @command(
     "import",
-    examples=("import agents/session.md --dry-run", "import .control --commit", "import TODO.md --from session-md"),
+    examples=("import agents/session.md --dry-run", "import .control --commit", "import TODO.md"),
 )
 @click.argument("path", type=click.Path(readable=False))
 @click.option(
@@ -122,7 +122,7 @@ def _details(report: Report) -> list[str]:
     said = [f"Read {some_of(sources)}."]
     if report.renamed:
         pairs = [f"{each['from']} is {each['to']}" for each in report.renamed]
-        said.append(f"Renamed, since the name was taken or is no valid id: {some_of(pairs, 3)}.")
+        said.append(f"Renamed, since the name was taken or does not fit here: {some_of(pairs, 3)}.")
     if report.absent:
         pairs = [f"{each['task']} on {each['after']}" for each in report.absent]
         said.append(f"Dependencies on absent tasks, which do not block: {some_of(pairs)}.")

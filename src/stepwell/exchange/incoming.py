@@ -19,6 +19,16 @@ class IncomingTask:
     fields: dict[str, Any] = field(default_factory=dict)  # further frontmatter keys
     unknown: dict[str, Any] = field(default_factory=dict)  # the source's fields that Stepwell has no key for
     exported: bool = False  # Stepwell wrote it, so `fields` are a whole record's
+    address: str = ""  # tells it from every other task, whatever the file
+    as_written: str = ""  # its line in a checklist, which another reader may have taken for its title
+    part_of: str = ""  # the line that it stands under
+    was_hidden: bool = False  # it is open, and that line is finished
+    renumbered: bool = False  # its id is its step's number there, and cannot be that here
+
+
+def by_position(index: int) -> str:
+    """What stands in `after` for the source's task at this index, which may have no id, or share it."""
+    return f"(task {index})"
 
 
 @dataclass(kw_only=True)
@@ -57,6 +67,7 @@ class SourceData:
     path: str = ""  # of the file or folder that was read
     numbered: bool = False  # its ids are mere positions, which every other file of the format uses too
     name: str = ""  # what tells its ids from another source's, where the path does not
+    edition: str = ""  # where one file holds one list after another, which of them this is
     tasks: list[IncomingTask] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)  # other spellings of ids, as dependencies use them
     phases: list[IncomingPhase] = field(default_factory=list)

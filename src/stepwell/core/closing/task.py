@@ -12,6 +12,7 @@ from stepwell.core import acceptance, approvals, claiming, commits, task_folders
 from stepwell.core.checks import Progress
 from stepwell.core.closing.operation import Closing, Write
 from stepwell.core.closing.request import DoneRequest
+from stepwell.core.closing.source_issue import with_closes
 from stepwell.core.content import split_changes
 from stepwell.core.proof.regression import Proof
 from stepwell.core.queue import load_queue
@@ -45,7 +46,8 @@ class TaskClosing(Closing):
         return Page(task_files.read_page(self.project.layout, self.task.path).edited(changes), self.task.path)
 
     def with_trailers(self, text: str, record: dict[str, Any]) -> str:
-        return commit_message.compose(text, [(TASK_TRAILER, self.task.id), (EVIDENCE_TRAILER, _evidence(record))])
+        message = commit_message.compose(text, [(TASK_TRAILER, self.task.id), (EVIDENCE_TRAILER, _evidence(record))])
+        return with_closes(self.project, self.task, message)
 
 
 class DoneClosing(TaskClosing):

@@ -19,10 +19,11 @@ from typing import Any
 
 from stepwell.exchange.incoming import IncomingTask, SourceData
 from stepwell.model.task import Task, is_id
+from stepwell.model.taskline import parse_task_line
 from stepwell.model.text import one_line, slug
 
 _REWORDED = 0.7  # the share of its words that a title keeps when it is only reworded
-_BIRTH_KEYS = ("created_at", "added_at")
+_BIRTH_KEYS = ("created_at", "added_at", "createdAt")
 
 
 @dataclass
@@ -42,7 +43,7 @@ def digest(text: str) -> str:
 
 def already_here(source_data: SourceData, source: str, known: list[Known], root: str) -> dict[int, Task]:
     """By the incoming task's position. The surest rules go first, and a task here is matched only once."""
-    kin = [each for each in known if each.said("format") == source_data.format]
+    kin = [each for each in known if each.said("format") == source_data.format or each.said("source") == source]
     names = _names_of(source_data, source, kin, root)
     own = [each for each in kin if each.said("source") in names]
     matched: dict[int, Task] = {}
@@ -68,6 +69,7 @@ def already_here(source_data: SourceData, source: str, known: list[Known], root:
                 matched[index] = line.popleft().task
                 used.add(matched[index].id)
 
+    match(known, lambda each: (each.task.link or "").lower(), lambda task: task.address)
     match(own if source_data.numbered else kin, _pair_here, _pair_there)
     if source_data.numbered:
         match(own, lambda each: each.said("title"), lambda task: digest(task.title))  # renumbered
@@ -78,6 +80,10 @@ def already_here(source_data: SourceData, source: str, known: list[Known], root:
             lambda each: (each.task.created, each.task.title),
             lambda task: task.exported and (str(task.fields.get("created")), task.title),
         )
+    # The same file may have been read as another format before, which cut its lines differently.
+    if otherwise := [each for each in own if each.said("format") != source_data.format]:
+        match(otherwise, lambda each: each.said("title"), lambda task: digest(task.as_written))
+        match(otherwise, lambda each: each.said("title"), lambda task: digest(parse_task_line(task.as_written).title))
     match(own, lambda each: each.said("id").lower(), lambda task: task.id.lower(), _is_reworded)
     return matched
 
@@ -135,6 +141,8 @@ def _is_same_record(task: IncomingTask, known: Known) -> bool:
 
 def _is_reworded(task: IncomingTask, known: Known) -> bool:
     """They have one id in one source."""
+    if task.address and known.task.link:
+        return False  # it would have matched by that
     fields = known.mark.get("fields")
     for key in _BIRTH_KEYS:
         if task.unknown.get(key) and isinstance(fields, dict) and fields.get(key):

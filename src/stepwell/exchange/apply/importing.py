@@ -60,6 +60,7 @@ def _work_out(draft: Draft, actor: Actor, queue: Queue, sources_data: list[Sourc
     history, noted = [], []
     for source_data in sources_data:
         source = _name_of(draft.project, source_data.path)
+        source += f" ({source_data.edition})" if source_data.edition else ""
         report.sources.append({"path": source_data.path, "format": source_data.format})
         report.left_out += source_data.left_out
         report.remarks += source_data.remarks

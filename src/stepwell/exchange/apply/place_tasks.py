@@ -9,9 +9,10 @@ from typing import Any
 
 from stepwell.core.tasks import MAX_TITLE
 from stepwell.exchange.apply import identity, order
+from stepwell.exchange.apply.commands_as_text import disarm
 from stepwell.exchange.apply.draft import Draft
 from stepwell.exchange.apply.identity import Known
-from stepwell.exchange.incoming import IncomingTask, SourceData
+from stepwell.exchange.incoming import IncomingTask, SourceData, by_position
 from stepwell.exchange.readers.entries import has_unknown_priority, has_unknown_status
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.queue import Queue
@@ -40,6 +41,7 @@ class TaskPlacer:
         new = identity.new_ids(source_data, matched, self.ids, self.steps)
         names = self._names(source_data, new | {index: task.id for index, task in matched.items()})
         stamps = order.creation_stamps(source_data, matched, self.moments)
+        disarmed = [task_id for index, task_id in new.items() if disarm(source_data.tasks[index], task_id)]
         for index, task_id in new.items():
             if not source_data.tasks[index].exported:
                 source_data.tasks[index].fields["created"] = stamps[index]
@@ -57,6 +59,10 @@ class TaskPlacer:
             "with a priority that Stepwell does not know, taken as medium": [
                 task_id for task_id, task in added.items() if has_unknown_priority(task)
             ],
+            "open under a finished one, and taken as pending": [
+                task_id for task_id, task in added.items() if task.was_hidden
+            ],
+            "with acceptance commands, kept as text and never run (`stepwell edit ID --check CMD` adds one)": disarmed,
             "already here with another title or status, and left unchanged": [
                 task.ref for index, task in matched.items() if _differs(source_data.tasks[index], task)
             ],
@@ -78,6 +84,7 @@ class TaskPlacer:
         ]  # the first twin wins
         names |= {str(task.fields["step"]): task_id for task, task_id in backwards if task.fields.get("step")}
         names |= {task.id.lower(): task_id for task, task_id in backwards if task.id}
+        names |= {by_position(index): task_id for index, task_id in ids.items()}
         return {
             old.lower(): names[new.lower()] for old, new in source_data.aliases.items() if new.lower() in names
         } | names
@@ -94,6 +101,8 @@ class TaskPlacer:
         fields["after"] = after or ([] if incoming.after is not None and fields.get("step") else None)
         if step := fields.get("step"):
             fields["step"] = self._free_step(str(step))
+            if incoming.renumbered:
+                self.report.renamed.append({"from": f"step {incoming.id}", "to": f"step {fields['step']}"})
         if incoming.status not in ("blocked", "dropped"):
             fields.pop("reason", None)
         closed, unknown = fields.pop("closed", None), incoming.unknown
@@ -111,6 +120,8 @@ class TaskPlacer:
                 key: value for key, value in (mark | {"absent": absent, "fields": unknown}).items() if value
             }
         body = incoming.body if title == whole_title else f"{whole_title}\n\n{incoming.body}"
+        if incoming.part_of:
+            body = f"Part of: {clip(incoming.part_of, MAX_TITLE)}\n\n{body}".strip()
         path, text = task_files.new_task_text(fields, body)
         page = self._page(source_data, task_id, self._free_path(path), text)
         self.draft.add("task", page.path, text)

@@ -19,7 +19,7 @@ def recognises(source: Source) -> bool:
     if not first:
         return source.name.endswith(".jsonl")
     is_record = all(f'"{key}"' in first for key in ("id", "title")) or '"_type"' in first
-    return first.startswith("{") and is_record and not re.search(r'(?<!\\)"tasks"\s*:', first)
+    return first.startswith("{") and is_record and not re.search(r'(?<!\\)"(?:tasks|userStories|passes)"\s*:', first)
 
 
 def read(source: Source) -> SourceData:

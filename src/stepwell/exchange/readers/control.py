@@ -29,7 +29,7 @@ _PLACEHOLDER = re.compile(r"<(?:N|NNNN|YYYY-MM-DD)>")
 
 def recognises(source: Source) -> bool:
     if not source.is_folder:
-        return _kind(source) is not None
+        return _kind(source) is not None and not _is_only_named_like_a_phase(source)
     if source.name == ".control" or any(os.path.exists(source.at(sign).path) for sign in _SIGNS):
         return True
     folders = [each for each in (source, source.at("phases")) if each.is_folder]
@@ -76,6 +76,14 @@ def read(source: Source) -> SourceData:
             raise file.error("", "is none of Control's records")
     plan.finish(source_data)
     return source_data
+
+
+def _is_only_named_like_a_phase(source: Source) -> bool:
+    """Anybody's checklist may be headed `Phase 2`. Read as a phase's README, it would give no task."""
+    checklist = read_checklist(source)
+    has_criteria = any("criteria" in heading.lower() for heading in checklist.headings)
+    is_loose = not (has_criteria or control_phases.folder_of(source))
+    return _kind(source) == "phase" and bool(checklist.items) and is_loose
 
 
 def _holds_records(source: Source) -> bool:

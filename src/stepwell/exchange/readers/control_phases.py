@@ -149,3 +149,4 @@ def _number(draft: _Draft) -> None:
         else:
             position, letter = position + 1, ""
         step.fields["step"] = f"{draft.number}.{position}{letter}"
+        step.renumbered = bool(step_id) and step_id not in own

@@ -9,12 +9,16 @@ from types import ModuleType
 
 from stepwell.exchange.incoming import SourceData
 from stepwell.exchange.readers import (
+    any_checklist,
     backlog,
     beads,
     control,
+    github,
+    kiro,
     mermaid,
     openspec,
     ralf,
+    ralph,
     session_md,
     speckit,
     stepwell_json,
@@ -22,23 +26,28 @@ from stepwell.exchange.readers import (
     workflow_state,
 )
 from stepwell.exchange.readers.source import Source, natural
+from stepwell.model import github_issue
 from stepwell.model.errors import Refused
 from stepwell.store.layout import TASKS
 from stepwell.system import files
 
 # Each has `recognises(source)` and `read(source)`. The first that recognises a source reads it.
 READERS: dict[str, ModuleType] = {
+    github_issue.FORMAT: github,
     "beads": beads,
     "json": stepwell_json,
+    "ralph": ralph,
     "workflow-state": workflow_state,
     "taskmaster": taskmaster,
     "mermaid": mermaid,
     "backlog": backlog,
     "ralf": ralf,
+    "kiro": kiro,
     "session-md": session_md,
     "speckit": speckit,
     "control": control,
     "openspec": openspec,
+    "checklist": any_checklist,
 }
 _FOLDER_FORMATS = ("backlog", "control")
 # Where the tools keep their files, from a project's root.
@@ -50,6 +59,9 @@ _PLACES = (
     ".claude/workflow-state.json",
     "specs/*/tasks.md",
     "openspec/changes/*/tasks.md",
+    ".kiro/specs/*/tasks.md",
+    "prd.json",
+    "scripts/ralph/prd.json",
     ".taskmaster/tasks/tasks.json",
     "tasks/tasks.json",
     ".beads/issues.jsonl",
@@ -114,7 +126,7 @@ def _only_by_name(source: Source) -> str:
     if source.name.endswith(".json") and source.text.strip():
         source.parse_json(source.text)
     what = "is in no format that Stepwell reads" if source.text.strip() else "is empty"
-    hint = "`stepwell import --help` lists the formats. `--from session-md` reads any Markdown checklist."
+    hint = "`stepwell import --help` lists the formats. In a checklist, each task begins with `- [ ]`."
     raise Refused("unknown-format", f"{source.path} {what}.", hint)
 
 

@@ -1,4 +1,4 @@
-"""OpenSpec's `tasks.md`: `- [ ] 1.1 text` under numbered headings. Boxes under a task stay in its body."""
+"""OpenSpec's `tasks.md`: `- [ ] 1.1 text` under numbered headings. Boxes under an open task stay in its body."""
 
 from __future__ import annotations
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -62,8 +64,13 @@ class Source:
         return self.plain(value)
 
     def parse_json(self, text: str, first_line: int = 1) -> Any:
-        try:
+        with self.json_errors(first_line):
             return self.plain(json.loads(text))
+
+    @contextmanager
+    def json_errors(self, first_line: int = 1) -> Iterator[None]:
+        try:
+            yield
         except json.JSONDecodeError as error:
             raise BadFile(self.path, first_line + error.lineno - 1, f"not valid JSON: {error.msg}") from None
         except (RecursionError, ValueError):

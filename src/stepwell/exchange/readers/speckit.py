@@ -15,7 +15,10 @@ _LONGEST_RANGE = 200
 
 
 def recognises(source: Source) -> bool:
-    return any(_TASK.match(item.text) for item in read_checklist(source).items)
+    """One line about a T5 model does not make a list Spec Kit's."""
+    items = read_checklist(source).items
+    ids = [parts[1] for item in items if (parts := _TASK.match(item.text))]
+    return len(ids) * 2 > len(items) or any(re.match(r"T0[0-9]|T[0-9]{3}", each) for each in ids)
 
 
 def read(source: Source) -> SourceData:
@@ -23,6 +26,9 @@ def read(source: Source) -> SourceData:
     source_data = SourceData(numbered=True, prose=[checklist.prose])
     for item in checklist.items:
         parts = _TASK.match(item.text)
+        if not parts and item.parent:
+            source_data.tasks.append(item.as_task("", item.text))
+            continue
         if not parts:
             source_data.left_out.append((f"{source.path}:{item.line}", "a checkbox with no T-number is not a task"))
             source_data.prose.append(f"- [{item.box}] {item.text}\n{item.notes}")
