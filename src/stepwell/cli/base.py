@@ -112,7 +112,7 @@ def command(
         epilog = "\b\nExamples:\n" + "\n".join(f"  stepwell {each}" for each in examples) if examples else None
         made = click.command(name, epilog=epilog)(invoke)
         for parameter in made.params:
-            if parameter.name in ("ref", "after"):
+            if parameter.name in ("ref", "refs", "after"):
                 parameter.shell_complete = _complete_task  # type: ignore[assignment,method-assign]
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
         if group:
@@ -129,8 +129,13 @@ def _complete_task(context: click.Context, typed: str) -> list[object]:
         tasks = load_queue(open_project(os.getcwd())).tasks
     except Refused:
         return []
-    wanted = (task for task in tasks if task.is_open or context.command.name in ("show", "reopen"))
-    return [CompletionItem(task.id, help=printable(task.title)) for task in wanted if task.id.startswith(typed)]
+    takes_closed = context.command.name in ("show", "reopen", "review", "undo", "note")
+    return [
+        CompletionItem(name, help=printable(task.title))
+        for task in tasks
+        if task.is_open or takes_closed
+        if (name := task.id if task.id.startswith(typed) else task.ref).startswith(typed)
+    ]
 
 
 def emit(output: str | Mapping[str, object], *, err: bool = False) -> None:

@@ -24,7 +24,7 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "maintenance": ("doctor", "upgrade", "uninstall"),
     },
     "Tasks": {
-        "tasks": ("add", "edit", "block", "drop", "reopen"),
+        "tasks": ("add", "edit", "split", "block", "drop", "reopen"),
         "queue": ("list", "show", "next"),
         "claims": ("claim", "start", "release"),
         "notes": ("note", "ask"),

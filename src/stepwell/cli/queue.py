@@ -7,26 +7,55 @@ import click
 from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
 from stepwell.core.next import find_next
 from stepwell.core.queue import load_queue
+from stepwell.core.search import SEARCHABLE_STATUSES, Search, closed_matches, open_matches
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
+from stepwell.model.text import counted
 from stepwell.status.display import describe_next
 from stepwell.status.task_json import next_json, task_json
 
 
-@command("list", examples=("list", "list --all --json"))
+@command("list", examples=("list", "list export --tag api", "list --status done --phase 2", "list --all --json"))
+@click.argument("words", metavar="[TEXT]", nargs=-1)
+@click.option(
+    "--status",
+    "statuses",
+    multiple=True,
+    type=click.Choice(SEARCHABLE_STATUSES, case_sensitive=False),
+    metavar="S",
+    help=f"Only tasks with this status: {', '.join(SEARCHABLE_STATUSES)}. Repeatable.",
+)
+@click.option("--phase", metavar="N", help="Only the steps of this phase.")
+@click.option("--tag", "tags", multiple=True, metavar="T", help="Only tasks with this tag. Repeatable.")
 @click.option("--all", "everything", is_flag=True, help="Include done and dropped tasks.")
-def list_tasks(call: Call, everything: bool) -> Reply:
-    """List open tasks, in the order in which they would be started."""
-    queue = load_queue(call.project)
-    tasks = queue.open_tasks()
-    if everything:
-        tasks += sorted((task for task in queue.tasks if not task.is_open), key=lambda task: (task.created, task.path))
+def list_tasks(
+    call: Call,
+    words: tuple[str, ...],
+    statuses: tuple[str, ...],
+    phase: str | None,
+    tags: tuple[str, ...],
+    everything: bool,
+) -> Reply:
+    """List open tasks, in the order in which they would be started.
+
+    TEXT is looked for in each task's id, title, tags and body, ignoring case.
+    """
+    layout, queue = call.project.layout, load_queue(call.project)
+    search = Search(text=" ".join(words), statuses=statuses, phase=phase, tags=tags)
+    tasks, nothing = open_matches(layout, queue, search), "No pending tasks." if not queue.problems else ""
+    if everything or statuses:
+        tasks += closed_matches(layout, queue, search)
+    if search.is_narrow and not (tasks or call.as_json):
+        closed = 0 if everything or statuses else len(closed_matches(layout, queue, search))
+        nothing = (
+            f"No open task matches. `--all` shows {counted(closed, 'closed task')}." if closed else "No task matches."
+        )
     problems = [*([error.problem] if (error := call.project.config_error) else []), *queue.problems]
     if call.as_json:
         data = {"tasks": [task_json(queue, task) for task in tasks], "problems": [each.as_dict() for each in problems]}
         return Reply(data=data, text="")
     width = max((len(task.id) for task in tasks), default=0)
-    rows = [_row(queue, task, width) for task in tasks] or ["No pending tasks." if not queue.problems else ""]
+    rows = [_row(queue, task, width) for task in tasks] or [nothing]
     return Reply(data={}, text=fitted(lines(*rows, *(f"Unreadable: {problem}" for problem in queue.problems))))
 
 

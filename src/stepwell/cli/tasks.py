@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 import click
 
-from stepwell.cli.base import Call, command, owner_option, take_over_option
+from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.records import Written, commit_option, written
 from stepwell.core import tasks
+from stepwell.core.queue import load_queue
 from stepwell.model.commit_message import shortened
 from stepwell.model.errors import WrongUsage
 from stepwell.model.task import Task
+from stepwell.status.task_json import task_json
 from stepwell.store.records.task_fields import FIELDS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -103,6 +105,34 @@ def edit(call: Call, ref: str, title: str | None, remove_check: tuple[str, ...],
         raise WrongUsage("Nothing to change.", "`stepwell edit --help` lists the fields.")
     task = tasks.edit(call.project, call.actor, ref, fields, removed_checks=remove_check)
     return _reply(call, task, "edit", "Edited")
+
+
+@command("split", examples=('split 2.3 "Parse the header" "Parse the rows"',))
+@click.argument("ref", metavar="ID")
+@click.argument("titles", metavar="TITLE...", nargs=-1)
+@owner_option
+@take_over_option
+@commit_option
+def split(call: Call, ref: str, titles: tuple[str, ...], take_over: bool) -> Written:
+    """Replace a task by its parts, in order.
+
+    The first keeps the task's id, place, dependencies and work in progress. What waited for the task waits for the
+    last, which inherits the acceptance commands. An agent needs approval to split an issue.
+    """
+    from stepwell.core import splitting
+
+    made = splitting.split(call.project, call.actor, ref, titles, take_over=take_over)
+    queue = load_queue(call.project)
+    rows = [f"  {part.id}{f' (step {part.step})' if part.step else ''}: {part.title}" for part in made.parts]
+    heir = made.parts[-1]
+    text = lines(
+        f"Split {made.whole.ref} ({made.whole.title}) into:",
+        *rows,
+        f"Its acceptance commands now belong to {heir.id}." if heir.acceptance_commands else "",
+    )
+    parts = [task_json(queue, part) for part in made.parts]
+    reply = Reply(data={**parts[0], "tasks": parts}, text=text)
+    return written(reply, f"chore(tasks): split {shortened(made.whole.title)}", made.paths)
 
 
 @command("block", examples=('block --reason "needs the staging password"',))

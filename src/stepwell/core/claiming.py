@@ -82,7 +82,7 @@ def named_or_active(queue: Queue, ref: str | None) -> Task:
 def hold(project: Project, actor: Actor, queue: Queue, task: Task, *, take_over: bool = False) -> Claim:
     """Make the task's claim the actor's: new, renewed, adopted or taken over. Call it inside `writing()`."""
     before = queue.claims.get(task.id)
-    _require_right(project, actor, before, take_over)
+    require_right(project, actor, before, take_over)
     held = Claim(task=task.id, owner=actor.owner, kind=actor.kind, worktree=project.root, claimed_at=time.time())
     if before and before.worktree == project.root:
         held = held.replace(started_at=before.started_at)
@@ -102,7 +102,7 @@ def give_up(project: Project, actor: Actor, queue: Queue, task_id: str, *, take_
     held = queue.claims.get(task_id)
     if held is None:
         return
-    _require_right(project, actor, held, take_over)
+    require_right(project, actor, held, take_over)
     baseline = claims.read_baseline(project, task_id)
     if baseline and held is queue.active_claim:
         content = read_content(project)
@@ -123,7 +123,13 @@ def require_dependencies(queue: Queue, task: Task) -> None:
         raise Refused("dependencies", f"Task {task.ref} {queue.waits_for(unmet)}.", hint, task=task.id)
 
 
-def _require_right(project: Project, actor: Actor, held: Claim | None, take_over: bool) -> None:
+def require_not_done_elsewhere(queue: Queue, task: Task) -> None:
+    if branch := queue.done_elsewhere.get(task.id):
+        hint = f"Merge that branch. Or `stepwell reopen {task.id}` makes it pending again."
+        raise Refused("done-elsewhere", f"Task {task.ref} is done on branch {branch}.", hint, task=task.id)
+
+
+def require_right(project: Project, actor: Actor, held: Claim | None, take_over: bool) -> None:
     if held is None or take_over or held.passes_to(actor, project.root):
         return
     place = "" if held.worktree == project.root else f" in {held.worktree}"
@@ -139,9 +145,7 @@ def _require_startable(queue: Queue, task: Task) -> None:
     if task.status != "pending":
         reason = f": {task.reason}" if task.reason else "."
         raise Refused("not-pending", f"Task {task.ref} is {task.status}{reason}", reopen, task=task.id)
-    if branch := queue.done_elsewhere.get(task.id):
-        message = f"Task {task.ref} is done on branch {branch}."
-        raise Refused("done-elsewhere", message, f"Merge that branch. Or {reopen}", task=task.id)
+    require_not_done_elsewhere(queue, task)
     require_dependencies(queue, task)
 
 

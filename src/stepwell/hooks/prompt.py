@@ -24,6 +24,10 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
     if actor.session:
         hook_state.write_turn(layout, actor.session, _standing_turn(word))
         Touched(layout, actor.session).clear()
+    if word in ("x", "xc") and len(text.split()) == 1:
+        from stepwell.hooks.shortcuts import start_named
+
+        return start_named(word, text, layout, actor) or _as_answer(event, word, layout, actor)
     # A command is the whole prompt; a directive is a word and a colon, with text after it.
     if not word or word.endswith(":") != bool(text):
         return _as_answer(event, word, layout, actor)

@@ -43,6 +43,16 @@ def run_shortcut(word: str, text: str, layout: Layout, actor: Actor) -> Answer:
         return Answer(reply=printable(str(refusal)))
 
 
+def start_named(word: str, ref: str, layout: Layout, actor: Actor) -> Answer | None:
+    """`x ID`. Where the word names no task, the prompt is an ordinary one."""
+    try:
+        project = project_at(layout)
+        queue = load_queue(project)
+        return _execute(project, actor, word, ref) if queue.matching(ref) or queue.unreadable(ref) else None
+    except Refused as refusal:
+        return Answer(reply=printable(str(refusal)))
+
+
 def _add(project: Project, actor: Actor, text: str) -> Answer:
     first, _, more = text.strip().partition("\n")
     line = parse_task_line(first)
@@ -61,19 +71,18 @@ def _add(project: Project, actor: Actor, text: str) -> Answer:
     )
 
 
-def _execute(project: Project, actor: Actor, word: str) -> Answer:
+def _execute(project: Project, actor: Actor, word: str, ref: str | None = None) -> Answer:
     from stepwell.status.task_brief import CLOSE_IT, IF_STUCK, KEEP_LESSONS, Occasion, task_brief
 
     if word == "r" and load_queue(project).active_claim is None:
         return Answer(reply="Nothing to resume: no task is in progress. `x` starts the next one.")
     try:
-        task, resumed = claiming.start(project, actor)
+        task, resumed = claiming.start(project, actor, ref)
     except Refused as refusal:
         if refusal.code != "claimed":
             raise
-        return Answer(
-            reply=f"{refusal.message}\nIf they have stopped, type `!stepwell start --take-over`, then `{word}`."
-        )
+        command = f"stepwell start {ref} --take-over" if ref else "stepwell start --take-over"
+        return Answer(reply=f"{refusal.message}\nIf they have stopped, type `!{command}`, then `{word}`.")
     if actor.session:
         turn = hook_state.Turn(mode="close" if word == "xc" else "execute", task=task.id)
         hook_state.write_turn(project.layout, actor.session, turn)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.task import number_key
 from stepwell.model.task_table import TaskTable, arrange, start_order
-from stepwell.model.text import did_you_mean
+from stepwell.model.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Collection, Iterator
 
     from stepwell.model.claim import Claim
     from stepwell.model.errors import Problem
@@ -30,6 +30,7 @@ class Queue:
         parked: dict[str, str],
         done_elsewhere: dict[str, str],
         worktree: str,
+        suspended: Collection[str] = (),
     ) -> None:
         self.by_id = TaskTable(tasks, arrange(tasks)) if isinstance(tasks, list) else tasks
         self.phases = sorted(phases, key=lambda phase: number_key(phase.number))
@@ -38,6 +39,7 @@ class Queue:
         self.parked = parked  # id to reason
         self.done_elsewhere = done_elsewhere  # id to branch
         self.worktree = worktree
+        self.suspended = suspended  # ids whose uncommitted work is kept under a ref
         self.current_phase = next((phase for phase in self.phases if not phase.closed), None)
 
     @property
@@ -70,8 +72,21 @@ class Queue:
             raise Refused("ambiguous-step", f"Step {ref} names more than one task: {ids}.", hint)
         if problem := self.unreadable(ref):
             raise BadFile(problem.path, problem.line, problem.message)
-        message = f"There is no task `{ref}`.{did_you_mean(ref, list(self.by_id))}"
-        raise Refused("no-such-task", message, "`stepwell list --all` shows every task.")
+        near = self.near(ref)
+        offers = " or ".join(f"`{name}` ({clip(task.title, 60)})" for name, task in near.items())
+        message = f"There is no task `{ref}`.{f' Did you mean {offers}?' if near else ''}"
+        hint = "`stepwell list --all` shows every task, and `stepwell list WORD` searches."
+        raise Refused("no-such-task", message, hint, near=[task.id for task in near.values()])
+
+    def near(self, ref: str, limit: int = 3) -> dict[str, Task]:
+        """What a mistyped id may mean: those that begin so, else those spelt alike, else titles with that word."""
+        from difflib import get_close_matches
+
+        typed, tasks = ref.strip().lower(), sorted(self.tasks, key=lambda task: not task.is_open)
+        known = {name.lower(): (name, task) for task in tasks for name in (task.id, task.step) if name}
+        names = [name for name in known if name.startswith(typed)] or get_close_matches(typed, known, n=limit)
+        found = [known[name] for name in names] or [(task.id, task) for task in tasks if typed in task.title.lower()]
+        return dict(found[:limit]) if typed else {}
 
     def unreadable(self, task_id: str) -> Problem | None:
         """The problem with the file that is named after this id."""
@@ -99,6 +114,9 @@ class Queue:
         if claim and not claim.expired:
             return "claimed" if claim.started_at is None else "in_progress"
         return "parked" if task.id in self.parked else "pending"
+
+    def is_suspended(self, task: Task) -> bool:
+        return task.is_open and task.id in self.suspended
 
     def dependencies(self, task: Task) -> list[str]:
         """Ids of the tasks that this one waits for, the implied step before it included."""
@@ -141,7 +159,7 @@ class Queue:
         return min(startable, key=start_order, default=None)
 
     def why_waiting(self, task: Task) -> str | None:
-        """Why an open task cannot be started now, in words; None if it can."""
+        """Why an open task cannot be started now, in words, or that it is suspended; otherwise None."""
         status = self.status_of(task)
         if status == "blocked":
             return f"blocked: {task.reason or 'no reason given'}"
@@ -155,7 +173,7 @@ class Queue:
             return self.waits_for(unmet)
         if self.current_phase and self.in_later_phase(task):
             return f"waits for phase {self.current_phase.number} to close"
-        return None
+        return f"suspended: `stepwell start {task.id}` brings its work back" if self.is_suspended(task) else None
 
     def waits_for(self, unmet: list[str]) -> str:
         return "waits for " + ", ".join(map(self._describe_dependency, unmet))
@@ -195,4 +213,5 @@ class Queue:
             parked=self.parked,
             done_elsewhere=self.done_elsewhere,
             worktree=self.worktree,
+            suspended=self.suspended,
         )
