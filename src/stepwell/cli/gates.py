@@ -8,10 +8,10 @@ import click
 
 from stepwell.cli.base import Call, Reply, command, emit, lines
 from stepwell.core import approvals
-from stepwell.core.queue import load_queue
 from stepwell.core.workflows import answers
-from stepwell.core.workflows.answers import Answered
 from stepwell.model.errors import Refused
+from stepwell.review import gate_answers
+from stepwell.review.waiting_gates import task_of
 from stepwell.status.workflow_text import render_answer
 from stepwell.store.state import hook_state
 
@@ -19,28 +19,37 @@ from stepwell.store.state import hook_state
 @command("approve", examples=("approve", "approve k3x9qd"))
 @click.argument("ref", metavar="[ID]", required=False)
 def approve(call: Call, ref: str | None) -> Reply:
-    """Open the gate that is waiting. For a person, in their own terminal.
+    """Open a waiting gate, in any worktree or run. For a person, in their own terminal.
 
     Inside Claude Code, type /approve instead.
     """
     _require_person(call)
-    gate = answers.find_gate(call.project, call.actor, ref)
-    answers.require_current(call.project, call.actor, gate)
-    task = load_queue(call.project).by_id.get(gate.target)
-    question = lines(f"Task {task.ref}: {task.title}" if task else None, gate.as_asked())
+    placed = gate_answers.find(call.project, call.actor, ref)
+    gate_answers.require_current(call.project, call.actor, placed)
+    gate, task = placed.gate, task_of(call.project, placed)
+    elsewhere = placed.worktree not in (None, call.project.root) and f"In worktree {placed.worktree}"
+    question = lines(f"Task {task.ref}: {task.title}" if task else None, elsewhere or None, gate.as_asked())
     hint = f"The gate is still waiting. `stepwell reject {gate.target} --reason TEXT` says what should change."
     _confirm(question, "Approve?", hint)
-    return _reply(answers.approve(call.project, call.actor, gate, route="terminal"))
+    answered = gate_answers.approve(call.project, call.actor, placed, route="terminal")
+    text = render_answer(answered) if placed.worktree else f"Approved: {gate.question}\n{gate_answers.RUN_GOES_ON}"
+    return Reply(data=gate_answers.as_json(answered), text=text)
 
 
-@command("reject", examples=('reject --reason "keep the linter on"',))
+@command("reject", examples=('reject --reason "keep the linter on"', 'reject 2.3 --reason "round half to even"'))
 @click.argument("ref", metavar="[ID]", required=False)
-@click.option("--reason", required=True, metavar="TEXT", help="What should change.")
+@click.option("--reason", required=True, metavar="TEXT", help="What should change. The next agent reads it first.")
 def reject(call: Call, ref: str | None, reason: str) -> Reply:
-    """Refuse the gate that is waiting."""
-    gate = answers.find_gate(call.project, call.actor, ref)
+    """Refuse a waiting gate, or send back a run's work.
+
+    Landed work is taken off the run's branch by a new commit, with whatever needs it, and its task is reopened. An
+    agent needs approval for that.
+    """
+    from stepwell.review import operations
+
     route = "agent" if call.actor.in_agent else "terminal"
-    return _reply(answers.reject(call.project, call.actor, gate, reason, route=route))
+    outcome = operations.reject(call.project, call.actor, ref, reason, route=route, progress=call.progress)
+    return Reply(data=outcome.data, text=outcome.text)
 
 
 @command("pause", examples=("pause",))
@@ -74,14 +83,3 @@ def _confirm(question: str, prompt: str, hint_if_declined: str) -> None:
     emit(question, err=True)
     if not click.confirm(prompt, default=False, err=True):
         raise Refused("declined", "Nothing was changed.", hint_if_declined)
-
-
-def _reply(answered: Answered) -> Reply:
-    flow = answered.flow
-    data = {
-        "gate": answered.gate.as_dict(),
-        "workflow": flow and flow.workflow.name,
-        "stage": flow and flow.stage.name,
-        "held_up": answered.held_up or None,
-    }
-    return Reply(data=data, text=render_answer(answered))

@@ -30,6 +30,9 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "notes": ("note", "ask"),
         "prepare": ("prepare",),
     },
+    "Review": {
+        "review": ("review", "accept", "undo", "report"),
+    },
     "Finishing": {
         "finishing": ("check", "done", "commit"),
     },

@@ -157,9 +157,23 @@ def drop(call: Call, ref: str, reason: str, take_over: bool) -> Written:
     return _reply(call, tasks.drop(call.project, call.actor, ref, reason, take_over=take_over), "drop", "Dropped")
 
 
-@command("reopen", examples=("reopen k3x9qd",))
-@click.argument("ref", metavar="ID")
+@command("reopen", examples=("reopen k3x9qd", 'reopen 2.3 2.4 --reason "the totals are wrong"'))
+@click.argument("ref", metavar="ID...", nargs=-1, required=True)
+@click.option("--reason", default="", metavar="TEXT", help="What should change. The next agent reads it first.")
 @commit_option
-def reopen(call: Call, ref: str) -> Written:
-    """Make a done, dropped, blocked or parked task pending again."""
-    return _reply(call, tasks.reopen(call.project, call.actor, ref), "reopen", "Reopened")
+def reopen(call: Call, ref: tuple[str, ...], reason: str) -> Written:
+    """Make a done, dropped, blocked or parked task pending again.
+
+    It takes no code back: `undo` does. Work that a run has landed is taken off by the next `run` or `accept`.
+    """
+    from stepwell.review.reopening import reopen as reopen_task
+
+    queue = load_queue(call.project)
+    ids = dict.fromkeys(queue.find(each).id for each in ref)
+    done = [reopen_task(call.project, call.actor, task_id, reason) for task_id in ids]
+    replies = [_reply(call, each.task, "reopen", "Reopened") for each in done]
+    first, warnings = replies[0], [each.warning for each in done if each.warning]
+    data = {**first.data, "tasks": [each.data for each in replies], "warnings": warnings}
+    text = lines(*(each.text for each in replies), *(f"Warning: {each}" for each in warnings))
+    subject = first.subject if len(done) == 1 else f"chore(tasks): reopen {len(done)} tasks"
+    return written(Reply(data=data, text=text), subject, [path for each in done for path in each.paths])

@@ -28,6 +28,7 @@ def find_actor(root: str, *, name: str | None = None, session: str | None = None
         kind="named" if name else "session" if session else "terminal",
         session=session,
         in_agent=bool(session or shells) or any(map(_variable, _OTHER_AGENTS)),
+        in_run=bool(_variable("STEPWELL_TASK")),
         attended=is_claude and _variable("CLAUDE_CODE_SESSION_ATTENDED") == "1",
         role=_variable("STEPWELL_ROLE").lower() or "executor",
     )

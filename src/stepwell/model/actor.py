@@ -18,5 +18,6 @@ class Actor(Record):
     kind: OwnerKind = "named"  # where the owner's name came from
     session: str | None = None
     in_agent: bool = False
+    in_run: bool = False  # an unattended run, or an agent that one started
     attended: bool = False  # a person is at the host's screen
     role: str = "executor"

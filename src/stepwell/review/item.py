@@ -20,6 +20,7 @@ class Item(Record):
     step: str | None = None
     result: str | None = None  # `closed.result`
     doubts: list[str] = []  # why it deserves a closer look, in a word each: a flag's kind, or a result such as `waived`
+    remarks: list[str] = []  # what else to know, such as why a check was waived. `Proof.remarks` are not repeated
     branch: str | None = None
     worktree: str | None = None  # where its gate or question was put, if not in this one
     cost_usd: float | None = None
@@ -50,7 +51,7 @@ class Detail(Record):
     diff_is_cut: bool = False  # it was too long to show whole
     since_rejected: str | None = None  # a diff from the plan or work that was last rejected to this one
     rejected_for: str | None = None  # the reason given then
-    remarks: list[str] = []  # what else to know, such as why a check was waived. `Proof.remarks` are not repeated
+    remarks: list[str] = []  # the item's, and why a part cannot be shown
     verdict: Verdict | None = None
     attempts: int | None = None
     last_message: str | None = None

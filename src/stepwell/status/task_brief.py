@@ -22,7 +22,7 @@ from stepwell.store.layout import AMENDMENTS, DECISIONS, LEARNINGS, PHASES, SPEC
 from stepwell.store.project import Project
 from stepwell.store.records import phase_files, task_files, task_notes
 from stepwell.store.records.task_notes import ACTIVE_CONTEXT, CONTEXT, PLAN
-from stepwell.store.state import flow_runs
+from stepwell.store.state import flow_runs, sent_back
 from stepwell.system import files
 
 LIMIT = 4000
@@ -50,6 +50,8 @@ def task_brief(project: Project, task: Task, occasion: Occasion) -> str:
     layout, unattended = project.layout, occasion.checkout is not None
     places = [occasion.checkout, layout] if occasion.checkout else notes.places_of(project, task.id)
     written, problems = notes.read(task.id, *places)
+    by_id = {note.id: note for note in (*sent_back.notes(project, task.id), *written)}
+    written = [by_id[key] for key in sorted(by_id)]
     folder, flow = task_notes.read_notes(layout, task.id), flow_runs.read_flow(project, task.id)
     body = files.normalised(task_files.read_page(layout, task.path).body).strip()
     listing = f"`stepwell note --list {task.id}`"

@@ -17,3 +17,8 @@ def unpark(project: Project, task_id: str) -> None:
 
 def reasons(project: Project) -> dict[str, str]:
     return {row["task"]: row["reason"] for row in project.database.rows("SELECT task, reason FROM parked")}
+
+
+def branch_of(project: Project, task_id: str) -> str | None:
+    branch: str | None = project.database.value("SELECT branch FROM parked WHERE task = ?", task_id)
+    return branch

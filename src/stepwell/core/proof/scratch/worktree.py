@@ -8,6 +8,7 @@ import os
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -27,7 +28,13 @@ _IDENTITY = {f"GIT_{who}_{what}": "stepwell" for who in ("AUTHOR", "COMMITTER") 
 
 
 @contextmanager
-def scratch_worktree(git: Git, tree: str, ignored: Collection[str] | None = None) -> Iterator[tuple[str, Variables]]:
+def scratch_worktree(
+    git: Git,
+    tree: str,
+    ignored: Collection[str] | None = None,
+    *,
+    setup: Callable[[str, Variables], None] | None = None,
+) -> Iterator[tuple[str, Variables]]:
     """A temporary worktree of `tree`: its folder, and the variables for commands in it. Several may exist at once.
 
     It borrows dependency folders, and the single files among `ignored`, an earlier result of `ignored_paths`. Without
@@ -43,7 +50,13 @@ def scratch_worktree(git: Git, tree: str, ignored: Collection[str] | None = None
         fcntl.flock(in_use, fcntl.LOCK_EX)
         try:
             add_worktree(git, worktree, commit, "--detach", hooks=False)
-            variables = prepare_worktree(git, worktree, lends_file=lambda path: ignored is None or path in ignored)
+            variables = prepare_worktree(
+                git,
+                worktree,
+                lends_file=lambda path: ignored is None or path in ignored,
+                for_work=bool(setup),
+                setup=setup and partial(setup, worktree),
+            )
             # Cargo would fill a shared cache from this code, and uv install again what has been lent.
             variables["CARGO_TARGET_DIR"] = f"{folder}/target"
             if os.path.isdir(f"{worktree}/.venv"):

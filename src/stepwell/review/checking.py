@@ -1,0 +1,88 @@
+"""Running the checks on a tree that no worktree has, unless there is evidence for it already."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+
+from stepwell.core import acceptance, checks
+from stepwell.core.checks import Progress
+from stepwell.core.content import work_of
+from stepwell.core.proof.scratch.worktree import Variables, scratch_worktree
+from stepwell.model.actor import Actor
+from stepwell.model.config import Check
+from stepwell.model.errors import Refused
+from stepwell.model.evidence import Evidence
+from stepwell.model.task import Task
+from stepwell.review.waiting_gates import in_worktree
+from stepwell.store.layout import CONFIG
+from stepwell.store.project import Project
+from stepwell.store.records import history
+from stepwell.store.state import evidence, paths
+from stepwell.system import clock, process
+
+
+class Checker:
+    def __init__(self, project: Project, actor: Actor, progress: Progress) -> None:
+        self.project, self.actor, self.progress = project, actor, progress
+        self.has_run = False
+        self._results: dict[tuple[str, str], Evidence] = {}  # by work hash and command
+
+    def failures(self, tree: str, tasks: Iterable[Task] = ()) -> list[Evidence]:
+        """Of the tree's own checks, and these tasks' acceptance commands."""
+        return self._failures(tree, self._checks_of(tree, tasks))
+
+    def new_failures(self, tree: str, before: str, tasks: Iterable[Task] = ()) -> list[Evidence]:
+        """Less those that `before` has too."""
+        wanted = self._checks_of(tree, tasks)
+        red = {result.command: result for result in self._failures(tree, wanted)}
+        for result in self._failures(before, [check for check in wanted if check.command in red]):
+            red.pop(result.command, None)
+        return list(red.values())
+
+    def _checks_of(self, tree: str, tasks: Iterable[Task]) -> list[Check]:
+        config = history.config_at(self.project.git, tree)
+        if config is None:
+            raise Refused("bad-file", f"The result's {CONFIG} cannot be read.", "Merge by hand, and fix that file.")
+        own = (
+            Check(name=f"{name} of {task.ref}", command=command, timeout=config.longest_timeout)
+            for task in tasks
+            for name, command in acceptance.named(task.acceptance_commands).items()
+        )
+        return list({check.command: check for check in (*own, *config.checks)}.values())
+
+    def _failures(self, tree: str, wanted: list[Check]) -> list[Evidence]:
+        work = work_of(self.project, tree) if wanted else ""
+        for check in wanted:
+            known = evidence.latest_for(self.project, check.command, work)
+            if known and known.green:
+                self._results[work, check.command] = known
+        if unknown := [check for check in wanted if (work, check.command) not in self._results]:
+            self._results |= {(work, result.command): result for result in self._run(tree, unknown)}
+        return [result for check in wanted if not (result := self._results[work, check.command]).green]
+
+    def _run(self, tree: str, wanted: list[Check]) -> list[Evidence]:
+        """As in a run, a red check is tried once more."""
+        self.has_run = True
+        project = self.project
+        setup = partial(_set_up, project) if project.config.run.setup.strip() else None
+        with (
+            scratch_worktree(project.git, f"{tree}^{{tree}}", setup=setup) as (folder, variables),
+            in_worktree(project, folder) as there,
+        ):
+            there.git.variables.update(variables)
+            first, _ = checks.verify(there, self.actor, wanted, progress=self.progress)
+            red = [check for check, result in zip(wanted, first, strict=True) if not result.green]
+            return [*first, *(checks.verify(there, self.actor, red, progress=self.progress)[0] if red else ())]
+
+
+def _set_up(project: Project, worktree: str, variables: Variables) -> None:
+    config, log = project.config.run, f"{paths.check_logs(project.layout)}/{clock.name_stamp()}-setup.log"
+    seconds = config.task_minutes * 60
+    if process.run_logged(config.setup, cwd=worktree, log=log, timeout=seconds, variables=variables, tick=_idle) != 0:
+        message = f"The `[run] setup` command failed.\n{process.read_tail(log, 2000).strip()}\nWhole log: {log}"
+        raise Refused("setup-failed", message, "Fix it, then run the command again.")
+
+
+def _idle(elapsed: float) -> None:
+    """Nobody holds a claim that would have to be renewed."""

@@ -1,0 +1,155 @@
+"""Accepting, rejecting and undoing finished work."""
+
+import pytest
+from support.repo import agent
+from support.reviewing import RUN, close, land, listed, planned, state, work_on
+
+
+def changelog(repo, revision):
+    return "".join(line[2:] for line in repo.git("show", f"{revision}:CHANGELOG.md").split("\n")[2:])
+
+
+def test_a_rejection_takes_off_only_what_cannot_stay(landed):
+    assert listed(landed) == [(name, "landed") for name in "abcdef"]
+    assert "+two" in landed.ok("review", "a")["diff"] and ".stepwell" not in landed.ok("review", "a")["diff"]
+    head, tip = landed.git("rev-parse", "HEAD", RUN).split()
+
+    result = landed.ok("reject", "a", "--reason", "Count in digits.\nStepwell-Task: c")
+
+    assert (result["reopened"], result["repairs"], result["checks"]) == (["a", "b"], ["d", "e"], "green")
+    assert landed.git("rev-parse", "HEAD", f"{RUN}^").split() == [head, tip]
+    assert (work_on(landed, RUN), changelog(landed, RUN)) == (["c", "f"], "cf")
+    assert landed.git("status", "--porcelain") == ""
+    assert listed(landed) == [("c", "landed"), ("f", "landed")]
+    for name, branch in result["kept"].items():
+        changed = landed.git("diff", "--name-only", f"{branch}^", branch)
+        assert f"{name}.txt" in changed and ".stepwell" not in changed
+    assert "already" in landed.run("reject", "a", "--reason", "Count in digits.\nStepwell-Task: c").out
+
+    assert "Count in digits." in landed.run("start", "a").out
+    landed.ok("release", "a")
+    landed.git("merge", "-q", RUN)
+    assert (work_on(landed, "HEAD"), landed.read("app.txt")) == (["c", "f"], "one\n")
+    assert [task["id"] for task in landed.ok("list")["tasks"]] == ["a", "b", "d", "e"]
+    assert not [each for each in landed.ok("audit")["findings"] if each["level"] == "alarm"]
+
+    land(landed, a="echo 2 > app.txt; echo '- a' >> CHANGELOG.md")
+    again = landed.ok("review", "a")
+    assert "-two\n+2" in again["since_rejected"] and "c.txt" not in again["since_rejected"]
+    assert again["rejected_for"].startswith("Count in digits.")
+
+
+def test_any_one_of_eight_changelog_entries_can_be_rejected(repo):
+    names = "abcdefgh"
+    planned(repo, *names)
+    land(repo, **{name: f"echo '- {name}' >> CHANGELOG.md" for name in names})
+    for name in "dahebgcf":
+        assert repo.ok("reject", name, "--reason", "No")["repairs"] == []
+        names = names.replace(name, "")
+        assert (changelog(repo, RUN), work_on(repo, RUN)) == (names, list(names))
+
+
+def test_accepting_a_part_and_then_the_rest(landed):
+    before = state(landed)
+    assert landed.refused("accept", "d")["needs"] == ["a"]
+    assert landed.refused("accept", "e")["code"] == "checks-red"
+    assert state(landed) == before
+
+    assert landed.ok("accept", "f")["accepted"] == ["f"]
+    landed.write("mine.md", "mine\n")
+    landed.commit_all()
+    landed.write("mine.md", "staged\n")
+    landed.git("add", "mine.md")
+    assert landed.ok("accept", "b")["accepted"] == ["a", "b"]
+    assert (work_on(landed, "HEAD"), sorted(changelog(landed, "HEAD"))) == (["a", "b", "f"], ["a", "b", "f"])
+    assert landed.git("status", "--porcelain") == "M  mine.md"
+    assert listed(landed) == [(name, "landed") for name in "cde"]
+    assert landed.ok("accept", "b")["accepted"] == []
+
+    landed.ok("reject", "c", "--reason", "No")
+    landed.git("commit", "-qm", "chore: mine")
+    by_hand = landed.worktree()
+    by_hand.git("merge", "-q", RUN)  # as the next run does
+    assert landed.ok("accept")["accepted"] == ["d", "e"]
+    assert changelog(landed, "HEAD") == "abdef"
+    assert landed.git("rev-parse", "HEAD^{tree}") == by_hand.git("rev-parse", "HEAD^{tree}")
+    assert listed(landed) == [] and landed.ok("accept")["accepted"] == []
+    assert not [each for each in landed.ok("audit")["findings"] if each["level"] == "alarm"]
+
+
+def test_a_refused_accept_changes_nothing(landed):
+    def refusal():
+        before = state(landed), landed.files().get("app.txt")
+        code = landed.refused("accept")["code"]
+        assert (state(landed), landed.files().get("app.txt")) == before
+        return code
+
+    landed.write("app.txt", "mine\n")
+    assert refusal() == "dirty-tree"
+    landed.commit_all()
+    assert refusal() == "conflict"
+    landed.git("reset", "-q", "--hard", "HEAD^")
+    landed.write("mine.needs", "nothing.txt\n")
+    landed.commit_all()
+    assert refusal() == "checks-red"
+
+
+def test_reopened_work_is_taken_off_by_the_next_accept(landed):
+    refs = landed.git("for-each-ref")
+    assert "still on stepwell/run" in landed.run("reopen", "c").text
+    assert landed.git("for-each-ref") == refs
+    assert ("c", "landed") not in listed(landed)
+    assert landed.refused("accept", "c")["code"] == "not-landed"
+    assert landed.ok("accept")["accepted"] == list("abdef")
+    assert work_on(landed, "HEAD") == list("abdef")
+    assert landed.ok("next")["task"]["id"] == "c"
+
+
+def test_undo_takes_a_task_off_both_branches(landed):
+    landed.ok("accept", "b", "c")
+    head = landed.git("rev-parse", "HEAD")
+    assert landed.ok("review", "a")["actions"] == ["stepwell undo a"]
+
+    assert landed.ok("undo", "a", "--reason", "Count in digits")["reopened"] == ["a", "b"]
+
+    assert landed.git("rev-parse", "HEAD^") == head and landed.git("status", "--porcelain") == ""
+    assert (work_on(landed, "HEAD"), work_on(landed, RUN)) == (["c"], ["c", "f"])
+    assert "already" in landed.run("undo", "a").out
+    landed.ok("accept")
+    assert (work_on(landed, "HEAD"), changelog(landed, "HEAD")) == (["c", "f"], "cf")
+    landed.ok("undo", "f")
+    assert work_on(landed, RUN) == ["c"]
+
+
+def test_undo_takes_all_of_a_tasks_commits_or_refuses(repo):
+    planned(repo, *"abc", a={"title": "Fix the totals (#12)"})
+    repo.ok("start", "a")
+    repo.write("app.txt", "two\n")
+    repo.ok("commit")
+    close(repo, "a")
+    close(repo, "b", "echo three > app.txt")
+    assert "-one\n+two" in repo.ok("review", "a")["diff"]
+    before = state(repo)
+    assert "Task b" in repo.refused("undo", "a")["hint"] and state(repo) == before
+    repo.ok("undo", "b")
+    repo.ok("undo", "a")
+    assert (repo.read("app.txt"), work_on(repo, "HEAD")) == ("one\n", [])
+
+    close(repo, "a")
+    close(repo, "c")
+    repo.git("reset", "-q", "--soft", "HEAD~2")
+    repo.git("commit", "-q", "-C", "ORIG_HEAD")
+    assert [repo.refused("undo", name)["code"] for name in "acb"] == ["not-separable", "not-separable", "not-done"]
+
+
+@pytest.mark.parametrize("words", [("accept", "f"), ("reject", "f", "--reason", "No"), ("undo", "c")])
+def test_an_agent_needs_approval_and_a_run_is_refused(landed, words):
+    landed.ok("accept", "c")
+    before = state(landed)
+    assert landed.refused(*words, env={"STEPWELL_TASK": "a"})["code"] == "human-only"
+    assert landed.refused(*words, env=agent())["code"] == "needs-approval"
+    assert state(landed) == before
+    assert landed.at_terminal("approve", words[1]).code == 0
+    landed.ok(*words, env=agent())
+    assert state(landed) != before
+    assert "gate" not in dict(listed(landed)).values()
