@@ -49,6 +49,7 @@ def config_keys():
         for field in classes[shape.__name__].body:
             if isinstance(field, ast.AnnAssign) and (key := field.target.id) != "name":
                 default = f"`{json.dumps(getattr(shape, key))}`" if field.value else "required"
+                default = default.replace("`null`", "unset")  # TOML has no null
                 meaning = comment_of(lines, field.lineno) or sys.exit(f"{section}.{key} has no comment")
                 yield f"| `{key}` | {default} | {meaning[0].upper()}{meaning[1:]} |"
         yield ""

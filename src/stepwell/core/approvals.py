@@ -22,10 +22,22 @@ def require(project: Project, actor: Actor, gate: Gate) -> Gate:
         known = answered(project, gate)
         if known and known.verdict == "approved":
             return known
+        if not known and (kept := _from_an_earlier_run(project, actor, gate)):
+            forget(project, gate.target, only_waiting=True)
+            gates.save(project, kept)
+            return kept
         gate = ask(project, actor, gate)
     before = f"\nIt was rejected before: {known.reason}" if known else ""
     message = f"This needs a person's approval.\n{gate.as_asked()}{before}"
     raise Refused("needs-approval", message, how_to_approve(project, actor, gate), gate=gate.as_dict())
+
+
+def _from_an_earlier_run(project: Project, actor: Actor, gate: Gate) -> Gate | None:
+    if actor.owner != f"run-{gate.target}":
+        return None
+    from stepwell.core.kept_approvals import approval_for
+
+    return approval_for(project, gate)
 
 
 def ask(project: Project, actor: Actor, gate: Gate) -> Gate:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import fcntl
-import itertools
 import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 
+from stepwell.core import check_turns
 from stepwell.core.content import Content, is_work, read_content
 from stepwell.core.proof import testcount
 from stepwell.core.proof.outcomes import Outcomes, Selection, pack, unpack
@@ -127,8 +126,7 @@ def run_in(
 
     with ExitStack() as stack:
         tick(0)
-        if check.exclusive:
-            stack.enter_context(_turn(project, tick))
+        stack.enter_context(check_turns.turn(project, actor, check, work, tick))
         watch = None
         if runners.gives_outcomes(check, folder):
             watch = stack.enter_context(runners.watching(check, folder, variables, only))
@@ -173,21 +171,6 @@ def save(project: Project, result: Evidence) -> None:
     """Keep a run from a scratch worktree, so that it is found by its command and content."""
     with project.writing(touches_tasks=False):
         evidence.save(project, result, None)
-
-
-@contextmanager
-def _turn(project: Project, tick: Callable[[float], None]) -> Iterator[None]:
-    """Wait until no exclusive check runs in this clone. The system frees the lock of a process that dies."""
-    os.makedirs(paths.shared_folder(project.layout), exist_ok=True)
-    with open(paths.exclusive_lock(project.layout), "wb") as lock:
-        for waits in itertools.count(1):
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            time.sleep(0.1)
-            if waits % 10 == 0:
-                tick(waits / 10)
-        yield
 
 
 def _new_log(project: Project, name: str) -> str:

@@ -25,7 +25,7 @@ from stepwell.model.text import some_of
 from stepwell.model.wiring import PROBE
 from stepwell.store.layout import CONFIG, is_under
 from stepwell.store.project import Project
-from stepwell.store.state import database, hook_state
+from stepwell.store.state import database, hook_state, run_databases
 from stepwell.system.process import read_tail, run_logged
 
 _HOOK_SECONDS = 30
@@ -63,6 +63,9 @@ def _project(project: Project, plan: Plan) -> Iterator[Diagnosis]:
         message = f"A damaged database was set aside. {database.LOSS}"
         fix = f"Start any task that was in progress again, then delete {some_of([plan.name(each) for each in copies])}."
         yield Diagnosis(subject="database", level="warning", message=message, fix=fix)
+    for path in run_databases.damaged(project.layout):
+        message = f"The database of a run is damaged: {plan.name(path)}. {run_databases.LOSS}"
+        yield Diagnosis(subject="run", level="warning", message=message, fix="The next `stepwell run` sets it aside.")
     if names := [check.name for check in project.config.checks]:
         yield Diagnosis(subject="checks", level="ok", message=f"`stepwell done` runs {some_of(names, 5)}.")
     else:

@@ -85,10 +85,14 @@ class RunConfig(Record):
     agent_command: str = ""  # a shell command to run instead of a host
     allowed_tools: list[str] = ["edit", "checks", "stepwell"]  # what the agent may do; other entries are host rules
     setup: str = ""  # a shell command that prepares a new worktree, such as a build; what it does not install is lent
+    check_jobs: int | None = None  # checks that run at once, and candidates in the merge train; by default `-j`
+    review: bool = False  # a fresh, read-only agent judges each task's diff before it lands, as with `--review`
+    review_command: str = ""  # a shell command to review with instead of that agent
+    notify: str = ""  # a shell command that gets the report on stdin when the run ends, or needs a person
     max_tasks: int = 20  # tasks attempted in one run, or started in one session by `/work-next`
     max_cost: float = 50  # US dollars for one run
     max_hours: float = 10  # hours for one run
-    task_cost: float = 5  # US dollars for one task, both attempts together
+    task_cost: float = 5  # US dollars for one task in one run, its repairs and reviews included
     task_minutes: float = 30  # minutes for one attempt's agent, and for its setup
     usd_per_million_tokens: float = 5  # the price assumed for hosts that report only tokens
     rate_limit_seconds: float = 60  # the first wait after a rate limit; it doubles, up to 30 times this

@@ -101,7 +101,7 @@ def _value(keys: tuple[str, ...], value: object, kind: Any) -> Any:
         checked = msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
         raise _BadKey(keys, f"`{name}`: {error}") from None
-    if kind in (int, float) and not 0 < checked < math.inf:
+    if kind in (int, float, int | None) and not 0 < checked < math.inf:
         raise _BadKey(keys, f"`{name}` must be a number above zero")
     return checked
 

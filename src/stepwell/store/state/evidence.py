@@ -40,6 +40,11 @@ def all_for(project: Project, command: str, work: str) -> list[Evidence]:
     return [Evidence(**row) for row in rows]
 
 
+def since(project: Project, stamp: str) -> list[Evidence]:
+    """Every run that ended at this time or later, oldest first."""
+    return [Evidence(**row) for row in project.database.rows(f"{_SELECT} WHERE at >= ? ORDER BY id", stamp)]
+
+
 def was_checked_here(project: Project, work: str) -> bool:
     query = "SELECT 1 FROM evidence WHERE work = ? AND worktree = ? LIMIT 1"
     return bool(project.database.value(query, work, project.root))

@@ -30,6 +30,14 @@ def exclusive_lock(layout: Layout) -> str:
     return f"{layout.shared}/exclusive-check.lock"
 
 
+def check_slots(layout: Layout) -> str:
+    return f"{layout.shared}/run/check-slots"
+
+
+def check_waits(layout: Layout) -> str:
+    return f"{layout.private}/check-waits"
+
+
 def accepted_git(layout: Layout) -> str:
     """Notes the git program that was last found recent enough."""
     return f"{layout.shared}/accepted-git"

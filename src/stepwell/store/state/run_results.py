@@ -32,6 +32,11 @@ class RunResult(Record):
     attempts: int = 0  # agent sessions, repairs included, over all runs
     last_message: str = ""
     at: str = ""
+    job: str = ""  # which job of which run ended so
+
+    @property
+    def approved(self) -> list[Gate]:
+        return [*self.approvals, *([self.gate] if self.gate and self.gate.verdict == "approved" else [])]
 
 
 def save(project: Project, result: RunResult) -> None:
