@@ -1,6 +1,6 @@
 import pytest
 
-from stepwell.core.proof.testcount import count_in_junit, count_in_output
+from stepwell.core.proof.testcount import count_in_output
 
 CARGO = "test result: ok. {} passed; {} failed; 2 ignored; 0 measured; 0 filtered out; finished in 0.00s\n"
 
@@ -35,16 +35,3 @@ CARGO = "test result: ok. {} passed; {} failed; 2 ignored; 0 measured; 0 filtere
 )
 def test_summaries(output, executed):
     assert count_in_output(output) == executed
-
-
-@pytest.mark.parametrize(
-    ("report", "executed"),
-    [
-        (b"<testsuites><testsuite><testcase/><testcase><skipped/></testcase></testsuite></testsuites>", 1),
-        (b'<testsuite tests="5" skipped="2"/>', 3),
-        (b"<testsuites/>", 0),
-        (b"<testsuite", None),
-    ],
-)
-def test_junit_reports(report, executed):
-    assert count_in_junit(report) == executed

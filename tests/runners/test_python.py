@@ -3,9 +3,8 @@
 import re
 
 import pytest
-from support.runners import unwatched, watched, write_files
+from support.runners import one, unwatched, watched, write_files
 
-from stepwell.core.proof import outcomes
 from stepwell.core.proof.outcomes import Selection
 
 PYTEST = "python -m pytest -p no:cacheprovider"
@@ -55,10 +54,6 @@ def env(env):
 
 def timeless(output):
     return re.sub(r"\d+\.\d+s|0x[0-9a-f]+", "", output)
-
-
-def one(file, name):
-    return outcomes.Test(file=file, name=name)
 
 
 def test_pytest_reports_each_function_and_prints_what_it_would_have(tmp_path, env):

@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from unittest import mock
 
-from stepwell.core.proof import runners
+from stepwell.core.proof import outcomes, runners
 from stepwell.model.config import Check
 
 
@@ -20,6 +20,10 @@ class Watched:
         """Each test's passed, failed and skipped cases."""
         assert not isinstance(self.outcomes, str), f"{self.outcomes}\n{self.output}"
         return {name: (test.passed, test.failed, test.skipped) for name, test in self.outcomes.tests.items()}
+
+
+def one(file, name):
+    return outcomes.Test(file=file, name=name)
 
 
 def write_files(folder, files):

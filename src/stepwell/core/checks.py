@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -22,6 +19,10 @@ from stepwell.store.project import Project
 from stepwell.store.state import events, evidence, hook_state, paths
 from stepwell.system import clock, files, process, trees
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.core.proof.runners import Watch
+
 Progress = Callable[[Check, float], None]
 """Told that a check is running, and for how many seconds: first with 0, then about once a second."""
 
@@ -29,7 +30,6 @@ NOT_KEPT = "no outcomes are kept of that run"  # it is old, or no test check's
 _KEPT_LOGS = 200
 _COUNTED_BYTES = 32 * 1024 * 1024
 _TAIL_LINES = 40
-_JUNIT_OPTION = re.compile(r"--junit-?xml[= ]['\"]?([^\s'\"]+)")
 
 
 def silent(check: Check, elapsed: float) -> None:
@@ -131,22 +131,17 @@ def run_in(
         if runners.gives_outcomes(check, folder):
             watch = stack.enter_context(runners.watching(check, folder, variables, only))
         log = _new_log(project, check.name)
-        report = _Report(project, check)
         command, variables = (watch.command, watch.variables) if watch else (check.command, variables)
         started = time.monotonic()
         exit_code = process.run_logged(
             command, cwd=folder, log=log, timeout=check.timeout, variables=variables, tick=tick
         )
         seconds = round(time.monotonic() - started, 2)
-        found = watch.outcomes() if watch else runners.NO_RUNNER
+        found, tests = _read_results(watch, log, narrowed=only is not None)
     if watch:
         with project.writing(touches_tasks=False):
             evidence.save_outcomes(project, log, pack(found))
-    tests, reported = report.count(keep_as=f"{log}.xml"), ""
-    if isinstance(found, Outcomes):
-        tests, reported = found.executed, found.failure
-    elif tests is None:
-        tests = testcount.count_in_output(process.read_tail(log, _COUNTED_BYTES))
+    reported = found.failure if isinstance(found, Outcomes) else ""
     return exit_code, Evidence(
         name=check.name,
         command=f"{check.command} # narrowed" if only else check.command,  # never found as the whole check's run
@@ -159,6 +154,24 @@ def run_in(
         at=clock.stamp(),
         log=log,
     )
+
+
+def _read_results(watch: Watch | None, log: str, *, narrowed: bool) -> tuple[Outcomes | str, int | None]:
+    """The outcomes or why there are none, and how many tests executed. Without outcomes, summaries are counted."""
+    from stepwell.core.proof import runners
+
+    found: Outcomes | str = runners.NO_RUNNER
+    counted = None
+    if watch:
+        found, counted = watch.outcomes(), watch.junit.total
+        watch.junit.put_away(log)
+    if isinstance(found, Outcomes) and (found.tests or found.unloadable or narrowed):
+        return found, found.executed
+    if counted is None:
+        counted = testcount.count_in_output(process.read_tail(log, _COUNTED_BYTES))
+    if isinstance(found, Outcomes):  # as after `cargo test --no-run && cargo nextest run`
+        return (runners.OTHER_RUNNER, counted) if counted else (found, 0)
+    return found, counted
 
 
 def outcomes_of(project: Project, result: Evidence) -> Outcomes | str:
@@ -196,27 +209,3 @@ def _save(project: Project, actor: Actor, results: list[Evidence]) -> None:
                 evidence.save(project, result, task_id)
             summary = f"{result.name}: {'green' if result.green else f'red ({result.failure})'}"
             events.record(project.layout, actor, "check", summary, task=task_id, work=result.work, tests=result.tests)
-
-
-class _Report:
-    """The JUnit file that a check may write. One left by an earlier run proves nothing."""
-
-    def __init__(self, project: Project, check: Check) -> None:
-        option = _JUNIT_OPTION.search(check.command)
-        self.project = project
-        self.name = check.junit or (option[1] if option else "")
-        self.path = project.layout.at(self.name)
-        self.before = self._written()
-
-    def _written(self) -> int | None:
-        return os.stat(self.path).st_ctime_ns if os.path.isfile(self.path) else None
-
-    def count(self, keep_as: str) -> int | None:
-        if self._written() in (None, self.before):
-            return None
-        with open(self.path, "rb") as file:
-            tests = testcount.count_in_junit(file.read())
-        # A new report that git does not ignore would change the content on every run.
-        if self.project.git.ask("ls-files", "--others", "--exclude-standard", "--", f":(literal){self.name}"):
-            shutil.move(self.path, keep_as)
-        return tests

@@ -1,9 +1,8 @@
-"""How many tests a runner says it executed. Skipped tests did not execute."""
+"""How many tests a runner's summary says it executed, where there are no outcomes. Skipped tests did not execute."""
 
 from __future__ import annotations
 
 import re
-from xml.etree import ElementTree
 
 from stepwell.core.proof.test_files import is_test_file as is_test_file
 
@@ -43,14 +42,3 @@ def count_in_output(output: str) -> int | None:
             return sum(counts) or None
         counts.append(0)
     return sum(counts) if counts else None
-
-
-def count_in_junit(report: bytes) -> int | None:
-    try:
-        root = ElementTree.fromstring(report)
-    except ElementTree.ParseError:
-        return None
-    if cases := list(root.iter("testcase")):
-        return sum(case.find("skipped") is None for case in cases)
-    totals = [(suite.get("tests", "0"), suite.get("skipped", "0")) for suite in root.iter("testsuite")]
-    return sum(int(tests) - int(skipped) for tests, skipped in totals if (tests + skipped).isdecimal())

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 WORKERS = "STEPWELL_WORKERS"
+NO_TESTS = 5
 WORST_FIRST = ("failed", "error", "skipped", "passed")
 
 
@@ -137,6 +138,10 @@ class Chooser:
         if isinstance(collector, pytest.File) and self.ignores(path_of(collector)):
             return CollectReport(collector.nodeid, "passed", None, [])
         return None
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        if session.exitstatus == NO_TESTS:  # the chosen tests may be those of the command's next runner
+            session.exitstatus = 0
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         items[:] = [item for item in items if self.report.wants(path_of(item), name_of(item.nodeid))]

@@ -35,6 +35,8 @@ def attach(module: Any, report_class: Any) -> None:
             result = run(runner, test)
         finally:
             del runner._makeResult
+        if report.selection is not None:  # running none is an error, but the next runner may have the chosen tests
+            result.testsRun = result.testsRun or 1
         watcher.settle()
         report.end()
         return result

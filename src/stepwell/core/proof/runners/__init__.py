@@ -9,16 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from stepwell.core.proof.outcomes import Outcomes, Selection
-from stepwell.core.proof.runners import probes, scripts
+from stepwell.core.proof.runners import junit, probes, scripts
 from stepwell.core.proof.runners.base import Run, Runner, Unreadable
+from stepwell.core.proof.runners.bun import Bun
+from stepwell.core.proof.runners.cargo import Cargo
+from stepwell.core.proof.runners.go import Go
+from stepwell.core.proof.runners.node import Jest, Mocha, NodeTest, Vitest
 from stepwell.core.proof.runners.pytest import Pytest
 from stepwell.core.proof.runners.tally import tally
 from stepwell.core.proof.runners.unittest import Unittest
 from stepwell.model.config import Check
 from stepwell.system.git import child_environment
 
-RUNNERS: list[Runner] = [Pytest(), Unittest()]
+RUNNERS: list[Runner] = [Pytest(), Unittest(), Vitest(), Jest(), Mocha(), NodeTest(), Bun(), Go(), Cargo()]
 NO_RUNNER = "it runs no test runner that Stepwell knows, and names no `junit` report"
+OTHER_RUNNER = "its tests ran under a runner that Stepwell does not know, and it names no `junit` report"
 
 
 def called_in(text: str) -> list[Runner]:
@@ -31,9 +36,7 @@ def gives_outcomes(check: Check, root: str) -> bool:
 
 
 def can_narrow(check: Check, root: str) -> bool:
-    text = scripts.spelled_out(check.command, root)
-    called = called_in(text)
-    return bool(called) and all(runner.can_narrow(text) for runner in called)
+    return bool(called_in(scripts.spelled_out(check.command, root)))
 
 
 class Watch:
@@ -41,16 +44,17 @@ class Watch:
 
     def __init__(self, check: Check, run: Run) -> None:
         self.command, self.variables, self._run = check.command, run.variables, run
-        self._asked = called_in(run.text) or [runner for runner in RUNNERS if runner.is_quiet]
+        self.junit = junit.Reports(check, run)
         probes.prepare(run)
-        for runner in self._asked:
+        for runner in called_in(run.text) or RUNNERS:
             runner.ask(run)
 
     def outcomes(self) -> Outcomes | str:
         """Or the cause why there are none."""
         run = self._run
         try:
-            reports = [*probes.read(run), *(report for runner in self._asked for report in runner.read(run))]
+            reports = list(probes.read(run))
+            reports += self.junit.read(besides=reports)
             if reports:
                 return tally((case for report in reports for case in report), run.only)
         except Unreadable as cause:

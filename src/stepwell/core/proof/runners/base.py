@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 
 from stepwell.core.proof.outcomes import Selection
 from stepwell.model.record import Record
@@ -50,18 +49,10 @@ class Run(Record):
 class Runner:
     name: str
     called: str  # a regular expression that finds it in a command
-    is_quiet = False  # asking costs nothing where it is not used, so it is asked when a command names no runner
 
     def ask(self, run: Run) -> None:
         """Arrange for a report in `run.folder`, and for only the tests of `run.only` to run."""
         raise NotImplementedError
-
-    def read(self, run: Run) -> Iterable[list[Case]]:
-        """The cases of each time that it ran. Runners that share a probe leave this to `probes.read`."""
-        return ()
-
-    def can_narrow(self, text: str) -> bool:
-        return True
 
 
 def read_report(path: str, shown_as: str = "the runner's report") -> bytes:

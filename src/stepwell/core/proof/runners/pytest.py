@@ -9,7 +9,6 @@ from stepwell.core.proof.runners.base import Run, Runner
 class Pytest(Runner):
     name = "pytest"
     called = r"py\.?test(?:-3)?"
-    is_quiet = True
 
     def ask(self, run: Run) -> None:
         probes.ask_python(run, "pytest_probe.py")

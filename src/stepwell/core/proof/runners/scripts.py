@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 _LARGEST_SCRIPT = 256 * 1024
 _MOST_SCRIPTS = 50
 _WORD = re.compile(r"[\w@:./*+-]+")
 _FOLDER = re.compile(r"(?:\bcd|\s-C|--prefix|--cwd|--dir|--directory)[ =]+[\"']?([\w./-]+)")
 _PACKAGE_MANAGER = re.compile(r"\b(?:npm|pnpm|yarn|bun run|run-[sp]|npm-run-all|node --run)\b([^&;|\n]*)")
+_IN_WORKSPACES = re.compile(r"\s(?:-ws?|-r|-F|--recursive|--filter|-*workspaces?)\b")
 _MAKE = re.compile(r"(?:\bg?make\b|\$[({]MAKE[)}]|\bjust\b)([^&;|\n]*)")
 _RULE = re.compile(r"^([^\s:=#][^:=\n]*):(?!=)(.*)\n((?:[ \t].*\n|\n)*)", re.M)
 _NOT_RUN = re.compile(r"^\s*#.*|\b(?:install|add|echo|printf) [^&;|\n]*", re.M)
@@ -30,10 +33,12 @@ def spelled_out(command: str, root: str) -> str:
 
 def _called_by(text: str, folder: str) -> Iterator[tuple[str, str]]:
     for words in _PACKAGE_MANAGER.findall(text):
-        scripts = _package_scripts(folder)
-        for word in _WORD.findall(words):
-            name = "test" if word == "t" else word
-            yield from ((str(scripts.get(each, "")), folder) for each in (f"pre{name}", name, f"post{name}"))
+        names = ["test" if word == "t" else word for word in _WORD.findall(words)]
+        for package in [folder, *(_workspaces(folder) if _IN_WORKSPACES.search(words) else ())]:
+            scripts = _manifest(package, "scripts")
+            for script, text in scripts.items() if isinstance(scripts, dict) else ():
+                if any(fnmatchcase(script, f"{hook}{name}") for name in names for hook in ("pre", "", "post")):
+                    yield str(text), package
     for words in _MAKE.findall(text):
         yield _recipes(folder, _WORD.findall(words)), folder
     if re.search(r"\btox\b", text):
@@ -47,11 +52,22 @@ def _called_by(text: str, folder: str) -> Iterator[tuple[str, str]]:
                 yield script, folder
 
 
-def _package_scripts(folder: str) -> dict[str, object]:
+def _manifest(folder: str, key: str) -> object:
     try:
-        return dict(json.loads(_read(f"{folder}/package.json"))["scripts"])
+        return json.loads(_read(f"{folder}/package.json"))[key]
     except (ValueError, KeyError, TypeError):
-        return {}
+        return None
+
+
+def _workspaces(folder: str) -> list[str]:
+    listed = _manifest(folder, "workspaces")
+    listed = listed.get("packages") if isinstance(listed, dict) else listed
+    patterns = re.findall(r"^\s*- *[\"']?([\w./*-]+)", _read(f"{folder}/pnpm-workspace.yaml"), re.M)
+    patterns += map(str, listed) if isinstance(listed, list) else ()
+    # `**` would lead through every node_modules.
+    patterns = [pattern.replace("**", depth) for pattern in patterns for depth in ("*", "*/*")]
+    found = {path for pattern in patterns for path in glob.glob(f"{pattern}/package.json", root_dir=folder)}
+    return [os.path.normpath(f"{folder}/{path}/..") for path in sorted(found) if "node_modules" not in path]
 
 
 def _recipes(folder: str, targets: list[str]) -> str:

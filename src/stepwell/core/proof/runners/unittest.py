@@ -9,7 +9,6 @@ from stepwell.core.proof.runners.base import Run, Runner
 class Unittest(Runner):
     name = "unittest"
     called = r"-m ?unittest|(?:manage\.py|django-admin|-m django) test"
-    is_quiet = True
 
     def ask(self, run: Run) -> None:
         probes.ask_python(run, "unittest_probe.py")
