@@ -12,7 +12,7 @@ import pytest
 from support.night import WORK, is_running, reasons, wait_for
 from support.repo import Repo
 
-from stepwell.core.proof.scratch.lending import ignored_paths
+from stepwell.core.proof.scratch.ignored import ignored_paths
 from stepwell.core.proof.scratch.worktree import scratch_worktree
 from stepwell.system.git import Git
 

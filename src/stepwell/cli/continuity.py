@@ -14,7 +14,9 @@ from stepwell.status.task_json import status_json
 
 
 def with_status(call: Call, text: str) -> str:
-    return text if call.as_json else f"{text}\n\n{render_status(read_overview(call.project, call.actor))}"
+    if call.as_json:
+        return text
+    return f"{text}\n\n{render_status(read_overview(call.project, call.actor), with_flags=False)}"
 
 
 @command("status", examples=("status", "status --verbose"))

@@ -7,6 +7,7 @@ import time
 from stepwell.core import acceptance, approvals, task_folders, working_memory
 from stepwell.core.content import has_commits, read_content, split_changes
 from stepwell.core.next import why_stuck
+from stepwell.core.proof.scratch.ignored import lendable_paths
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flow_recovery
 from stepwell.model.actor import Actor
@@ -196,6 +197,7 @@ def present_baseline(project: Project) -> Baseline:
 
 def _baseline(project: Project, actor: Actor, task: Task) -> Baseline:
     baseline = present_baseline(project).replace(acceptance_commands=task.acceptance_commands, type=task.type)
+    baseline = baseline.replace(ignored=lendable_paths(project.git), require=list(project.config.proof.require))
     earlier = claims.read_baseline(project, task.id)
     acceptance.remember(project, task, with_history=earlier is None)
     # An agent cannot turn what it wrote during the task into something that was there before.
@@ -208,4 +210,4 @@ def _baseline(project: Project, actor: Actor, task: Task) -> Baseline:
         dirty={path: blob for path, blob in baseline.dirty.items() if path not in own}, has_commits=earlier.has_commits
     )
     # Putting a task down and picking it up again must not let an agent shed its checks.
-    return baseline.replace(checks=earlier.checks) if actor.in_agent else baseline
+    return baseline.replace(checks=earlier.checks, require=earlier.require) if actor.in_agent else baseline

@@ -43,5 +43,7 @@ class Baseline(Record):
     checks: list[Check]
     acceptance_commands: list[str] = []  # the task's, before its first start: only these can prove it
     type: str | None = None  # likewise
+    ignored: list[str] | None = None  # the ignored paths that scratch worktrees may borrow; None for any
+    require: list[str] = []  # `[proof] require`, which an agent cannot shed during the task
     own_files: list[str] = []  # the task's uncommitted work, noted when it is set aside
     has_commits: bool = False  # work was committed before it was set aside

@@ -66,13 +66,19 @@ def objection(subject: str, config: CommitConfig, *, in_task: bool, names_task: 
     return None
 
 
+def type_of(text: str) -> str | None:
+    """The type that a message begins with."""
+    match = CONVENTIONAL.fullmatch(text.strip().partition("\n")[0])
+    return match["type"] if match and match["type"] in CommitConfig.types else None
+
+
 def scoped_subject(
     text: str, *, kind: str | None, default_kind: str, scope: str, template: str = CommitConfig.subject
 ) -> str:
     """The text, with its first line put into the template. A type that it has is kept, unless `kind` says otherwise."""
     first, newline, body = text.strip().partition("\n")
     match = CONVENTIONAL.fullmatch(first) if "{type}" in template else None
-    if match and match["type"] in CommitConfig.types:
+    if match and type_of(first):
         return _filled(template, kind or match["type"], scope, match["subject"], match["breaking"]) + newline + body
     return _filled(template, kind or default_kind, scope, first) + newline + body
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from stepwell.model.record import Record
 
+MOST_NAMES = 20  # of tests, in a record or a message
+
 # Each kind of flag, and how to clear it.
 FLAG_KINDS = {
     "unproven": "Add a test that fails without the change and passes with it.",

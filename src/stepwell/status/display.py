@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _LISTED = 10
 
 
-def render_status(overview: Overview) -> str:
+def render_status(overview: Overview, *, with_flags: bool = True) -> str:
+    """Other commands end with this too. They leave out the flags of closed tasks, which would be nagging there."""
     queue = overview.queue
     first = queue.active or overview.next.task or next(queue.ready(), None)
     rest = [task for task in queue.open_tasks() if task is not first]
@@ -30,7 +31,7 @@ def render_status(overview: Overview) -> str:
         blocks.append("\n".join(["Pending:", *lines, *more]))
     if documents := _document_lines(overview):
         blocks.append("\n".join(documents))
-    if remarks := _remarks(overview):
+    if remarks := [*_remarks(overview), *(flagged_lines(queue) if with_flags else ())]:
         blocks.append("\n".join(remarks))
     return "\n\n".join(blocks)
 
@@ -114,7 +115,6 @@ def _remarks(overview: Overview) -> list[str]:
     alarms = [finding for finding in overview.findings if finding.level == "alarm"]
     if alarms:
         remarks.append(f"Drift: {counted(len(alarms), 'alarm')}, first {alarms[0].type} (`stepwell drift`).")
-    remarks += flagged_lines(overview.queue)
     # The folder and notes of the task in progress are for `done` to commit.
     active = overview.queue.active
     own = (f"{WORK}/{active.id}/", f"{NOTES}/{active.id}/", f"{LEARNINGS}/") if active else ()

@@ -48,6 +48,20 @@ def tree_without(index: Git, folders: list[str]) -> str:
     return index.run("write-tree")
 
 
+def with_changes(git: Git, tree: str, changes: dict[str, str]) -> str:
+    """A tree with some entries replaced, as `differences` gives them."""
+    if not changes:
+        return tree
+    gone = f"0 {'0' * len(tree)}"
+    entries = [f"{gone if entry == DELETED else entry}\t{path}" for path, entry in changes.items()]
+    entries.sort(key=lambda entry: not entry.startswith(gone))  # a file may take the place of a folder
+    with tempfile.TemporaryDirectory(prefix="stepwell-") as folder:
+        index = Git(git.root, **{**git.variables, "GIT_INDEX_FILE": f"{folder}/index"})
+        index.run("read-tree", tree)
+        index.run("update-index", "--replace", "-z", "--index-info", feed=nul_list(entries))
+        return index.run("write-tree")
+
+
 def differences(git: Git, old: str | None, new: str, *options: str) -> dict[str, str]:
     """Each path that differs between two trees, with its new mode and blob or DELETED. None is the empty tree."""
     fields = iter(

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from stepwell.core import acceptance, approvals, commits
 from stepwell.core.changed_checks import changed_checks_gate
+from stepwell.core.closing import proof_conditions as proof
 from stepwell.core.closing.operation import Verdict
-from stepwell.core.closing.task import DoneClosing, TaskClosing
+from stepwell.core.closing.task import DoneClosing
 from stepwell.core.content import NESTED_HINT, has_commits
-from stepwell.core.proof.testcount import is_test_file
 from stepwell.core.workflows import advancing
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.gate import Gate
 from stepwell.model.text import some_of
 from stepwell.store.layout import is_under
-from stepwell.store.state import evidence
 
 
 def no_conflict(closing: DoneClosing) -> Verdict:
@@ -45,11 +44,6 @@ def something_changed(closing: DoneClosing) -> Verdict:
     if left_out := closing.left_out():
         hint += f" Files changed before the start ({some_of(left_out)}) count with `--include PATH`."
     return Refused("nothing-changed", f"Nothing has changed since task {closing.task.ref} started.", hint)
-
-
-def issue_has_a_test(closing: DoneClosing) -> Verdict:
-    closing.checks += closing.proof.checks
-    return None
 
 
 def workflow_is_settled(closing: DoneClosing) -> Verdict:
@@ -96,48 +90,27 @@ def nothing_is_waived(closing: DoneClosing) -> Verdict:
     )
 
 
-def tests_are_kept(closing: TaskClosing) -> Verdict:
-    """Checks also turn green when an agent deletes or skips the tests that fail."""
-    project, start, work = closing.project, closing.baseline.work, closing.content.work
-    if not (closing.actor.in_agent and project.config.tasks.guard_tests and closing.results):
-        return None
-    losses = []
-    deleted = project.git.ask("diff-tree", "-r", "-z", "-M", "--name-only", "--diff-filter=D", start, work)
-    if gone := [path for path in (deleted or "").split("\0") if is_test_file(path)]:
-        losses.append(f"Test files were deleted: {some_of(gone)}.")
-    for result in closing.results:
-        before = evidence.latest_for(project, result.command, start)
-        if before and before.tests and result.tests is not None and result.tests < before.tests:
-            losses.append(f"Check `{result.name}` executed {result.tests} tests, and {before.tests} at the start.")
-    if not losses:
-        return None
-    return Gate(
-        kind="removed-tests",
-        target=closing.task.id,
-        subject=approvals.digest(*losses, *gone),
-        context=" ".join(losses),
-        question=f"Close task {closing.task.ref} with fewer tests?",
-        covers="work",
-        seen=work,
-        recommendation="Approve only if what those tests covered is gone too, or is tested elsewhere.",
-    )
-
-
-def regression_is_proven(closing: DoneClosing) -> Verdict:
-    closing.facts |= closing.proof.prove(closing.content, closing.progress)
-    return None
-
-
 BEFORE_CHECKS = (
     no_conflict,
     on_its_branch,
     something_changed,
-    issue_has_a_test,
+    proof.issue_has_a_test,
     workflow_is_settled,
     checks_are_unchanged,
     acceptance_commands_are_kept,
     waivers_name_checks,
 )
-AFTER_CHECKS = (nothing_is_waived, tests_are_kept, regression_is_proven)
+AFTER_CHECKS = (
+    proof.regression_test_is_green,
+    nothing_is_waived,
+    proof.tests_are_kept,
+    proof.regression_is_proven,
+    proof.change_is_proven,
+    proof.expectations_are_kept,
+    proof.checks_are_steady,
+    proof.tests_are_known,
+    proof.flags_are_allowed,
+)
+OF_A_PREVIEW = (proof.issue_has_a_test, *AFTER_CHECKS)
 # A run closes a task with `done` in the agent's worktree, and again on top of the branch's tip.
-AFTER_CHECKS_OF_A_LANDING = (tests_are_kept,)
+AFTER_CHECKS_OF_A_LANDING = (proof.tests_are_kept,)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -48,6 +48,7 @@ class Closing(ABC):
         self.flags: list[Flag] = []
         self.approved: list[Gate] = []
         self.facts: dict[str, Any] = {}  # what conditions add to the record
+        self.resources = ExitStack()  # such as scratch worktrees; they go when the attempt ends
 
     @cached_property
     def content(self) -> Content:
@@ -74,7 +75,6 @@ class Closing(ABC):
             "result": self.result(),
             "approvals": [approvals.as_record(gate) for gate in self.approved],
             **self.facts,
-            **({"proof": {"flags": [flag.as_dict() for flag in self.flags]}} if self.flags else {}),
         }
 
     def before_commit(self, record: dict[str, Any]) -> None:
@@ -99,7 +99,7 @@ Conditions = Sequence[Callable[[AnyClosing], Verdict]]
 def close(closing: AnyClosing, before_checks: Conditions[AnyClosing], after: Conditions[AnyClosing]) -> Commit | None:
     """Until the commit stands, a refusal or a failure leaves every file as it was."""
     project = closing.project
-    with project.committing():
+    with project.committing(), closing.resources:
         _judge(closing, before_checks)
         early_flags = closing.flags
         for tries_left in reversed(range(closing.tries)):

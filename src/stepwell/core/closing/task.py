@@ -14,7 +14,10 @@ from stepwell.core.closing.operation import Closing, Write
 from stepwell.core.closing.request import DoneRequest
 from stepwell.core.closing.source_issue import with_closes
 from stepwell.core.content import split_changes
-from stepwell.core.proof.regression import Proof
+from stepwell.core.proof.change import change_of
+from stepwell.core.proof.extra_runs import ExtraRuns
+from stepwell.core.proof.prover import Prover
+from stepwell.core.proof.regression import Regression
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
 from stepwell.model import commit_message
@@ -23,6 +26,8 @@ from stepwell.model.claim import Baseline
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.config import Check
 from stepwell.model.errors import BadFile, Refused
+from stepwell.model.evidence import Evidence
+from stepwell.model.proof import MOST_NAMES, Proof
 from stepwell.model.task import Task
 from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
@@ -38,6 +43,36 @@ class TaskClosing(Closing):
         super().__init__(project, actor, progress)
         self.task, self.baseline = task, baseline
         self.checks += acceptance.checks_of(project, task)
+        self.include: list[str] = []  # paths that count as the task's, though they were changed before its start
+        self.proven_by: list[str] = []
+        self.remarks: list[str] = []
+        self.runs = ExtraRuns(project, actor, progress, baseline.ignored, self.resources)
+        self._prover: Prover | None = None
+
+    @property
+    def prover(self) -> Prover:
+        """For the content that the checks last ran on."""
+        if not (self._prover and self._prover.change.end == self.content.work):
+            change = change_of(self.project, self.baseline, self.content, self.include)
+            of_project = [pair for pair in self.checked() if not acceptance.is_acceptance(pair[0])]
+            self._prover = Prover(change, self.runs, of_project)
+        return self._prover
+
+    def checked(self) -> list[tuple[Check, Evidence]]:
+        return list(zip(self.checks, self.results, strict=False))
+
+    def proof(self) -> Proof:
+        remarks = [*self.remarks, *(self._prover.remarks() if self._prover else ())]
+        return Proof(
+            proven=bool(self.proven_by),
+            by=self.proven_by[:MOST_NAMES],
+            flags=self.flags,
+            remarks=list(dict.fromkeys(remarks)),
+        )
+
+    def record(self) -> dict[str, Any]:
+        proof = self.proof().as_dict()
+        return super().record() | {"proof": {key: value for key, value in proof.items() if value or key != "remarks"}}
 
     def closed_page(self, record: dict[str, Any]) -> Page:
         return self.edited_page({"status": "done", "closed": record})
@@ -66,7 +101,7 @@ class DoneClosing(TaskClosing):
         request: DoneRequest,
     ) -> None:
         super().__init__(project, actor, progress, task, baseline or claiming.present_baseline(project))
-        self.request, self.is_repair = request, baseline is None
+        self.request, self.include, self.is_repair = request, request.include, baseline is None
         self.waived: list[Check] = []
         self.lost_commands: list[str] = []  # acceptance commands that have gone from the task's file
 
@@ -81,9 +116,14 @@ class DoneClosing(TaskClosing):
         usual = "fix" if is_fix else "chore" if self.request.no_changes or self.is_repair else "feat"
         return usual if usual in types or not types else types[0]
 
+    @property
+    def commit_type(self) -> str:
+        request = self.request
+        return request.kind or commit_message.type_of(request.subject or self.task.title) or self.default_type
+
     @cached_property
-    def proof(self) -> Proof:
-        return Proof(self.project, self.actor, self.task, self.baseline, self.request)
+    def regression(self) -> Regression:
+        return Regression(self.project, self.actor, self.task, self.baseline, self.request)
 
     def own_files(self) -> list[str]:
         return split_changes(self.content, self.baseline, self.request.include)[0]
@@ -123,7 +163,7 @@ class DoneClosing(TaskClosing):
         project, own = self.project, self.own_files()
         last_closing.save(project.layout, record)
         task = self._write(write, {"status": "done", "closed": record, **self._removals()})
-        self.proof.note_resolution(own)
+        self.regression.note_resolution(own)
         generated = task_folders.close(project, task)
         try:
             yield list(dict.fromkeys([*own, *commits.changed_under(project, self._records())]))

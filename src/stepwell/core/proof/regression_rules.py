@@ -1,4 +1,4 @@
-"""Rules about regression tests: which files are tests, how one is run, and what counts as failing."""
+"""Rules about regression tests: which tests are meant, how one is run, and what counts as failing."""
 
 from __future__ import annotations
 
@@ -8,9 +8,13 @@ import shlex
 from collections.abc import Callable
 
 from stepwell.core.proof import testcount
+from stepwell.core.proof.outcomes import Outcomes, Test
+from stepwell.model.text import one_line
+from stepwell.store.layout import is_under
 
 CHECK_NAME = "regression-test"
 
+_SET_UP_FAILED = "no test failed: the error came from its set-up or from the runner"
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _LAUNCH = r"(?:^|&&|;)\s*(?:cd (?P<folder>[\w./-]+) *&& *)?(?P<launch>[^&;|]*?(?<![\w-])(?:{runner}))(?![\w./-])"
 _SET_UP = re.compile(r"(?:\.|source|export) ")
@@ -32,8 +36,24 @@ def file_of(test: str) -> str:
     return re.sub(r"::.*|:\d+$", "", test)
 
 
+def named_in(outcomes: Outcomes, names: list[str]) -> list[Test]:
+    """The tests that these files, folders and ids stand for. None, unless every one of them stands for some."""
+    chosen: dict[str, Test] = {}
+    for name in names:
+        path, inner = file_of(name), name.partition("::")[2].partition("[")[0]
+        found = {
+            test_id: test
+            for test_id, test in outcomes.tests.items()
+            if test.file and is_under(test.file, path) and (not inner or f"{test.name}::".startswith(f"{inner}::"))
+        }
+        if not found:
+            return []
+        chosen |= found
+    return list(chosen.values())
+
+
 def command_for(tests: list[str], commands: list[str], read: Callable[[str], str]) -> str | None:
-    """A command that runs only these tests, launched as the project's own `commands` launch theirs."""
+    """For tests that no check runs: a command of their own, launched as the project's `commands` launch theirs."""
     groups: dict[tuple[str, str], list[str]] = {}
     alone = []
     for test in tests:
@@ -52,8 +72,17 @@ def command_for(tests: list[str], commands: list[str], read: Callable[[str], str
     return " && ".join(dict.fromkeys([*together, *alone]))
 
 
+def why_none_failed(outcomes: Outcomes) -> str | None:
+    """Why a red run still shows no failing test; None when a test ran and failed."""
+    if any(test.failed > test.errors for test in outcomes.tests.values()):
+        return None
+    if outcomes.unloadable:
+        return f"it did not load ({one_line(next(iter(outcomes.unloadable.values())))})"
+    return _SET_UP_FAILED if outcomes.executed else "no test executed"
+
+
 def why_not_failing(exit_code: int, output: str) -> str | None:
-    """Why a run that ended in an error still shows no failing test; None when a test ran and failed."""
+    """The same from the output alone, where the runner gives no outcomes."""
     output = testcount.without_colour(output)
     executed = testcount.count_in_output(output)
     if exit_code in (126, 127):
@@ -63,7 +92,7 @@ def why_not_failing(exit_code: int, output: str) -> str | None:
     if executed == 0:
         return "no test executed"
     if executed and not _A_TEST_FAILED.search(output):
-        return "no test failed: the error came from its set-up or from the runner"
+        return _SET_UP_FAILED
     return None
 
 

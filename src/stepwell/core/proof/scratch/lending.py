@@ -2,35 +2,21 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stepwell.core.proof.scratch import python
+from stepwell.core.proof.scratch.ignored import is_dependency_folder, is_virtual_environment
 from stepwell.core.proof.scratch.place import Unfit, delete_folder, is_inside, support_of
 from stepwell.system.git import Git, nul_list
 
-_PACKAGE_FOLDERS = ("node_modules", "vendor", "bower_components", "__pypackages__")
 _CACHES = (".cache", ".vite")
 _LARGEST_FILE = 64 * 1024 * 1024
-
-
-def ignored_paths(git: Git) -> list[str]:
-    """The checkout's ignored files and folders. A folder stands for all that is in it."""
-    paths: list[str] = []
-    for entry in sorted(git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")):
-        path = entry.rstrip("/")
-        # Git also names a folder that merely holds nothing but ignored paths.
-        if not (paths and is_inside(path, paths[-1]) and is_dependency_folder(f"{git.root}/{paths[-1]}")):
-            paths.append(path)
-    return paths
-
-
-def is_dependency_folder(folder: str) -> bool:
-    is_named = os.path.basename(folder) in _PACKAGE_FOLDERS and os.path.isdir(folder)
-    return is_named or python.is_virtual_environment(folder) or os.path.isdir(f"{folder}/conda-meta")
+_MOST_DATA_FILES = 2000
 
 
 def lend(root: str, worktree: str, paths: list[str], *, may_install: bool) -> None:
@@ -49,7 +35,7 @@ def lend(root: str, worktree: str, paths: list[str], *, may_install: bool) -> No
     for path in folders:
         source, target = f"{root}/{path}", f"{worktree}/{path}"
         with whole_or_absent(target, worktree):
-            if python.is_virtual_environment(source):
+            if is_virtual_environment(source):
                 python.layer_environment(source, target, worktree)
             elif os.path.isdir(f"{source}/conda-meta"):
                 _Packages(root, worktree, None).lend(source, target)
@@ -61,6 +47,18 @@ def lend(root: str, worktree: str, paths: list[str], *, may_install: bool) -> No
             if not ignored_among(worktree, [path]):
                 Path(target, ".gitignore").unlink(missing_ok=True)
                 Path(target, ".gitignore").write_text("*\n", encoding="ascii")
+
+
+def lend_data(root: str, worktree: str, paths: Collection[str]) -> None:
+    """Copy the small folders among these that the worktree lacks, such as generated code or downloaded fixtures."""
+    for path in paths:
+        source, target = f"{root}/{path}", f"{worktree}/{path}"
+        if os.path.isdir(source) and os.path.isdir(os.path.dirname(target)) and not os.path.lexists(target):
+            found = (f"{folder}/{name}" for folder, _, names in os.walk(source) for name in names)
+            sizes = [os.lstat(each).st_size for each in itertools.islice(found, _MOST_DATA_FILES + 1)]
+            if len(sizes) <= _MOST_DATA_FILES and sum(sizes) <= _LARGEST_FILE:
+                with suppress(OSError):  # a socket, say; what is then missing shows in the control run
+                    shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def ignored_among(worktree: str, paths: list[str]) -> list[str]:

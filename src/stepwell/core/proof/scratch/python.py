@@ -12,10 +12,6 @@ from stepwell.core.proof.scratch.place import is_inside, support_of
 _LARGEST_SCRIPT = 1024 * 1024
 
 
-def is_virtual_environment(folder: str) -> bool:
-    return os.path.isfile(f"{folder}/pyvenv.cfg") and os.path.isdir(f"{folder}/bin")
-
-
 def redirect_imports(worktree: str, checkouts: list[str]) -> str:
     """Returns the folder to put first on PYTHONPATH."""
     folder = support_of(worktree) / "python"

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from stepwell.core.proof.scratch import lending, python, submodules
 from stepwell.core.proof.scratch.git_hooks import lend_hooks
+from stepwell.core.proof.scratch.ignored import ignored_paths, is_dependency_folder, is_virtual_environment
 from stepwell.core.proof.scratch.place import Unfit, delete_folder, is_inside, support_of
 from stepwell.core.proof.scratch.unsaved import mark_as_copy, unsaved_in
 from stepwell.model.text import some_of
@@ -37,8 +38,8 @@ def scratch_worktree(
 ) -> Iterator[tuple[str, Variables]]:
     """A temporary worktree of `tree`: its folder, and the variables for commands in it. Several may exist at once.
 
-    It borrows dependency folders, and the single files among `ignored`, an earlier result of `ignored_paths`. Without
-    that, it borrows those that are ignored now.
+    It borrows dependency folders, and the files and small folders among `ignored`, an earlier result of
+    `lendable_paths`. Without that, it borrows the single files that are ignored now.
     """
     prefix = f"stepwell-proof-{sha256(os.fsencode(git.root)).hexdigest()[:8]}-"
     parent = ("-p", head) if (head := git.head()) else ()
@@ -57,6 +58,7 @@ def scratch_worktree(
                 for_work=bool(setup),
                 setup=setup and partial(setup, worktree),
             )
+            lending.lend_data(git.root, worktree, ignored or ())
             # Cargo would fill a shared cache from this code, and uv install again what has been lent.
             variables["CARGO_TARGET_DIR"] = f"{folder}/target"
             if os.path.isdir(f"{worktree}/.venv"):
@@ -94,11 +96,11 @@ def prepare_worktree(
     submodules.check_out(git.root, worktree)
     submodules.fill_large_files(worktree)
     redirect = python.redirect_imports(worktree, checkouts)
-    ignored = lending.ignored_paths(git)
+    ignored = ignored_paths(git)
     layers = _layer_active_environments(git.root, worktree, inherited, ignored)
     if setup:
         setup(_variables(git.root, worktree, inherited, redirect, layers))
-    lent = [path for path in ignored if lending.is_dependency_folder(f"{git.root}/{path}") or lends_file(path)]
+    lent = [path for path in ignored if is_dependency_folder(f"{git.root}/{path}") or lends_file(path)]
     lending.lend(git.root, worktree, lent, may_install=for_work)
     try:
         lend_hooks(checkouts, worktree)
@@ -187,7 +189,7 @@ def _layer_active_environments(root: str, worktree: str, inherited: Variables, i
     on_path = [os.path.dirname(entry.rstrip("/")) for entry in inherited.get("PATH", "").split(os.pathsep)]
     layers = {}
     for source in dict.fromkeys([*on_path, *(inherited.get(name, "") for name in _ENVIRONMENTS)]):
-        if not (os.path.isabs(source) and python.is_virtual_environment(source)):
+        if not (os.path.isabs(source) and is_virtual_environment(source)):
             continue
         real = os.path.realpath(source)
         if (inside := os.path.relpath(real, root)) in ignored:
