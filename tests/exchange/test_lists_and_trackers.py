@@ -149,7 +149,7 @@ def test_a_file_that_was_read_as_another_format_before_adds_no_duplicates(repo, 
 
 
 def test_ralph_and_the_next_feature_in_the_same_file(repo):
-    bring(repo, "prd.json", PRD)
+    assert bring(repo, "prd.json", PRD)["notes"] == []
     tasks = tasks_of(repo)
     assert [(key, task["status"], task.get("after"), task.get("priority")) for key, task in tasks.items()] == [
         ("US-001", "done", None, None), ("US-002", "pending", ["US-001"], None), ("US-003", "pending", None, None),

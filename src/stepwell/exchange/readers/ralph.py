@@ -54,7 +54,7 @@ def _rank(story: dict[str, Any]) -> float:
 def _task(source: Source, story: dict[str, Any]) -> IncomingTask:
     rest = dict(story)
     passes = rest.pop("passes", None)
-    rank = {"priority": rest.pop("priority")} if _rank(story) != math.inf else {}
+    rank = {"rank": rest.pop("priority")} if _rank(story) != math.inf else {}
     if not rest.get("title"):
         rest["title"] = rest.pop(next((key for key in ("name", "description") if rest.get(key)), "title"), None)
     if not (rest["title"] or rest.get("id")):
