@@ -121,6 +121,7 @@ def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
             *_describe_choices(report),
             *(f"Would set {key} to {value}." for key, value in report.git_config.items()),
             *(f"Would run {check.name}: {check.command}" for check in report.checks),
+            _describe_guess(report),
             *warnings,
         )
     commit = report.commit
@@ -133,13 +134,24 @@ def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
         *_describe_choices(report),
         *describe_git_config(report.git_config),
         *map(describe_result, report.evidence),
-        None if report.checks else f"No test command was found: tasks close as unverified until {CONFIG} has one.",
+        _describe_guess(report),
         f"Committed Stepwell's own files as {commit.hash[:7]}: {some_of(commit.files, 3)}." if commit else None,
         report.tag and f"Tagged that commit {report.tag}.",
         *warnings,
         *report.advice,
         "Next: open your agent here and type `p: your first task`, then `x`.",
     )
+
+
+def _describe_guess(report: InitReport) -> str | None:
+    change = f'run `stepwell init --check test="CMD"`, or edit [checks] in {CONFIG}'
+    if not report.checks:
+        return f"No test command was found: tasks close as unverified until you {change}."
+    if not report.is_guess:
+        return None
+    guessed = ", ".join(f"{check.name} is `{check.command}`" for check in report.checks)
+    no_test = "" if any(check.needs_tests for check in report.checks) else " No test command was found."
+    return f"Guessed from the project's files: {guessed}.{no_test} To change that, {change}."
 
 
 def _describe_choices(report: InitReport) -> list[str]:

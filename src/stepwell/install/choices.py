@@ -36,8 +36,9 @@ def _set_check(document: tomlkit.TOMLDocument, check: Check) -> None:
         table[check.name]["command"] = check.command
     else:
         details = tomlkit.inline_table()
-        details.update(command=check.command, tests=True)
-        table[check.name] = details if check.tests else check.command
+        given = {"command": check.command, "tests": check.tests, "junit": check.junit}
+        details.update({key: value for key, value in given.items() if value})
+        table[check.name] = details if len(details) > 1 else check.command
 
 
 def _set_list(document: tomlkit.TOMLDocument, table: str, key: str, words: list[str]) -> None:

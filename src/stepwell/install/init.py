@@ -13,7 +13,7 @@ from stepwell.hosts.table import HOSTS
 from stepwell.install import changes, statusline
 from stepwell.install.changes import Change, Plan
 from stepwell.install.choices import with_choices
-from stepwell.install.detect import detect_checks, editing_checks
+from stepwell.install.detect import detect_checks
 from stepwell.install.forwarders import restore_lfs_hooks
 from stepwell.install.git_hook import plan_git_hook
 from stepwell.install.guessed_checks import try_checks
@@ -70,6 +70,7 @@ class InitReport(Record):
     removed: list[str]
     git_config: dict[str, str | None]
     checks: list[Check]
+    is_guess: bool  # nobody named the checks
     packs: list[str]
     allowed: list[str]  # the commands that Claude Code may from now on run without a prompt
     warnings: list[str]
@@ -115,6 +116,7 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
         removed=plan.removals,
         git_config=plan.git_config,
         checks=config.checks,
+        is_guess=bool(guessed),
         packs=installed_packs(config.skills),
         allowed=allowed,
         warnings=plan.warnings,
@@ -142,9 +144,10 @@ def init(request: InitRequest, actor: Actor, progress: Progress) -> InitReport:
 
 
 def _guess_checks(plan: Plan) -> list[Check]:
-    for command, name in editing_checks(plan.layout.root).items():
-        plan.warnings.append(_about_editing(command, "edits files", is_kept=name == "test"))
-    return detect_checks(plan.layout.root)
+    def warn(command: str, why: str) -> None:
+        plan.warnings.append(f"`{command}` {why}, so it is not a check.")
+
+    return detect_checks(plan.layout.root, warn)
 
 
 def _try_guesses(plan: Plan, request: InitRequest, actor: Actor, progress: Progress, report: InitReport) -> InitReport:
