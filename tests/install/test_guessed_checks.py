@@ -40,3 +40,14 @@ def test_a_lint_that_says_it_fixes_is_left_out_and_green_tests_count(plain):
     report = plain.ok("init")
     assert (report["checks"], "`make lint` edits files" in report["warnings"][0]) == ({"test": "make test"}, True)
     assert [each["reused"] for each in plain.ok("check")["checks"]] == [True]
+
+
+def test_the_guess_is_shown_and_the_advised_command_changes_it(plain):
+    script(plain, "mvnw", f"#!/bin/sh\n{QUICK_CHECK}\n")
+    plain.write("pom.xml", "<project/>")
+    plain.write("Makefile", "test:\n\twatchexec ./mvnw test\n")
+    said = plain.run("init").out
+    assert "test is `./mvnw -B test`" in said and 'stepwell init --check test="CMD"' in said
+    assert "`make test` waits for changes" in said
+    assert "-reports/TEST-*.xml" in plain.read(".stepwell/config.toml")
+    assert plain.ok("init", "--check", f"test={QUICK_CHECK}")["checks"] == {"test": QUICK_CHECK}

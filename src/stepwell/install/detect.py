@@ -24,7 +24,7 @@ _LANGUAGES = {
 
 def detect_checks(root: str, passed_over: Callable[[str, str], None] = lambda _command, _why: None) -> list[Check]:
     """Make, just and `scripts/test` speak for the whole project. Otherwise each language adds its own."""
-    folder = Path(root)
+    folder = Path(root).absolute()
     ruff_fixes = bool(python.ruff_flags(folder))
 
     def first_fit(offers: Iterable[Offer], settled: Container[str]) -> dict[str, Offer]:

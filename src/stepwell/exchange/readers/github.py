@@ -93,6 +93,8 @@ def _task(issue: dict[str, Any]) -> IncomingTask:
     if link := _address(issue):
         task.fields["link"], task.address = link, link.lower()
         del rest["html_url" if "html_url" in rest else "url"]
+    blockers = _under("nodes", rest.pop("blockedBy", None))
+    task.after = [_reference(each, link) for each in (blockers if isinstance(blockers, list) else ())] or None
     comments = rest.pop("comments") if isinstance(rest.get("comments"), list) else []
     said = [
         f"## Comment by {_under('login', _under('author', each)) or 'a deleted user'}\n\n{_under('body', each)}"
@@ -100,6 +102,14 @@ def _task(issue: dict[str, Any]) -> IncomingTask:
     ]
     task.body = "\n\n".join(filter(None, [body, *said])).replace("\r\n", "\n")
     return task
+
+
+def _reference(other: Any, link: str) -> str:
+    """Another repository's issue keeps its address, so that it is not taken for one with its number here."""
+    if not isinstance(other, dict):
+        return entries.text_of(other)
+    is_near = not link or _address(other).rpartition("/")[0] in ("", link.rpartition("/")[0])
+    return f"{ID_PREFIX}{_number(other)}" if is_near else _address(other)
 
 
 def _under(key: str, value: Any) -> Any:

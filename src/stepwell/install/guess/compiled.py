@@ -53,11 +53,10 @@ def gradle(root: Path) -> Iterator[Offer]:
     builds = text_of(root, *_GRADLE_FILES, "gradle/libs.versions.toml", *modules)
     program = as_command(root, "gradlew") if has_any(root, "gradlew") else "gradle"
     version = re.search(r"gradle-([0-9]+)\.([0-9]+)", text_of(root, "gradle/wrapper/gradle-wrapper.properties"))
+    can_rerun = version and (int(version[1]), int(version[2])) >= (7, 6)
     if re.search(r"""kotlin[.("']+multiplatform""", builds):
         yield Offer(check="test", command=f"{program} check")  # it has no task `test`
-    elif (
-        version and (int(version[1]), int(version[2])) >= (7, 6) and not re.search(r"com\.android\.(?!tools:)", builds)
-    ):
+    elif can_rerun and not re.search(r"com\.android\.(?!tools:)", builds):  # there, `test` only calls other tasks
         # Without `--rerun`, a module that is up to date writes no report, and its tests would seem to be gone.
         yield Offer(check="test", command=f"{program} test --rerun", junit="**/build/test-results/**/TEST-*.xml")
     else:

@@ -105,4 +105,4 @@ def _script_text(scripts: Mapping[str, str], name: str) -> str:
 
 def _scripts_named(command: str) -> Iterator[str]:
     for call in re.findall(r"\b(?:p?npm|yarn|bun|run-[sp]|npm-run-all2?|node --run)\b([^;&|\n]*)", command):
-        yield from (word.lstrip(":") for word in WORD.findall(call))
+        yield from (word.strip(":/").replace(".*", "*") for word in WORD.findall(call))  # pnpm takes /patterns/

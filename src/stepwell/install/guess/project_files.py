@@ -29,6 +29,10 @@ def has_any(root: Path, *patterns: str) -> bool:
     return any(next(root.glob(pattern), None) for pattern in patterns)
 
 
+def ci_text(root: Path) -> str:
+    return text_of(root, *map(str, root.glob(".github/workflows/*.y*ml")), ".gitlab-ci.yml")
+
+
 def as_command(root: Path, script: str) -> str:
     """A script that was committed from Windows often lacks the right to execute."""
     if os.access(root / script, os.X_OK):

@@ -11,7 +11,7 @@ from pathlib import Path
 from shlex import quote
 
 from stepwell.install.guess.offer import Offer
-from stepwell.install.guess.project_files import has_any, table_in, text_of
+from stepwell.install.guess.project_files import ci_text, has_any, table_in, text_of
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _RUFF_FILES = ("ruff.toml", ".ruff.toml")
@@ -26,7 +26,7 @@ def offers(root: Path) -> Iterator[Offer]:
         yield Offer(check="test", command=command)
     if "[tool.ruff" in settings or has_any(root, *_RUFF_FILES):
         yield Offer(check="lint", command=f"{_program(root, 'ruff')} check{ruff_flags(root)} .")
-    if re.search(r"^\[(?:tool\.)?mypy\]", settings, re.M) or has_any(root, *_MYPY_FILES):
+    if _keeps_mypy_green(root, settings):
         yield Offer(check="types", command=" ".join([_program(root, "mypy"), *_mypy_targets(root)]))
 
 
@@ -106,6 +106,15 @@ def _pytest_on_path() -> str:
         ):
             return f"{python} -m pytest"
     return "pytest"
+
+
+def _keeps_mypy_green(root: Path, settings: str) -> bool:
+    """Where a project has CI and nothing runs mypy, its settings are for editors, and it would be red."""
+    if not (re.search(r"^\[(?:tool\.)?mypy\]", settings, re.M) or has_any(root, *_MYPY_FILES)):
+        return False
+    ci = ci_text(root)
+    callers = text_of(root, ".pre-commit-config.yaml", "tox.ini", "noxfile.py", "Makefile", "justfile", "Justfile")
+    return not ci or "mypy" in ci + callers + str(table_in(root / "pyproject.toml", "tool", "tox"))
 
 
 def _mypy_targets(root: Path) -> list[str]:

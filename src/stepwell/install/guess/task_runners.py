@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stepwell.install.guess import javascript, python
 from stepwell.install.guess.offer import NAMES, Offer
-from stepwell.install.guess.project_files import as_command, text_of
+from stepwell.install.guess.project_files import as_command, ci_text, text_of
 
 _RULE = re.compile(r"^(\w[^:=#\n]*)::?(?!:*=)(.*(?:\n(?:\t.*|#.*|(?=\n)))*)", re.M)
 _VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?+]*= *(.*)", re.M)
@@ -22,8 +22,12 @@ _SCRIPTS = {
 
 
 def make_targets(root: Path) -> Iterator[Offer]:
-    rules = _make_rules(root)
-    return _offers(root, "make", rules, [(check, name) for check, names in NAMES.items() for name in names])
+    rules, wanted = _make_rules(root), [(check, name) for check, names in NAMES.items() for name in names]
+    # Where `check` is a wrapper that sets the tests up, it is the one that CI calls.
+    in_ci = " ".join(re.findall(r"\bmake\b(.*)", ci_text(root))).split()
+    if "check" in in_ci and "test" not in in_ci and "test" in rules and "test" in rules.get("check", ""):
+        wanted.insert(0, ("test", "check"))
+    return _offers(root, "make", rules, wanted)
 
 
 def make_check(root: Path) -> Iterator[Offer]:
@@ -34,8 +38,12 @@ def make_check(root: Path) -> Iterator[Offer]:
 def just_recipes(root: Path) -> Iterator[Offer]:
     text = _joined(text_of(root, "justfile", "Justfile", ".justfile", "JUSTFILE"))
     values, recipes, callable_bare = dict(_VARIABLE.findall(text)), {}, set()
-    for name, parameters, body in _RECIPE.findall(text):
+    found = _RECIPE.findall(text)
+    takers = "|".join(name for name, parameters, _ in found if parameters.strip())
+    for name, parameters, body in found:
         filled = re.sub(r"{{ *(\w+) *}}", lambda used: values.get(used[1], ""), body)
+        # What follows a recipe with parameters is no recipe's name, and may be a command.
+        filled = re.sub(rf"\bjust ({takers}) ", r"just \1\n", filled)
         recipes[name] = f"{_COMMENT.sub('', filled)}\n{parameters}"  # a default may be a flag
         if all("=" in each or each[0] == "*" for each in re.sub(_QUOTED, "", parameters).split()):
             callable_bare.add(name)
