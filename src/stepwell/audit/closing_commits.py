@@ -9,6 +9,7 @@ from stepwell.audit.altered_closings import AlteredClosings
 from stepwell.audit.closings import flaw_in, name_of, reopening, was_red, without_approval, without_evidence
 from stepwell.audit.commit_reader import PastCommit
 from stepwell.audit.range_history import Past, Version, is_closable
+from stepwell.audit.rechecks import Rechecks
 from stepwell.model.closing import entries, result_of
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.finding import ALARM, NOTICE, Finding
@@ -17,14 +18,18 @@ from stepwell.model.task import Task
 from stepwell.model.text import some_of
 from stepwell.model.workflow import missing_approvals
 
+_UNCONFIRMED = "evidence-unconfirmed"
+
 
 def judge_closings(past: Past, *, alarms_only: bool = False) -> Iterator[Finding]:
     """`alarms_only` spares the comparisons that could give no more than a notice."""
-    altered = AlteredClosings(past)
+    altered, rechecks = AlteredClosings(past), Rechecks(past)
     for version, commits in standing_closings(past):
         # A cherry-pick, or a reverted revert, brings a closing in again: one commit that proves it is enough.
         verdicts = [(_judge(past, altered, version, commit, alarms_only), commit) for commit in commits]
         finding, commit = min(verdicts, key=lambda each: (each[0] is not None, each[0] and each[0].level == ALARM))
+        if finding and finding.type == _UNCONFIRMED:
+            finding = rechecks.judge(finding, version, commit)
         if finding:
             yield finding.replace(commit=commit.hash, path=version.record.path)
     yield from _reverted(past)
@@ -138,7 +143,7 @@ def _open_steps(past: Past, phase: Phase, commit: PastCommit) -> list[str]:
 
 def _unconfirmed(version: Version, reason: str) -> Finding:
     expected = f"evidence of {name_of(version.record)} for this commit's content"
-    return Finding(type="evidence-unconfirmed", level=NOTICE, expected=expected, actual=reason, fix="stepwell check")
+    return Finding(type=_UNCONFIRMED, level=NOTICE, expected=expected, actual=reason, fix="stepwell check")
 
 
 def _reverted(past: Past) -> Iterator[Finding]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import click
 
-from stepwell.cli.base import Call, Reply, command, fitted, owner_option
+from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
 from stepwell.cli.records import Written, committing, written
 from stepwell.core.working_memory import last_phase_tag
+from stepwell.model.text import some_of
 from stepwell.sessions.handoff import hand_off
 from stepwell.status.display import render_status, render_verbose
 from stepwell.status.overview import read_overview
@@ -42,5 +43,7 @@ def status(call: Call, verbose: bool) -> Reply:
 def handoff(call: Call, summary: str | None, next_action: str | None, notes: str | None) -> Written:
     """Leave a record for the next session, in this clone or another."""
     made = hand_off(call.project, call.actor, summary=summary, next_action=next_action, notes=notes)
-    reply = Reply(data={"handoff": made.as_dict(), "path": made.path, "commit": None}, text=f"Handed off: {made.path}")
+    left = made.uncommitted and f"Not committed, so no other clone gets them: {some_of(made.uncommitted, 10)}."
+    text = lines(f"Handed off: {made.path}", left or None)
+    reply = Reply(data={"handoff": made.as_dict(), "path": made.path, "commit": None}, text=text)
     return written(reply, "docs(state): hand off", None)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from stepwell.core.remote_closings import remote_closings
 from stepwell.model.queue import Queue
-from stepwell.store.state import claims, closings, index, parked
+from stepwell.store.state import claims, closings, index, parked, suspensions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,13 +27,16 @@ def load_queue(project: Project, scanned: Callable[[], bytes] | None = None) -> 
         parked=parked.reasons(project),
         done_elsewhere=_done_elsewhere(project, tasks),
         worktree=project.root,
+        suspended=suspensions.worktrees(project),
     )
 
 
 def _done_elsewhere(project: Project, tasks: TaskTable) -> dict[str, str]:
-    pending = [task.id for task in tasks.open_among(closings.task_ids(project)) if task.status == "pending"]
+    remote = remote_closings(project) if tasks.count_open() else []
+    closed = [*closings.task_ids(project), *(closing["task"] for closing in remote)]
+    pending = [task.id for task in tasks.open_among(closed) if task.status == "pending"]
     if not pending:
         return {}
     from stepwell.core.unmerged import unmerged_closings
 
-    return unmerged_closings(project, pending)
+    return unmerged_closings(project, pending, remote)

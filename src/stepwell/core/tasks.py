@@ -10,6 +10,7 @@ from typing import Any
 from stepwell.core import acceptance, approvals, claiming
 from stepwell.core.closing.request import require_type
 from stepwell.core.queue import load_queue
+from stepwell.core.remote_closings import remote_closings
 from stepwell.core.workflows import flows
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
@@ -94,6 +95,9 @@ def reopen(project: Project, actor: Actor, ref: str) -> Task:
     with project.writing():
         task = load_queue(project).find(ref)
         closings.delete_of_task(project, task.id)
+        for closing in remote_closings(project):
+            if closing["task"] == task.id:
+                closings.dismiss(project, task.id, closing["at"])
         parked.unpark(project, task.id)
         if task.status != "pending":
             task = task_files.update(project.layout, task, {"status": "pending", "reason": None, "closed": None})

@@ -39,6 +39,8 @@ def answer(
             try:
                 _export(layout, actor)
                 queue = _open(project, event, actor, scanned)
+                if actor.session:
+                    last_session.take_reports(project, actor, git_status)
             except (Refused, OSError) as error:
                 trouble = f"Stepwell could not record this session's start. {error}"
         queue = queue or load_queue(project, None if trouble else scanned)
@@ -63,7 +65,6 @@ def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], by
         write.queue = queue
     if actor.session:
         run_notes.open_folder(project, actor, actor.session, event.host)
-        last_session.take_reports(project, actor)
     return queue
 
 

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from stepwell.core.projects import project_at
-from stepwell.hosts.events import Event
-from stepwell.model.actor import Actor
-from stepwell.sessions import lifecycle, snapshots
-from stepwell.store.layout import Layout
-from stepwell.store.state import hook_state
+from stepwell.store.state import events, hook_state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.hosts.events import Event
+    from stepwell.model.actor import Actor
+    from stepwell.store.layout import Layout
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> None:
+    if actor.session:
+        # A host that is quitting may kill this hook within milliseconds. From this line, the next session can tell.
+        events.record(layout, actor, "session", f"ended ({event.source})")
+        hook_state.write_turn(layout, actor.session, None)
+    from stepwell.core.projects import project_at
+    from stepwell.sessions import lifecycle, snapshots
+
     project = project_at(layout)
     if actor.session and not project.config_error:
-        hook_state.write_turn(layout, actor.session, None)
         lifecycle.close_session(project, actor, event.source)
     snapshots.at_session_end(project, actor)

@@ -10,9 +10,10 @@ from stepwell.model.errors import WrongUsage
 from stepwell.model.queue import Queue
 from stepwell.model.text import some_of
 from stepwell.sessions import run_notes
+from stepwell.sessions.left_behind import note_made_here, printable_path
 from stepwell.store.project import Project
 from stepwell.store.records import journal
-from stepwell.store.records.journal import Handoff
+from stepwell.store.records.journal import MAX_UNCOMMITTED, Handoff
 from stepwell.store.state import closings, events, sessions
 from stepwell.store.state.state_md import write_state
 from stepwell.system import clock, files
@@ -41,9 +42,11 @@ def hand_off(
             notes=state.notes if notes is None else _tidy(notes),
             next_task=state.next_task if next_action is None else working_memory.cursor_id(queue),
             in_flight=[flow_recovery.in_flight(project, queue.active)] if queue.active else [],
+            uncommitted=[printable_path(path) for path in working_memory.dirty_files(status)[:MAX_UNCOMMITTED]],
         )
         run_notes.keep(project, actor, handoff.name)
         journal.write_handoff(project.layout, handoff)
+        note_made_here(project, handoff.name)
         write_state(project.layout, working_memory.with_git_facts(project, working_memory.state_from(handoff), status))
         sessions.save_handoff(project, actor.session)
     events.record(project.layout, actor, "handoff", handoff.path, task=queue.active.id if queue.active else None)

@@ -5,18 +5,23 @@ from __future__ import annotations
 import os
 import time
 
+from stepwell.core.working_memory import dirty_files
+from stepwell.model.errors import BadFile
 from stepwell.model.text import counted, some_of
 from stepwell.store.layout import LOCAL, is_under
 from stepwell.store.state import events, hook_state, paths, sessions
+from stepwell.store.state.state_md import read_state
 from stepwell.system import clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from stepwell.model.actor import Actor
     from stepwell.store.project import Project
     from stepwell.store.state.events import LoggedEvent
+    from stepwell.system.git import Status
 
     Entry = dict[str, Any]  # `text` (empty: nothing to report), `at`, and `told`, the session that got the report
 
@@ -33,17 +38,27 @@ def note_end(project: Project, session: str, *, dirty: list[str], dirt_is_new: b
         _write(project, entries)
 
 
-def take_reports(project: Project, actor: Actor) -> None:
+def is_unrecorded(project: Project, dirty: list[str]) -> bool:
+    """Whether STATE.md knows nothing of these uncommitted files."""
+    try:
+        state = read_state(project.layout)
+    except BadFile:
+        state = None
+    return not state or state.uncommitted != counted(len(dirty), "file")
+
+
+def take_reports(project: Project, actor: Actor, git_status: Callable[[], Status]) -> None:
     """At a session's start: make the reports that nobody has had this session's. Each is given once."""
     known = _read(project)
-    dead = [session for session in _dead_sessions(project, actor) if session not in known]
+    dead = _unreported(project, actor, known)
     if not (dead or actor.session in known or any(entry["text"] and not entry["told"] for entry in known.values())):
         return
     with project.writing(touches_tasks=False):
         entries = _read(project)
         entries.pop(actor.session or "", None)  # it is resumed, so it remembers
-        for session in dead:
-            entries.setdefault(session, _entry(project, session, "was cut off", [], False))
+        for session, ending in dead.items():
+            dirty = _unnamed_changes(project, session, git_status) if session == next(reversed(dead)) else []
+            entries.setdefault(session, _entry(project, session, ending, dirty, is_unrecorded(project, dirty)))
         _write(project, {key: {**entry, "told": entry["told"] or actor.session} for key, entry in entries.items()})
 
 
@@ -57,18 +72,30 @@ def reports_for(project: Project, actor: Actor, last_handoff: str) -> list[str]:
     ]
 
 
-def _dead_sessions(project: Project, actor: Actor) -> list[str]:
-    """Sessions whose end no hook saw: the host's process is gone or, where none is known, they have long been idle."""
-    rows = sessions.open_among_newest(project, _SESSIONS_CONSIDERED, other_than=actor.session)
+def _unreported(project: Project, actor: Actor, known: dict[str, Entry]) -> dict[str, str]:
+    """How each session ended whose hook wrote no report: it was killed first, or never fired."""
     idle_since = time.time() - project.config.claims.lease_minutes * 60
-    dead = []
-    for row in reversed(rows):
-        if (row["process"] or "").isdecimal():
-            gone = not _is_running(int(row["process"]))
-        else:
-            gone = row["started_at"] < idle_since and _last_heard(project, row["id"]) < idle_since
-        dead += [row["id"]] if gone else []
-    return dead
+    endings = {}
+    for row in reversed(sessions.newest(project, _SESSIONS_CONSIDERED, other_than=actor.session)):
+        if row["id"] in known:
+            continue
+        has_process = (row["process"] or "").isdecimal()
+        if has_process and not row["ended_at"] and _is_running(int(row["process"])):
+            continue
+        last = next(iter(events.query(project, session=row["id"], limit=1)), None)
+        if row["ended_at"] or (last and last.kind == "session" and last.summary.startswith("ended")):
+            endings[row["id"]] = "ended"
+        elif has_process or max(row["started_at"], last.at if last else 0) < idle_since:
+            endings[row["id"]] = "was cut off"
+    return endings
+
+
+def _unnamed_changes(project: Project, session: str, git_status: Callable[[], Status]) -> list[str]:
+    """Shell commands name no files, so the uncommitted ones are put down to the last session, if it used a tool."""
+    actions = [event for event in _since(project, session) if event.kind == "tool"]
+    dirty = dirty_files(git_status()) if actions else []
+    named = {path for event in actions for path in event.details.get("paths") or ()}
+    return [] if named.issuperset(dirty) else dirty
 
 
 def _is_running(pid: int) -> bool:
@@ -87,12 +114,16 @@ def _last_heard(project: Project, session: str) -> float:
 
 def _entry(project: Project, session: str, ending: str, dirty: list[str], dirt_is_new: bool) -> Entry:
     at = _last_heard(project, session)
-    handed_off = sessions.handed_off_at(project, session)
-    deeds = _deeds(events.query(project, session=session, since=handed_off))
+    deeds = _deeds(_since(project, session))
     if dirty and (deeds or dirt_is_new):
         deeds.append(f"left {counted(len(dirty), 'file')} uncommitted ({some_of(dirty, 3)})")
     text = f"The last session {ending} with no handoff. It {'; '.join(deeds)}." if deeds else ""
     return {"text": text, "at": clock.as_name(clock.stamp(at or None, precise=True)), "told": None}
+
+
+def _since(project: Project, session: str) -> list[LoggedEvent]:
+    """What it logged after its last handoff."""
+    return events.query(project, session=session, since=sessions.handed_off_at(project, session))
 
 
 def _deeds(logged: list[LoggedEvent]) -> list[str]:

@@ -25,7 +25,6 @@ def open_session(project: Project, actor: Actor, *, host: str, source: str, proc
 def close_session(project: Project, actor: Actor, reason: str) -> None:
     with project.writing(touches_tasks=False):
         sessions.save_end(project, actor.session, reason)
-    events.record(project.layout, actor, "session", f"ended ({reason})")
     events.fold(project)
     if actor.session:
         run_notes.update_facts(project, actor, actor.session)

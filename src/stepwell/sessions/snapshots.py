@@ -5,7 +5,6 @@ from __future__ import annotations
 from stepwell.core import working_memory
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import BadFile, Refused
-from stepwell.model.text import counted
 from stepwell.sessions import last_session
 from stepwell.store.layout import STATE
 from stepwell.store.state import events, snapshots
@@ -38,7 +37,7 @@ def at_session_end(project: Project, actor: Actor) -> None:
     if snapshot and actor.session and not project.config_error:
         dirty = snapshots.dirty_files(layout, snapshot)
         # Shell commands name no files, so dirt that neither the last end nor the last record had is this session's.
-        is_new = not set(dirty) <= set(dirty_before) and _recorded_dirt(project) != counted(len(dirty), "file")
+        is_new = not set(dirty) <= set(dirty_before) and last_session.is_unrecorded(project, dirty)
         last_session.note_end(project, actor.session, dirty=dirty, dirt_is_new=is_new)
 
 
@@ -91,11 +90,3 @@ def restore(project: Project, actor: Actor, snapshot: Snapshot) -> Snapshot | No
         copy = write_state(layout, working_memory.with_cursor(state, load_queue(project))) or copy
     events.record(layout, actor, "snapshot", f"restored {snapshot.name}")
     return copy
-
-
-def _recorded_dirt(project: Project) -> str | None:
-    try:
-        state = read_state(project.layout)
-    except BadFile:
-        return None
-    return state.uncommitted if state else None

@@ -6,7 +6,7 @@ from stepwell.audit.missing_phase import missing_phase
 from stepwell.core import working_memory
 from stepwell.model.finding import Fault
 from stepwell.model.record import Record
-from stepwell.sessions import last_session
+from stepwell.sessions import last_session, left_behind
 from stepwell.store.state import snapshots
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ class SessionFacts(Record):
     is_dirty: bool
     tag: str
     precompact: str | None  # the path of the newest such snapshot
-    last_sessions: list[str]  # what those did that left no handoff
+    last_sessions: list[str]  # what the last handoff left uncommitted, and what those did that left none
     faults: list[Fault]  # those of `validate` that cost nothing to find
 
 
@@ -42,6 +42,9 @@ def read_session_facts(
         is_dirty=bool(working_memory.dirty_files(status)),
         tag=tag,
         precompact=next(precompacts, None),
-        last_sessions=last_session.reports_for(project, actor, state.handoff if state else ""),
+        last_sessions=[
+            *left_behind.report(project, status),
+            *last_session.reports_for(project, actor, state.handoff if state else ""),
+        ],
         faults=[fault] if cursor and (fault := missing_phase(queue, cursor)) else [],
     )

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from stepwell.store.layout import Layout
 
 _FILE = "HANDOFF.md"
+MAX_UNCOMMITTED = 100
 
 
 class Handoff(Record):
@@ -29,6 +30,7 @@ class Handoff(Record):
     notes: str
     next_task: str | None = None  # the task that `next_action` is about
     in_flight: list[dict[str, str]] = []  # `id` of each task in progress, with its `workflow` and `stage`
+    uncommitted: list[str] = []  # changed files that no commit had, other than records; at most MAX_UNCOMMITTED
 
     @property
     def path(self) -> str:
@@ -57,7 +59,7 @@ def read_handoff(layout: Layout, name: str) -> Handoff:
 
     page = read_page(layout, f"{JOURNAL}/{name}/{_FILE}")
     before, next_action, notes = typed_sections(files.normalised(page.body), page.path)
-    in_flight = page.fields.get("in_flight")
+    in_flight, uncommitted = page.fields.get("in_flight"), page.fields.get("uncommitted")
     return Handoff(
         name=name,
         author=page.text_of("author") or "unknown",
@@ -66,6 +68,7 @@ def read_handoff(layout: Layout, name: str) -> Handoff:
         commit=page.text_of("commit"),
         next_task=page.text_of("next_task"),
         in_flight=[each for each in in_flight if isinstance(each, dict)] if isinstance(in_flight, list) else [],
+        uncommitted=list(map(str, uncommitted)) if isinstance(uncommitted, list) else [],
         summary=before.strip().removeprefix("## Summary").strip(),
         next_action=next_action,
         notes=notes,
@@ -80,7 +83,7 @@ def handoff_text(handoff: Handoff) -> str:
     from stepwell.store.records.frontmatter import compose
     from stepwell.store.state.state_md import section
 
-    keys = ("author", "at", "branch", "commit", "next_task", "in_flight")
+    keys = ("author", "at", "branch", "commit", "next_task", "in_flight", "uncommitted")
     parts = (("## Summary", handoff.summary), (NEXT_HEADING, handoff.next_action), (NOTES_HEADING, handoff.notes))
     body = "\n".join(section(heading, text) for heading, text in parts)
     return compose({key: getattr(handoff, key) or None for key in keys}, body)

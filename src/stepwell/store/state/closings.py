@@ -40,5 +40,14 @@ def delete_of_task(project: Project, task_id: str) -> None:
     project.database.run("DELETE FROM closings WHERE task = ?", task_id)
 
 
+def dismiss(project: Project, task_id: str, at: str) -> None:
+    """A closing on a remote branch no longer keeps the task from being offered."""
+    project.database.put("dismissed_closings", task=task_id, at=at)
+
+
+def dismissed_times(project: Project) -> set[tuple[str, str]]:
+    return {(row["task"], row["at"]) for row in project.database.rows("SELECT task, at FROM dismissed_closings")}
+
+
 def delete_on_branch(project: Project, branch: str) -> None:
     project.database.run("DELETE FROM closings WHERE branch = ?", branch)

@@ -50,12 +50,11 @@ def newest_open(project: Project) -> str | None:
     return session
 
 
-def open_among_newest(project: Project, count: int, *, other_than: str | None) -> list[dict[str, Any]]:
-    """The `id`, `process` and `started_at` of those that have not ended, among this worktree's newest."""
+def newest(project: Project, count: int, *, other_than: str | None) -> list[dict[str, Any]]:
+    """The `id`, `process`, `started_at` and `ended_at` of this worktree's newest."""
     return project.database.rows(
-        "SELECT id, process, started_at FROM"
-        " (SELECT * FROM sessions WHERE worktree = ? AND id != ? ORDER BY started_at DESC LIMIT ?)"
-        " WHERE ended_at IS NULL",
+        "SELECT id, process, started_at, ended_at FROM sessions"
+        " WHERE worktree = ? AND id != ? ORDER BY started_at DESC LIMIT ?",
         *(project.root, other_than, count),
     )
 
