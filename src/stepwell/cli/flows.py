@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import click
 
+from stepwell.cli import flow_methods
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
-from stepwell.core import approvals, guard_state
+from stepwell.cli.flow_reply import flow_reply
+from stepwell.core import guard_state
 from stepwell.core.next import find_next
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing, flow_control, flow_recovery
 from stepwell.core.workflows.diagram import mermaid
-from stepwell.model.flow import Flow
-from stepwell.status.workflow_text import describe_staleness, flow_json, render_stage
+from stepwell.status.workflow_text import describe_staleness
 from stepwell.store.records.workflow_files import load_workflow, load_workflows
 from stepwell.store.state import flow_runs
-
-_HISTORY_SHOWN = 5
 
 
 @click.group("flow")
@@ -43,7 +42,7 @@ def start(call: Call, name: str, ref: str | None, title: str | None, stage: str 
         call.project, call.actor, name, ref, title=title, stage=stage, take_over=take_over
     )
     unused = title and title.strip() != task.title and "That task was in progress, so `--title` made no new one."
-    return _reply(call, flow, lines(f"Task {task.ref}: {task.title}", unused or None))
+    return flow_reply(call, flow, lines(f"Task {task.ref}: {task.title}", unused or None))
 
 
 @command("status", group=flow_group, examples=("flow status", "flow status --json"))
@@ -54,24 +53,25 @@ def status(call: Call) -> Reply:
     task = queue.active
     guard_state.refresh(project, call.actor)
     if task and (flow := flow_runs.read_flow(project, task.id)):
-        return _reply(call, flow, lines(f"Task {task.ref}: {task.title}", describe_staleness(flow.position)))
+        return flow_reply(call, flow, lines(f"Task {task.ref}: {task.title}", describe_staleness(flow.position)))
     text = "No workflow is under way."
     if not task and (left := flow_recovery.resumes_at(project, find_next(project, call.actor, queue).task)):
         text += f" `stepwell start {left.task}` resumes {left.workflow} at {left}."
-    return _reply(call, None, text)
+    return flow_reply(call, None, text)
 
 
 @command("advance", group=flow_group, examples=("flow advance", "flow advance refactor"))
 @click.argument("stage", required=False)
+@click.option("--waive", multiple=True, metavar="CHECK", help="At a gate, ask the person although this is red.")
 @owner_option
 @take_over_option
-def advance(call: Call, stage: str | None, take_over: bool) -> Reply:
+def advance(call: Call, stage: str | None, waive: tuple[str, ...], take_over: bool) -> Reply:
     """Check the stage's conditions, move on, and print the next stage's instructions.
 
     Going back to an earlier stage is free. A gate, or skipping a stage, waits for a person's approval.
     """
     flow_control.take_part(call.project, call.actor, take_over=take_over)
-    return _reply(call, advancing.advance(call.project, call.actor, stage, call.progress))
+    return flow_reply(call, advancing.advance(call.project, call.actor, stage, call.progress, waive=waive))
 
 
 @command("abandon", group=flow_group, examples=("flow abandon",))
@@ -82,7 +82,7 @@ def abandon(call: Call, take_over: bool) -> Reply:
     flow_control.take_part(call.project, call.actor, take_over=take_over)
     task, flow = flow_control.abandon(call.project, call.actor)
     text = f"Abandoned workflow {flow.workflow.name} at {flow.stage.name}. Task {task.ref} is still in progress."
-    return _reply(call, None, text)
+    return flow_reply(call, None, text)
 
 
 @command("list", group=flow_group, examples=("flow list",))
@@ -112,16 +112,5 @@ def draw(call: Call, name: str) -> Reply:
     return Reply(data={"mermaid": diagram}, text=diagram)
 
 
-def _reply(call: Call, flow: Flow | None, heading: str = "") -> Reply:
-    project = call.project
-    gate = next((each for each in approvals.waiting(project) if not flow or each.target == flow.task), None)
-    rejected = [each for each in approvals.rejected(project) if flow and each.target == flow.task]
-    text = lines(
-        heading,
-        render_stage(flow) if flow else None,
-        *(f"Rejected: {each.question} Reason: {each.reason}" for each in rejected),
-        f"A gate is waiting.\n{gate.as_asked()}" if gate else None,
-        approvals.how_to_approve(project, call.actor, gate) if gate else None,
-    )
-    data = flow_json(flow, gate, flow_runs.history(project, _HISTORY_SHOWN))
-    return Reply(data={**data, "rejected": [each.as_dict() for each in rejected]}, text=text)
+for each in flow_methods.COMMANDS:
+    flow_group.add_command(each)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import click
 
 from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
-from stepwell.core.next import find_next
+from stepwell.core.next import find_next, question_on
 from stepwell.core.queue import load_queue
 from stepwell.core.search import SEARCHABLE_STATUSES, Search, closed_matches, open_matches
 from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.model.text import counted
-from stepwell.status.display import describe_next
+from stepwell.planning.minor_issues import load_minor_issues, minor_issue_lines
+from stepwell.status.display import describe_next, describe_question
+from stepwell.status.next_extras import proposal_lines, ready_proposals
 from stepwell.status.task_json import next_json, task_json
 
 
@@ -51,11 +53,13 @@ def list_tasks(
             f"No open task matches. `--all` shows {counted(closed, 'closed task')}." if closed else "No task matches."
         )
     problems = [*([error.problem] if (error := call.project.config_error) else []), *queue.problems]
+    minor = [] if search.is_narrow else [each for each in load_minor_issues(layout) if each.is_open]
     if call.as_json:
         data = {"tasks": [task_json(queue, task) for task in tasks], "problems": [each.as_dict() for each in problems]}
-        return Reply(data=data, text="")
+        return Reply(data={**data, "minor_issues": [each.as_dict() for each in minor]}, text="")
     width = max((len(task.id) for task in tasks), default=0)
     rows = [_row(queue, task, width) for task in tasks] or [nothing]
+    rows += minor_issue_lines(minor)
     return Reply(data={}, text=fitted(lines(*rows, *(f"Unreadable: {problem}" for problem in queue.problems))))
 
 
@@ -97,19 +101,21 @@ def next_action(call: Call, loop: bool) -> Reply:
     """Say what to do next. It runs no check and changes nothing."""
     queue = load_queue(call.project)
     step = find_next(call.project, call.actor, queue)
+    question, proposals = question_on(call.project, step.task), ready_proposals(call.project)
+    offered = [{"path": each.path, "title": each.title} for each in proposals]
+    data = {**next_json(queue, step), "question": question, "proposals": offered}
+    asked = describe_question(step.task.id, question) if step.task and question else None
     if loop:
         from stepwell.status.work_loop import next_round
         from stepwell.status.work_loop_text import render_round
 
         present = next_round(call.project, call.actor, step)
-        text = lines(describe_next(step), render_round(present))
-        return Reply(data={**next_json(queue, step), "loop": present.as_dict()}, text=text)
-    return Reply(
-        data=next_json(queue, step),
-        text=lines(
-            describe_next(step), *(f"Unreadable: {each}" for each in queue.problems[:5] if step.action != "blocked")
-        ),
-    )
+        text = lines(
+            describe_next(step), render_round(present), *(proposal_lines(proposals, step) if present.halt else ())
+        )
+        return Reply(data={**data, "loop": present.as_dict()}, text=text)
+    unreadable = (f"Unreadable: {each}" for each in queue.problems[:5] if step.action != "blocked")
+    return Reply(data=data, text=lines(describe_next(step), asked, *unreadable, *proposal_lines(proposals, step)))
 
 
 def _row(queue: Queue, task: Task, width: int) -> str:

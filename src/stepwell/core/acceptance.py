@@ -172,7 +172,9 @@ def hand_over(project: Project, task: Task, heir: Task) -> tuple[Task, Task]:
     commands, authors = [*commands_in(page), *missing(project, task)], entries_in(page)
     if not commands:
         return task, heir
-    inherited = {COMMANDS: commands, AUTHORS: [authors[each] for each in commands if each in authors] or None}
+    own = _page(project, heir)
+    entries = {each: authors[each] for each in commands if each in authors} | entries_in(own)
+    inherited = {COMMANDS: list(dict.fromkeys([*commands_in(own), *commands])), AUTHORS: [*entries.values()] or None}
     heir = task_files.update(project.layout, heir, inherited)
     task = task_files.update(project.layout, task, changed_fields(page, gone=commands, by=f"moved to {heir.id}"))
     settle(project, task, commands)

@@ -75,13 +75,17 @@ def question_on(project: Project, task: Task | None) -> str | None:
     return "\n".join(note.text for note in open_questions(notes_on(project, task))) or None
 
 
+def is_unplanned(queue: Queue, phase: str) -> bool:
+    """Whether nothing was planned for a phase's goal. Deferred items are no plan."""
+    return all(is_carried(step.id) for step in queue.steps_of(phase))
+
+
 def why_unplanned(queue: Queue) -> str | None:
-    """Why no loop may close the current phase: nothing was planned for its goal. Deferred items are no plan."""
+    """Why no loop may close the current phase."""
     phase = queue.current_phase
-    steps = queue.steps_of(phase.number) if phase else []
-    if phase is None or not all(is_carried(step.id) for step in steps):
+    if phase is None or not is_unplanned(queue, phase.number):
         return None
-    lack = "has only items deferred into it" if steps else "has no steps yet"
+    lack = "has only items deferred into it" if queue.steps_of(phase.number) else "has no steps yet"
     return (
         f"Phase {phase.number} {lack}, and needs planning: `stepwell add TITLE --phase {phase.number}`. "
         "If its goal is met already, a person can close it."

@@ -19,7 +19,7 @@ def between(project: Project, old: str | None, new: str) -> str:
     `git patch-id` will not do: it ignores indentation, and changes with the lines around a change.
     """
     git = project.git
-    outside = (f":(exclude,literal){folder}" for folder in (RECORDS, project.config.documents.folder))
+    outside = _only_work(project)
     options = ("-r", "-p", "-U0", *_AS_STORED)
     patch = git.run(
         "-c", "core.quotePath=true", "diff-tree", *options, old or trees.empty_tree(git), new, "--", *outside
@@ -34,7 +34,22 @@ def between(project: Project, old: str | None, new: str) -> str:
 
 
 def in_worktree(project: Project, baseline: Baseline, content: Content) -> str:
-    """Of the task in progress, committed or not. It leaves out the files that `done` leaves out."""
+    return between(project, *_ends(project, baseline, content))
+
+
+def as_text(project: Project, baseline: Baseline, content: Content) -> str:
+    """The same change, for a reviewer to read."""
+    old, new = _ends(project, baseline, content)
+    options = ("-r", "-M", "--stat", "-p", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
+    return project.git.run("diff-tree", *options, old or trees.empty_tree(project.git), new, "--", *_only_work(project))
+
+
+def _only_work(project: Project) -> list[str]:
+    return [f":(exclude,literal){folder}" for folder in (RECORDS, project.config.documents.folder)]
+
+
+def _ends(project: Project, baseline: Baseline, content: Content) -> tuple[str | None, str]:
+    """Of the change of the task in progress, committed or not. It leaves out the files that `done` leaves out."""
     git, tree = project.git, content.work
     start = baseline.head if baseline.head and git.resolve(f"{baseline.head}^{{tree}}") else None
     if left_out := [path for path in split_changes(content, baseline, [])[1] if is_work(project, path)]:
@@ -45,4 +60,4 @@ def in_worktree(project: Project, baseline: Baseline, content: Content) -> str:
             index.run("read-tree", tree)
             index.run("update-index", "-z", "--index-info", feed=nul_list(entries))
             tree = index.run("write-tree")
-    return between(project, start, tree)
+    return start, tree

@@ -8,10 +8,10 @@ from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.errors import WrongUsage
 from stepwell.model.note import AGENT, PERSON
-from stepwell.model.text import clip
+from stepwell.model.text import clip, one_line
 from stepwell.model.verdict import Verdict
 from stepwell.store.project import Project
-from stepwell.store.state import claims, events, verdicts
+from stepwell.store.state import claims, events, flow_runs, verdicts
 from stepwell.system import clock
 
 
@@ -63,3 +63,18 @@ def for_worktree(project: Project, task_id: str, baseline: Baseline, content: Co
             if each.patch == patch:
                 return each
     return None
+
+
+def standing(project: Project, task_id: str, baseline: Baseline, content: Content) -> tuple[Verdict | None, str]:
+    """The verdict on the change in this worktree, and why that change counts as unreviewed, if it does."""
+    if verdict := for_worktree(project, task_id, baseline, content):
+        return (
+            verdict,
+            "" if verdict.approves else f"The review asked for changes: {clip(one_line(verdict.notes), 200)}",
+        )
+    flow = flow_runs.read_flow(project, task_id)
+    if not (flow and flow.owes_review):
+        return None, ""
+    if latest(project, task_id):
+        return None, "The files have changed since the last verdict."
+    return None, f"Workflow {flow.workflow.name} has a review stage, and no verdict was recorded."

@@ -22,7 +22,7 @@ class Limits:
 
     def forbids(self, inside: str | None) -> bool:
         """Whether a read-only turn or stage covers this path from the root. None is outside the worktree."""
-        return inside is not None and not may_write(self.writes, inside)
+        return inside is not None and not may_write(self.writes, inside, _is_test)
 
     def may_hold_rules(self, full: str, inside: str | None) -> bool:
         """A first look at a path: Stepwell's state and notes always matter, and during a task so do hidden folders."""
@@ -42,3 +42,9 @@ class Limits:
             "files outside the repository. `stepwell flow advance` moves on, or asks for the approval that it needs. "
             "A person can also run `stepwell pause`."
         )
+
+
+def _is_test(path: str) -> bool:
+    from stepwell.core.proof.test_files import belongs_to_tests  # it imports `re`, and few stages ask
+
+    return belongs_to_tests(path) or belongs_to_tests(f"{path}/")

@@ -79,7 +79,7 @@ def _obey(project: Project, actor: Actor, arguments: str) -> Answer:
     ref = words.pop(0) if words and (words[0] in targets or load_queue(project).matching(words[0])) else None
     gate = answers.find_gate(project, actor, ref)
     if words and _choice(words[0]) in _NO:
-        reason = " ".join(words[1:]) or "No reason was given."
+        reason = " ".join(words[1:]) or answers.NO_REASON
         return _told(answers.reject(project, actor, gate, reason, route="skill"))
     # Anything else could be a mistyped id, or a condition that an approval cannot hold.
     if any(_choice(word) not in _PLEASANTRIES for word in words):
@@ -93,7 +93,7 @@ def _answer_question(project: Project, actor: Actor, gate: Gate, given: str) -> 
     if _choice(given) in _YES:
         return _told(answers.approve(project, actor, gate, route="question-dialog"))
     if _choice(given) in _NO:
-        return _told(answers.reject(project, actor, gate, "No reason was given.", route="question-dialog"))
+        return _told(answers.reject(project, actor, gate, answers.NO_REASON, route="question-dialog"))
     return Answer(context="[stepwell] That answer is neither Approve nor Reject, so the gate is still waiting.")
 
 

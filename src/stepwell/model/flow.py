@@ -25,6 +25,7 @@ class Position(Record):
     number: int
     total: int
     moved_at: float
+    plan_approved_at: str = ""
 
     def __str__(self) -> str:
         return f"{self.stage}, {self.number} of {self.total}"
@@ -37,7 +38,7 @@ class Flow(Record):
     work: str  # the work hash that a stage with limited writes is compared with
     started_at: float
     ended_at: float | None = None
-    outcome: str | None = None  # completed, abandoned or restarted
+    outcome: str | None = None  # completed, abandoned, restarted or replaced
 
     @property
     def chart(self) -> Chart:
@@ -66,6 +67,7 @@ class Flow(Record):
             number=sum(counted[: index + 1]),
             total=sum(counted),
             moved_at=self.trail[-1].at,
+            plan_approved_at=self.plan_approved_at,
         )
 
     def subject_of(self, index: int) -> str:
@@ -76,6 +78,31 @@ class Flow(Record):
     @property
     def rests_on_plan(self) -> bool:
         return "plan" in map(self.subject_of, range(len(self.trail)))
+
+    @property
+    def plan_approved_at(self) -> str:
+        approvals = (visit.approval for index, visit in enumerate(self.trail) if self.subject_of(index) == "plan")
+        return max((each["at"] or "" for each in approvals if each), default="")
+
+    @property
+    def review_reached(self) -> str | None:
+        """The place of the review that the task is at, or has passed last."""
+        stages = self.chart.stages
+        return next((visit.place for visit in reversed(self.trail) if stages[visit.place].is_review), None)
+
+    @property
+    def owes_review(self) -> bool:
+        return bool(self.review_reached) or any(each.is_review and not each.optional for each in self.workflow.stages)
+
+    @property
+    def place_of_rework(self) -> str | None:
+        """Where a review sends the task: by its own way back, or else to the last stage that could write."""
+        chart, review, been = self.chart, self.review_reached, [visit.place for visit in self.trail]
+        if review is None:
+            return None
+        back = [way.to for way in chart.stages[review].next if chart.leads_back(review, way.to)]
+        earlier = been[: been.index(review)][::-1]
+        return next((place for place in (*back, *earlier) if chart.stages[place].writes != []), None)
 
     @property
     def approved_work(self) -> str:

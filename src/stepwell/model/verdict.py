@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from stepwell.model.record import Record
+from stepwell.model.text import clip
 
 APPROVE, CHANGES = VERDICTS = ("approve", "changes")
+_NOTES_KEPT = 2000  # characters: a task's frontmatter has a limit
 
 
 class Verdict(Record):
@@ -26,5 +28,5 @@ class Verdict(Record):
 
     def as_record(self) -> dict[str, object]:
         """As it is kept in a closed task."""
-        keys = ("verdict", "writer", "by", "by_author", "at", "notes")
-        return {key: getattr(self, key) for key in keys}
+        keys = ("verdict", "writer", "by", "by_author", "at")
+        return {**{key: getattr(self, key) for key in keys}, "notes": clip(self.notes, _NOTES_KEPT)}

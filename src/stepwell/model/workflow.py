@@ -21,6 +21,7 @@ class Transition(Record):
     subject: str = "work"  # what an approval is bound to
     question: str = ""
     needs: list[str] = []  # besides the stage's own
+    checks_first: bool = False  # run before a gate is asked; unlike a need, it holds up no person who approves unasked
 
 
 class Stage(Record):
@@ -31,7 +32,13 @@ class Stage(Record):
     needs: list[str] = []
     optional: bool = False  # off the main line, and not counted in "4 of 6"
     end: bool = False  # the task may be closed here
+    review: bool | None = None  # by default, a stage of that name is one
+    rounds: int = 3  # the review that asks for changes for this many times waits for a person
     next: list[Transition] = []
+
+    @property
+    def is_review(self) -> bool:
+        return self.name == "review" if self.review is None else self.review
 
 
 class Workflow(Record):

@@ -11,6 +11,7 @@ from stepwell.store.layout import JOURNAL, Layout
 from stepwell.system import clock, files
 
 OPENED, _CLOSED = "ISSUE.md", "ISSUE-CLOSED.md"
+_SHOWN = 5
 
 
 class MinorIssue(Record):
@@ -33,6 +34,13 @@ def load_minor_issues(layout: Layout) -> list[MinorIssue]:
             is_open = not os.path.exists(layout.at(f"{JOURNAL}/{name}/{_CLOSED}"))
             found.append(MinorIssue(id=name.rpartition("-")[2], text=text, path=path, is_open=is_open))
     return found
+
+
+def minor_issue_lines(issues: list[MinorIssue]) -> list[str]:
+    """For the foot of the list of tasks."""
+    more = [f"And {len(issues) - _SHOWN} more: `stepwell issue list`."] if len(issues) > _SHOWN else []
+    rows = [f"{each.id}  {each.text}" for each in issues[:_SHOWN]]
+    return rows and ["Issues with no task (`stepwell issue close ID` when one is dealt with):", *rows, *more]
 
 
 def close_minor_issue(layout: Layout, issue: MinorIssue, remark: str | None) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stepwell.core import approvals, checks
 from stepwell.core.closing.operation import Verdict
+from stepwell.core.next import is_unplanned
 from stepwell.core.queue import load_queue
 from stepwell.model.config import Check
 from stepwell.model.errors import BadFile, Refused
@@ -58,7 +59,7 @@ def nothing_needs_a_person(closing: PhaseClosing) -> Verdict:
     manual = [criterion.text for criterion in closing.text.criteria if not criterion.command]
     removed = _removed_conditions(closing.project, phase, closing.text) if closing.actor.in_agent else []
     if not (manual or removed):
-        return None
+        return _unplanned_gate(closing)
     parts = (("These criteria have no command", manual), ("These were removed or changed", removed))
     return Gate(
         kind="criteria",
@@ -69,6 +70,25 @@ def nothing_needs_a_person(closing: PhaseClosing) -> Verdict:
         covers="work",
         seen=work,
         recommendation="Approve only after you have seen for yourself that each of them holds, or no longer applies.",
+    )
+
+
+def _unplanned_gate(closing: PhaseClosing) -> Gate | None:
+    """With no planned step and no criterion, green checks say nothing about the phase's goal."""
+    phase, work = closing.phase, closing.content.work
+    queue = load_queue(closing.project)
+    if closing.text.criteria or not (closing.actor.in_agent and is_unplanned(queue, phase.number)):
+        return None
+    if not (closing.text.goal.strip() or queue.steps_of(phase.number)):
+        return None  # a phase that promises nothing
+    return Gate(
+        kind="unplanned",
+        target=phase.ref,
+        subject=work,
+        context=f"Phase {phase.number} has no planned step and no criterion, so nothing shows that its goal is met.",
+        question=f"Is phase {phase.number} complete?",
+        covers="work",
+        recommendation=f"Reject, and have it planned (`stepwell add TITLE --phase {phase.number}`), unless it is met.",
     )
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from stepwell.model.note import LEARNING
+from stepwell.model.text import clip
 from stepwell.store.layout import JOURNAL, RECORDS, is_under
 from stepwell.store.state import events, hook_state, run_folders, sessions
 from stepwell.system import clock, files
@@ -46,6 +48,19 @@ def keep(project: Project, actor: Actor, entry: str) -> None:
     for path in run_folders.written_files(project.layout, session):
         with open(path, "rb") as file:
             files.write(project.layout.at(f"{JOURNAL}/{entry}/{os.path.basename(path)}"), file.read())
+    _keep_lessons(project, actor, session)
+
+
+def _keep_lessons(project: Project, actor: Actor, session: str) -> None:
+    """Each is kept once, so that one which a person removed does not come back with the next handoff."""
+    from stepwell.core import notes, subjects
+
+    kept = {each.details.get("lesson") for each in events.query(project, session=session, kind="note")}
+    for text in dict.fromkeys(run_folders.learnings(project.layout, session)):
+        if (digest := subjects.digest(text)) not in kept:
+            notes.add(project, actor, None, clip(text, notes.MAX_CHARACTERS), kind=LEARNING)
+            summary = f"took a lesson from {run_folders.METADATA}"
+            events.record(project.layout, actor.replace(session=session), "note", summary, lesson=digest)
 
 
 def _facts(project: Project, actor: Actor, session: str, row: dict[str, float | str | None]) -> dict[str, object]:

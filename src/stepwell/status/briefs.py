@@ -27,7 +27,7 @@ def render_brief(overview: Overview, *, for_subagent: bool = False, news: str = 
         clip(news, 400),
         "Stepwell is paused: nothing is enforced until `stepwell unpause`." if overview.paused else "",
         _SUBAGENT if for_subagent else describe_gate_route(overview),
-        *urgent_lines(overview.written, 300),
+        *urgent_lines(overview.written, overview.position.plan_approved_at if overview.position else "", 300),
         describe_position(overview.position),
         planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview, for_subagent),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),

@@ -31,5 +31,5 @@ def proposal_lines(proposals: list[Document], step: Next) -> list[str]:
         return []
     rows = [f"Ready to implement: {clip(each.title, 100)} ({each.path})" for each in proposals[:_SHOWN]]
     more = f"There are {len(proposals) - _SHOWN} more (`stepwell doc list`). " * (len(proposals) > _SHOWN)
-    then = "`stepwell doc set PATH --status implementation_wip`"
+    then = "`stepwell doc set PATH status implementation_wip`"
     return [*rows, f"{more}To take one up, `stepwell add` its tasks, then {then}."]

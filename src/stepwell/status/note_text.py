@@ -44,11 +44,17 @@ def persons_notes(notes: list[Note]) -> list[str]:
     return told[::-1]
 
 
-def urgent_lines(notes: list[Note], limit: int) -> list[str]:
+def is_settled(note: Note, plan_approved_at: str) -> bool:
+    """Whether a plan that was sent back has been approved since. An approval's time is kept to the second."""
+    return note.about == "plan" and note.at[:19] <= plan_approved_at[:19]
+
+
+def urgent_lines(notes: list[Note], plan_approved_at: str, limit: int) -> list[str]:
     """For a session's brief: the open question and the last reason for sending the task back."""
-    sent_back = [describe_note(note) for note in notes if note.kind == SENT_BACK]
+    sent_back = [note for note in notes if note.kind == SENT_BACK][-1:]
+    reasons = [describe_note(note) for note in sent_back if not is_settled(note, plan_approved_at)]
     asked = [describe_unanswered(note) for note in open_questions(notes)]
-    return [clip(line, limit) for line in (*asked[-1:], *sent_back[-1:])]
+    return [clip(line, limit) for line in (*asked[-1:], *reasons)]
 
 
 def listing_row(note: Note) -> str:

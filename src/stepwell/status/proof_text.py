@@ -6,7 +6,7 @@ from typing import Any
 
 from stepwell.core import acceptance
 from stepwell.model.proof import Flag, Proof, proof_of
-from stepwell.model.text import one_line, some_of
+from stepwell.model.text import clip, one_line, some_of
 from stepwell.store.records.acceptance_fields import entries_in, readable_commands
 from stepwell.store.records.frontmatter import Page
 
@@ -42,10 +42,20 @@ def acceptance_lines(page: Page) -> list[str]:
 def closing_lines(task_id: str, closing: dict[str, Any]) -> list[str]:
     """What a finished task's closing shows beyond green checks."""
     proof = proof_of(closing)
-    lines = [*proof_lines(proof), *acceptance.remarks(closing)]
+    lines = [*proof_lines(proof), *acceptance.remarks(closing), *verdict_lines(closing)]
     if proof and proof.flags:
         lines.append(f"Flags stay in the record of a closed task. To work on them: `stepwell reopen {task_id}`.")
     return lines
+
+
+def verdict_lines(closing: dict[str, Any]) -> list[str]:
+    """Who approved the change in review. A verdict that asked for changes is among the flags."""
+    review = closing.get("verdict")
+    if not (isinstance(review, dict) and review.get("verdict") == "approve"):
+        return []
+    agent = "the session that did the work" if review.get("by_author") else "another session"
+    who = "a person" if review.get("writer") == "person" else agent
+    return [clip(one_line(f"Review: approved, as recorded by {who}: {review.get('notes')}"), 400)]
 
 
 def proof_json(proof: Proof | None) -> dict[str, object]:

@@ -108,11 +108,8 @@ def _sent_back(written: list[Note], flow: Flow | None) -> Iterator[str]:
     """The last reason, and the person's last if a reviewer's came after it."""
     reasons = [each for each in written if each.kind == SENT_BACK]
     persons = [each for each in reasons[:-1] if each.is_persons and not reasons[-1].is_persons]
-    # Only a plan's approval settles a plan's rejection. An approval's time is kept to the second.
-    visits = [visit for index, visit in enumerate(flow.trail) if flow.subject_of(index) == "plan"] if flow else []
-    approved = max((visit.approval["at"] or "" for visit in visits if visit.approval), default="")
     for note in (*reasons[-1:], *persons[-1:]):
-        is_settled = note.about == "plan" and note.at[:19] <= approved[:19]
+        is_settled = note_text.is_settled(note, flow.plan_approved_at if flow else "")
         yield ("Since revised and approved. " if is_settled else "") + note_text.describe_note(note)
 
 

@@ -8,6 +8,7 @@ from stepwell.core.approvals import approve_skill
 from stepwell.core.subjects import path_of
 from stepwell.model.flow import STALE_HOURS
 from stepwell.model.workflow import stage_of, workflow_of
+from stepwell.model.writable import TESTS
 from stepwell.system import clock
 
 TYPE_CHECKING = False
@@ -65,7 +66,8 @@ def stage_rules(flow: Flow) -> str:
     """What may be written, and the ways on."""
     stage, lines = flow.stage, []
     if stage.writes is not None:
-        lines.append(f"This stage is read-only, apart from {', '.join(['notes and documents', *stage.writes])}.")
+        places = ["notes and documents", *("tests" if each == TESTS else each for each in stage.writes)]
+        lines.append(f"This stage is read-only, apart from {', '.join(places)}.")
     return "\n".join([*lines, *(_describe_way(flow, way) for way in stage.next)])
 
 

@@ -6,6 +6,7 @@ from stepwell.core import acceptance, approvals, commits
 from stepwell.core.changed_checks import changed_checks_gate
 from stepwell.core.closing import proof_conditions as proof
 from stepwell.core.closing.operation import Verdict
+from stepwell.core.closing.reviewed import change_is_reviewed
 from stepwell.core.closing.task import DoneClosing
 from stepwell.core.content import NESTED_HINT, has_commits
 from stepwell.core.workflows import advancing
@@ -108,6 +109,7 @@ AFTER_CHECKS = (
     proof.change_is_proven,
     proof.expectations_are_kept,
     proof.checks_are_steady,
+    change_is_reviewed,
     proof.tests_are_known,
     proof.flags_are_allowed,
 )

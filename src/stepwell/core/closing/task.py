@@ -29,7 +29,7 @@ from stepwell.model.errors import BadFile, Refused
 from stepwell.model.evidence import Evidence
 from stepwell.model.proof import MOST_NAMES, Proof
 from stepwell.model.task import Task
-from stepwell.store.layout import CONFIG, RECORDS, TASKS, WORK, is_under
+from stepwell.store.layout import CONFIG, LEARNINGS, NOTES, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
@@ -226,7 +226,7 @@ class DoneClosing(TaskClosing):
     def _records(self) -> list[str]:
         included = [RECORDS if path == "." else path for path in self.request.include]
         config = [CONFIG] if self.baseline.checks != self.project.config.checks else []
-        own = [self.task.path, f"{WORK}/{self.task.id}"]
+        own = [self.task.path, f"{WORK}/{self.task.id}", f"{NOTES}/{self.task.id}", LEARNINGS]
         return [*own, *config, *(path for path in included if is_under(path, RECORDS))]
 
 

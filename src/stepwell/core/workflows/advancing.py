@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 
 from stepwell.core import acceptance, approvals, checks, claiming, subjects
 from stepwell.core.changed_checks import changed_checks_gate
 from stepwell.core.checks import Progress, silent
 from stepwell.core.content import has_commits, read_content, split_changes
+from stepwell.core.proof.test_files import belongs_to_tests
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
+from stepwell.core.workflows.review_rounds import gate_on_going_back
 from stepwell.model.actor import Actor
-from stepwell.model.errors import Refused
+from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.flow import Flow, Visit
 from stepwell.model.gate import Gate
 from stepwell.model.task import Task
@@ -21,6 +24,8 @@ from stepwell.model.writable import may_write
 from stepwell.store.project import Project
 from stepwell.store.state import claims, events, flow_runs
 from stepwell.system import trees
+
+_SKIPPING = "Skipping to a later stage needs approval."
 
 
 def active_flow(project: Project) -> tuple[Task, Flow]:
@@ -33,7 +38,14 @@ def active_flow(project: Project) -> tuple[Task, Flow]:
     return task, flow
 
 
-def advance(project: Project, actor: Actor, stage: str | None = None, progress: Progress | None = silent) -> Flow:
+def advance(
+    project: Project,
+    actor: Actor,
+    stage: str | None = None,
+    progress: Progress | None = silent,
+    *,
+    waive: Sequence[str] = (),
+) -> Flow:
     """Move to `stage`, by default along the usual way. With no `progress`, checks are looked up and never run."""
     task, flow = active_flow(project)
     target = _target(flow, stage)
@@ -41,11 +53,21 @@ def advance(project: Project, actor: Actor, stage: str | None = None, progress: 
     way, been = chart.declared(origin, target), [visit.place for visit in flow.trail]
     is_back = chart.leads_back(origin, target) if way else target in been
     retraces = is_back and target in been and not (way and way.mode == "approval")
+    needs, is_gated = [*flow.stage.needs, *way.needs] if way else [], bool(way and way.mode == "approval")
+    runs_checks = "green" in needs or bool(way and way.checks_first and progress)
+    if waive and not (is_gated and runs_checks):
+        hint = "Leave it out. To pass a stage whose checks cannot turn green, name a later stage, which needs approval."
+        raise WrongUsage("`--waive` is for a gate that runs the checks first, and this move has none.", hint)
     if not is_back:
         require_settled(project, actor, task)
-        if way:
-            _require_needs(project, actor, task, [*flow.stage.needs, *way.needs], progress)
+        _require_needs(project, task, needs)
+        if runs_checks:
+            _require_green(project, actor, task, progress, waive, is_gated=is_gated)
+    elif actor.in_agent and (limit := gate_on_going_back(project, flow, task.ref, target)):
+        approvals.require(project, actor, limit)
     gate = None if retraces else flows.gate_on(project, flow, task.ref, origin, target)
+    if gate and waive:
+        gate = gate.replace(context=f"{gate.context} These checks were left out: {', '.join(waive)}.")
     approval = approvals.as_record(approvals.require(project, actor, gate)) if gate else None
     with project.writing():
         task, flow = active_flow(project)
@@ -79,7 +101,9 @@ def require_settled(project: Project, actor: Actor, task: Task) -> None:
     if project.git.resolve(f"{flow.work}^{{tree}}") is None:
         return  # git has pruned what the stage began with
     changed = [
-        path for path in trees.differences(project.git, flow.work, work) if not may_write(flow.stage.writes, path)
+        path
+        for path in trees.differences(project.git, flow.work, work)
+        if not may_write(flow.stage.writes, path, belongs_to_tests)
     ]
     if changed:
         gate = Gate(
@@ -119,7 +143,7 @@ def _target(flow: Flow, stage: str | None) -> str:
     return target
 
 
-def _require_needs(project: Project, actor: Actor, task: Task, needs: list[str], progress: Progress | None) -> None:
+def _require_needs(project: Project, task: Task, needs: list[str]) -> None:
     for need in ("plan", "notes"):
         if need in needs and not subjects.read(project, need, task.id).strip():
             message = f"Nothing is written in {subjects.path_of(need, task.id)} yet."
@@ -131,14 +155,25 @@ def _require_needs(project: Project, actor: Actor, task: Task, needs: list[str],
             raise Refused(
                 "nothing-changed", f"Nothing has changed since task {task.ref} started.", "Do the work first."
             )
-    if "green" not in needs:
-        return
+
+
+def _require_green(
+    project: Project, actor: Actor, task: Task, progress: Progress | None, waive: Sequence[str], *, is_gated: bool
+) -> None:
+    baseline = claims.read_baseline(project, task.id)
     if baseline and (gate := changed_checks_gate(project, task, baseline)):
         approvals.require(project, actor, gate)
     if progress:
         owed = [*project.config.checks, *acceptance.checks_of(project, task)]
-        results, _ = checks.verify(project, actor, owed, progress=progress)
-        hint = "Fix the cause and run `stepwell flow advance` again. Skipping to a later stage needs approval."
-        checks.require_green(results, hint)
+        names = [check.name for check in owed]
+        if unknown := [name for name in waive if name not in names]:
+            raise WrongUsage(f"There is no check `{unknown[0]}` to waive.", f"The checks are: {some_of(names, 20)}.")
+        results, _ = checks.verify(project, actor, [each for each in owed if each.name not in waive], progress=progress)
+        way_out = "If it cannot pass, `--waive CHECK` asks the person anyway." if is_gated else _SKIPPING
+        checks.require_green(results, f"Fix the cause and run `stepwell flow advance` again. {way_out}")
     elif not checks.are_green(project):
-        raise Refused("no-evidence", "The checks have not passed on this content.", "Run `stepwell flow advance`.")
+        raise Refused(
+            "no-evidence",
+            "The checks have not passed on this content.",
+            "Run `stepwell flow advance`, with the same flags as before.",
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import approvals, guard_state, subjects
+from stepwell.core import approvals, guard_state, notes, subjects
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing, flows
 from stepwell.model.actor import Actor
@@ -11,9 +11,12 @@ from stepwell.model.flow import Flow
 from stepwell.model.gate import Gate
 from stepwell.model.record import Record
 from stepwell.model.text import one_line
+from stepwell.model.workflow import SUBJECTS
 from stepwell.store.project import Project
 from stepwell.store.state import events, flow_runs, hook_state
 from stepwell.system import clock, files
+
+NO_REASON = "No reason was given."
 
 
 class Answered(Record):
@@ -88,7 +91,14 @@ def approve(project: Project, actor: Actor, gate: Gate, *, route: str) -> Answer
 def reject(project: Project, actor: Actor, gate: Gate, reason: str, *, route: str) -> Answered:
     if not reason.strip():
         raise WrongUsage("The reason is empty.", "Say what should change.")
-    return Answered(gate=_record(project, actor, gate, route, one_line(reason)))
+    gate = _record(project, actor, gate, route, one_line(reason))
+    if reason != NO_REASON and gate.target in load_queue(project).by_id:
+        # The gate is this clone's, and is soon withdrawn. The note reaches every later conversation.
+        is_content = bool(gate.move) and gate.covers in SUBJECTS
+        text = reason if is_content else f"{reason}\n(The question was: {gate.question})"
+        about = {"notes": "conclusion"}.get(gate.covers, gate.covers) if is_content else "request"
+        notes.send_back(project, notes.as_person(actor), gate.target, text, about=about)
+    return Answered(gate=gate)
 
 
 def approve_plan(project: Project, actor: Actor, text: str, *, route: str) -> Answered | None:

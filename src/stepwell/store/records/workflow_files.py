@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import msgspec
 
@@ -25,9 +25,11 @@ _TEXTS, _TABLE = list[str], dict[str, Any]
 _WORKFLOW_KEYS = {"description": str, "entries": _TEXTS, "stages": _TABLE}
 _STAGE_KEYS = {
     "instructions": str, "writes": _TEXTS, "commits": bool, "needs": _TEXTS, "optional": bool, "end": bool,
-    "next": _TABLE,
+    "review": bool, "rounds": Annotated[int, msgspec.Meta(ge=1)], "next": _TABLE,
 }  # fmt: skip
-_TRANSITION_KEYS = {"workflow": str, "mode": str, "when": str, "subject": str, "question": str, "needs": _TEXTS}
+_TRANSITION_KEYS = {
+    "workflow": str, "mode": str, "when": str, "subject": str, "question": str, "needs": _TEXTS, "checks_first": bool,
+}  # fmt: skip
 _CHOICES = {"mode": MODES, "subject": SUBJECTS, "needs": NEEDS}
 
 Keys = tuple[str, ...]

@@ -54,6 +54,23 @@ def write_facts(layout: Layout, session: str, facts: dict[str, object]) -> None:
         templated.put(path, templated.fill(METADATA, template, _values(facts)))
 
 
+def learnings(layout: Layout, session: str) -> list[str]:
+    """What the session listed under `learnings` in metadata.yaml."""
+    path = layout.at(f"{folder_of(session)}/{METADATA}")
+    if not templated.is_written(path):
+        return []
+    from stepwell.store.records.frontmatter import format_yaml, parse_yaml
+
+    try:
+        values = parse_yaml(files.normalised(files.read_text(path)), path)
+    except BadFile:
+        return []  # the journal still gets the file, whole
+    listed = values.get("learnings") if isinstance(values, dict) else None
+    # An unquoted `- Rule: reason` is a mapping to YAML, and a sentence to its writer.
+    items = filter(None, listed if isinstance(listed, list) else [listed])
+    return [text for each in items if (text := (each if isinstance(each, str) else format_yaml(each)).strip())]
+
+
 def written_files(layout: Layout, session: str) -> list[str]:
     """Full paths of the templated files that somebody wrote in. Other files that were put there stay private."""
     paths = (layout.at(f"{folder_of(session)}/{name}") for name in templated.templates(layout, "run"))

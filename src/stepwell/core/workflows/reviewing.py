@@ -1,0 +1,56 @@
+"""A review's verdict on the task in progress, and the change that it is about."""
+
+from __future__ import annotations
+
+from stepwell.core import claiming, notes, task_patch, verdicts
+from stepwell.core.content import read_content
+from stepwell.core.queue import load_queue
+from stepwell.core.workflows import advancing
+from stepwell.model.actor import Actor
+from stepwell.model.claim import Baseline
+from stepwell.model.errors import Refused
+from stepwell.model.flow import Flow
+from stepwell.model.record import Record
+from stepwell.model.task import Task
+from stepwell.model.verdict import Verdict
+from stepwell.store.project import Project
+from stepwell.store.state import claims, flow_runs
+
+
+class Reviewed(Record):
+    task: Task
+    verdict: Verdict
+    flow: Flow | None  # as it stands afterwards
+
+
+def give_verdict(project: Project, actor: Actor, word: str, text: str) -> Reviewed:
+    """The reviewer need not hold the task: it is better that they do not."""
+    (task, baseline), content = _in_progress(project), read_content(project)
+    patch = task_patch.in_worktree(project, baseline, content)
+    verdict = verdicts.record(
+        project, actor, task.id, word, text, patch=patch, base=baseline.head or "", work=content.work
+    )
+    flow = flow_runs.read_flow(project, task.id)
+    if not verdict.approves:
+        notes.send_back(project, actor, task.id, text)
+        if flow and (place := flow.place_of_rework):
+            try:
+                flow = advancing.advance(project, actor, place)
+            except Refused as refusal:
+                if refusal.code != "needs-approval":
+                    raise
+    return Reviewed(task=task, verdict=verdict, flow=flow)
+
+
+def change_under_review(project: Project) -> tuple[Task, str]:
+    task, baseline = _in_progress(project)
+    return task, task_patch.as_text(project, baseline, read_content(project))
+
+
+def _in_progress(project: Project) -> tuple[Task, Baseline]:
+    task = claiming.named_or_active(load_queue(project), None)
+    baseline = claims.read_baseline(project, task.id)
+    if baseline is None:
+        message = f"It is not known where task {task.ref} started."
+        raise Refused("no-baseline", message, f"Run `stepwell start {task.id}`.")
+    return task, baseline
