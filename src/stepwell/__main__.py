@@ -1,5 +1,5 @@
 """`python -m stepwell`."""
 
-from stepwell.cli.main import main
+from stepwell.cli.start import main
 
 main()

@@ -198,6 +198,9 @@ def test_github_issues_with_other_fields_or_in_pieces(read):
     assert outline(read(json.dumps(ISSUES[:2]) + json.dumps(ISSUES[1:]))) == whole
     assert outline(read('[{"number": 4, "title": "A"}]')) == [("gh-4", "A", "pending")]
     assert outline(read('[{"title": "A"}, {"title": "B"}]')) == [("", "A", "pending"), ("", "B", "pending")]
+    blockers = {"nodes": [{"number": 3, "url": URL + "3"}, {"number": 3, "url": "https://github.com/a/b/issues/3"}]}
+    waiting = read(json.dumps([ISSUES[0] | {"blockedBy": blockers}])).tasks[0]
+    assert waiting.after == ["gh-3", "https://github.com/a/b/issues/3"]
     assert read("[]\n").tasks == []
     assert read('[{"number": 4, "title": "A", "url": "https://github.com/a/b/pull/4"}]').left_out[0][0] == "#4"
     assert "--limit" in read(json.dumps([{"number": n, "title": "A"} for n in range(1, 31)])).remarks[0]

@@ -55,10 +55,12 @@ def kind_at(limits: Limits, path: str, *, as_folder: bool = False) -> str | None
     if is_state(layout, full):
         return "state"
     hooks = (f"{layout.common_dir}/{name}" for name in ("hooks", "stepwell-hooks", "config", "config.worktree"))
-    folder, name = os.path.split(full)
-    if any(is_under(full, each) for each in hooks) or (folder.endswith("/.claude") and name in _USER_SETTINGS):
+    any_case = full.lower()  # some disks ignore it
+    folder, name = os.path.split(any_case)
+    is_settings = folder.endswith("/.claude") and name in _USER_SETTINGS
+    if is_settings or any(is_under(any_case, each.lower()) for each in hooks):
         return "hooks"
-    if name == _GIT_HOOK and full == _git_hook(layout):
+    if name == _GIT_HOOK and any_case == (_git_hook(layout) or "").lower():
         return "hooks"
     inside = layout.relative(full, layout.root)
     return kind_of(inside, limits.hosts, as_folder=as_folder) if inside else None

@@ -23,6 +23,7 @@ _CLOSING = re.compile(r"""^["']?(?:(closed)["']? *:|(status)["']? *:\s*["']?done
 
 def kind_of(path: str, hosts: HostTraces, *, as_folder: bool = False) -> str | None:
     """With `as_folder`, a folder that holds such files counts too, unless it is the root."""
+    path = path.lower()  # on macOS's disk, `.Stepwell` is the same folder
     for kind, places in KINDS.items():
         for place in (*places, *hosts.rule_files) if kind == "hooks" else places:
             if fnmatchcase(path, place) or path.startswith(f"{place}/") or (as_folder and place.startswith(f"{path}/")):

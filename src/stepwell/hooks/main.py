@@ -49,7 +49,9 @@ def main() -> NoReturn:
     host, kind, *arguments = (*sys.argv[1:], "", "")
     code = 0
     try:
-        if (host, kind) == ("git", "commit-msg"):
+        if os.name == "nt" or sys.platform.startswith("win"):  # importing the rule would cost every hook
+            _say_once_that_windows_is_unguarded(host, kind)
+        elif (host, kind) == ("git", "commit-msg"):
             check = _load("hooks.commit_msg").run
             code = _load("hooks.probe").probe_git() if arguments[0] == PROBE else check(arguments[0])
         elif (host, kind) == ("claude", "statusline"):
@@ -63,6 +65,13 @@ def main() -> NoReturn:
         sys.stderr.write(_failure(kind, error) + "\n")
     # Nothing is left to tidy, and the interpreter's own shutdown is a tenth of the budget.
     os._exit(code)
+
+
+def _say_once_that_windows_is_unguarded(host: str, kind: str) -> None:
+    """A teammate on Windows gets the project's hooks with its settings, and their work must go on."""
+    if kind == "session-start" and host in HOSTS:
+        notice = f"{_load('system.windows').NEEDS_WSL} Nothing is enforced here."
+        sys.stdout.write(fastjson.dumps({HOSTS[host].notice_key: notice}))
 
 
 def respond(host: str, kind: str, payload: bytes) -> str:

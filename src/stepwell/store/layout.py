@@ -45,7 +45,15 @@ class Layout:
         full = os.path.realpath(os.path.join(cwd, path))
         if full == self.root:
             return "."
-        return full[len(self.root) + 1 :] if full.startswith(self.root + "/") else None
+        if full.startswith(self.root + "/"):
+            return full[len(self.root) + 1 :]
+        # On a disk that ignores case or the form of accents, as macOS's does, the root has other spellings.
+        depth, parts = self.root.count("/") + 1, full.split("/")
+        try:
+            is_inside = os.path.samefile("/".join(parts[:depth]), self.root)
+        except OSError:
+            return None
+        return ("/".join(parts[depth:]) or ".") if is_inside else None
 
     @property
     def is_initialised(self) -> bool:

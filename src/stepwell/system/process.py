@@ -90,14 +90,38 @@ def end_group(child: subprocess.Popen[bytes], stop_signal: int = signal.SIGTERM)
 
 
 def end_strays(folder: str, variable: str, value: str) -> None:
-    """End the processes in `folder` that inherited this variable and left their group. Only Linux lists them."""
-    mark = os.fsencode(f"{variable}={value}")
-    for pid in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+    """End the processes in `folder` that inherited this variable and left their group."""
+    find = _strays_in_proc if os.path.isdir("/proc/self") else _strays_by_ps
+    for pid in find(f"{folder}/", os.fsencode(f"{variable}={value}")):
         with suppress(OSError):
-            if f"{os.readlink(f'/proc/{pid}/cwd')}/".startswith(f"{folder}/"):
+            os.kill(pid, signal.SIGKILL)
+
+
+def _strays_in_proc(folder: str, mark: bytes) -> Iterator[int]:
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):
+            if f"{os.readlink(f'/proc/{pid}/cwd')}/".startswith(folder):
                 with open(f"/proc/{pid}/environ", "rb") as file:
                     if mark in file.read().split(b"\0"):
-                        os.kill(int(pid), signal.SIGKILL)
+                        yield int(pid)
+
+
+def _strays_by_ps(folder: str, mark: bytes) -> Iterator[int]:
+    """For macOS, which has no /proc. There `ps e` adds each process's environment, and lsof knows its folder."""
+
+    def lines_of(*argv: str) -> list[bytes]:
+        try:
+            return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20).stdout.splitlines()
+        except (OSError, subprocess.TimeoutExpired):
+            return []
+
+    rows = lines_of("ps", "axeww", "-o", "pid=", "-o", "command=")
+    marked = [row.split()[0].decode() for row in rows if b" %s " % mark in row + b" "]
+    for line in lines_of("lsof", "-nP", "-a", "-d", "cwd", "-Fpn", "-p", ",".join(marked)) if marked else ():
+        if line.startswith(b"p"):
+            pid = int(line[1:])
+        elif (line + b"/").startswith(b"n" + os.fsencode(folder)):
+            yield pid
 
 
 def read_tail(log: str, size: int) -> str:

@@ -32,7 +32,7 @@ class Screen:
         self.raw = command
         self.text = command.replace("\\\n", "").translate(_UNQUOTED)
         self.words = self.text.translate(_SPLIT).split()
-        self.places = " ".join(f"{word}/" for word in (cwd, *self.words) if "." in word)
+        self.places = " ".join(f"{word}/" for word in (cwd, *self.words) if "." in word).lower()
         if ".." not in self.text:
             self.places = self.places.replace(".stepwell/work/", "").replace(".stepwell/local/", "")  # notes
         self.names = {word.rpartition("/")[2] for word in self.words}
@@ -40,7 +40,7 @@ class Screen:
     def may_pose_as_person(self, hosts: HostTraces) -> bool:
         if "approve" in self.text and ("stepwell" in self.text or "claude" in self.names):
             return True
-        return "stepwell" in self.text and (
+        return "stepwell" in self.text.lower() and (
             bool(self.names & {"pause", MARKER, "env"})
             or any(name in self.text for name in hosts.agent_variables)
             or (any(folder in self.places for folder in _ALWAYS_GUARDED) and self.may_write())

@@ -88,8 +88,8 @@ def retry_mark(layout: Layout, name: str) -> str:
 
 
 def is_state(layout: Layout, full_path: str) -> bool:
-    """Whether it is the clone's or this worktree's folder of state, or lies in one."""
-    return f"{full_path}/".startswith((f"{layout.shared}/", f"{layout.private}/"))
+    """Whether it is the clone's or this worktree's folder of state, or lies in one. Some disks ignore case."""
+    return f"{full_path}/".lower().startswith((f"{layout.shared}/".lower(), f"{layout.private}/".lower()))
 
 
 def all_folders(layout: Layout) -> list[str]:

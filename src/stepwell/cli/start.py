@@ -1,0 +1,20 @@
+"""The entry point of `stepwell`. It looks at the platform before anything is imported that Windows lacks."""
+
+from __future__ import annotations
+
+import sys
+
+from stepwell.system.windows import NEEDS_WSL, is_native_windows
+
+
+def main() -> None:
+    if is_native_windows():
+        if "--json" in sys.argv:
+            import json
+
+            print(json.dumps({"error": {"code": "platform", "message": NEEDS_WSL, "hint": "Run `wsl --install`."}}))
+            sys.exit(1)
+        sys.exit(NEEDS_WSL)
+    from stepwell.cli import main as commands
+
+    commands.main()
