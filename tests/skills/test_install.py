@@ -45,6 +45,14 @@ def test_a_clone_refreshes_untouched_files_and_keeps_edited_ones(repo):
     assert clone.read(COMMIT) == repo.read(COMMIT)
 
 
+def test_an_edited_skill_keeps_its_reference_file_on_uninstall(repo):
+    repo.write(PLAN, repo.read(PLAN) + "Plan in French.\n")
+    said = repo.run("uninstall", "--force").out
+    left = {path.name for path in repo.path.glob(".claude/skills/**/*.md")}
+    assert left == {"SKILL.md", "acceptance-commands.md"}
+    assert [line for line in said.splitlines() if "edited" in line] == [f"Kept, because you edited it: {PLAN}"]
+
+
 def test_a_prefix_renames_every_skill_agent_and_mention(repo):
     repo.configure('[skills]\nprefix = "sw-"')
     repo.ok("upgrade")

@@ -8,6 +8,7 @@ import pytest
 
 from stepwell.cli.main import stepwell
 from stepwell.model.errors import WrongUsage
+from stepwell.skills.sources import LIBRARY
 
 ROOT = Path(__file__).parents[2]
 PLACES = (
@@ -64,6 +65,19 @@ def test_everything_mentioned_exists():
         wrong += [f"{path.relative_to(ROOT)}: {fault} in `stepwell {each}`" for each in found for fault in faults(each)]
     assert not wrong, "\n".join(wrong)
     assert checked > 300
+
+
+def stray_flags(text):
+    """Flags that stand alone in a code span, as in "add `--commit`", and belong to no command that the text names."""
+    named = [QUOTED.sub("TEXT", each).split(" -")[0] for each in mentions(text)]
+    flags = re.findall(r"(?<=\s)`(--[a-z][\w-]*)[^`]*`", FENCE.sub("", text))
+    return [flag for flag in flags if all(flag in faults(f"{command} {flag}") for command in named)]
+
+
+def test_a_flag_that_a_skill_names_by_itself_belongs_to_one_of_its_commands():
+    assert stray_flags("Run `stepwell add T`, with `--after ID` and `--urgent`.") == ["--urgent"]
+    found = {path.relative_to(LIBRARY): stray_flags(path.read_text("utf-8")) for path in LIBRARY.rglob("*.md")}
+    assert {path: flags for path, flags in found.items() if flags} == {}
 
 
 @pytest.mark.parametrize(

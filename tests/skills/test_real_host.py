@@ -3,11 +3,18 @@ import json
 from support.claude import BINARY, Conversation, bash, beside_api, say, strings, use
 from support.repo import BIN
 
-ALWAYS_ON_BUDGET, BRIEF_LIMIT = 6000, 2000
+ALWAYS_ON_BUDGET, BRIEF_LIMIT, USUAL_BUDGET = 6000, 2000, 4500
 
 
 def test_always_on_context_is_within_its_budget_and_skills_chain(repo):
-    repo.add("Export to CSV")
+    repo.ok("phase", "add", "Reports for the accountant")
+    titles = ("Export a month's orders to CSV", "Refuse a month that does not exist", "Total the refunds by country")
+    first_task, *_ = (repo.ok("add", title, "--phase", "1")["id"] for title in titles)
+    repo.ok("start", first_task)
+    notes = "The bank's file has a decimal comma. The export's header is written; quoting and the empty month are not."
+    repo.ok("handoff", "--summary", "Began the export", "--next", "Quote the fields", "--notes", notes, "--commit")
+    brief = repo.brief()
+    assert notes in brief
     script = (
         bash("stepwell flow start apex"),
         use("Skill", skill="x-plan", args="CSV"),
@@ -31,8 +38,10 @@ def test_always_on_context_is_within_its_budget_and_skills_chain(repo):
     assert len(entries) == len(offered)
     instructions = repo.read("CLAUDE.md")
     assert all(line in first for line in instructions.splitlines() if not line.startswith("<!--"))
-    used = len(instructions) + BRIEF_LIMIT + sum(len(line) + 1 for line in entries)
-    assert used <= ALWAYS_ON_BUDGET
+    fixed = len(instructions) + sum(len(line) + 1 for line in entries)
+    print(f"instructions {len(instructions)}, descriptions {fixed - len(instructions)}, brief {len(brief)}")
+    assert fixed + BRIEF_LIMIT <= ALWAYS_ON_BUDGET
+    assert fixed + len(brief) < USUAL_BUDGET
 
 
 def test_the_plugin_is_valid_and_its_hooks_act_once(repo, tmp_path):

@@ -93,7 +93,7 @@ def installed_skill_files(layout: Layout, build: str | None = None) -> tuple[lis
     # An edited skill stays, and so must the files that it points to.
     for path, origin in origins.items():
         if origin == "untouched" and origins.get(f"{path.rpartition(f'/{_REFERENCES}/')[0]}/{SKILL_FILE}") == "edited":
-            origins[path] = "edited"
+            origins[path] = "needed"
     return (
         [path for path, origin in origins.items() if origin == "untouched"],
         [path for path, origin in origins.items() if origin == "edited"],
