@@ -29,6 +29,7 @@ CARGO = "test result: ok. {} passed; {} failed; 2 ignored; 0 measured; 0 filtere
         ("?   \tm\t[no test files]\nok  \tm/b\t0.1s [no tests to run]\n", 0),
         ("?   \tm\t[no test files]\nok  \tm/b\t0.1s\n", None),
         ("# tests 3\n# pass 2\n# fail 0\n# skipped 1\n", 2),
+        (" 0 pass\n 2 skip\n 0 fail\nRan 2 tests across 1 file. [9.00ms]\n", 0),
         ("All checks passed!\n", None),
         ("the log says 0 passed in 3 seconds\n", None),
     ],

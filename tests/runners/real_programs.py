@@ -200,6 +200,8 @@ def test_go(project, env):
     assert [line for line in said(ran.output) if "\t" in line] == [line for line in said(plain.stdout) if "\t" in line]
     for command in ("go test -v ./cart", "go test -json ./cart", "cd cart && go test", "go test -C cart ."):
         assert watched(project, command, env).outcomes.failing == ["example.com/shop/cart::TestTable"]
+    for command in (f"{shutil.which('go')} test ./other", f"PATH={env['PATH']} go test ./other"):
+        assert watched(project, command, env).counts == {"example.com/shop/other::TestOther": PASSED}
     assert watched(project, "go test -list . ./...", env).counts == {}
     assert watched(project, "go test -run Adds ./...", env, Selection(files=["cart/cart_test.go"])).code == 0
 
@@ -245,6 +247,7 @@ def test_cargo(project, env):
         }
         assert ran.code == 101
         assert "wrong total" in ran.output
+    assert "cargo stopped before it built" in watched(project, "cargo test -p missing", env).outcomes
     assert watched(project, "cargo test --no-run", env).counts == {}
     unit = watched(project, "cargo test", env, Selection(tests=[one("shop/src/cart.rs", "cart::tests::adds")]))
     assert (unit.code, unit.counts) == (0, {"shop/src/cart.rs::cart::tests::adds": PASSED})

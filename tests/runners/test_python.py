@@ -1,6 +1,7 @@
 """The real pytest and unittest."""
 
 import re
+import sys
 
 import pytest
 from support.runners import one, unwatched, watched, write_files
@@ -123,3 +124,33 @@ def test_unittest_counts_neither_subtests_nor_fixtures(tmp_path, env):
 def test_the_projects_own_sitecustomize_still_runs(tmp_path, env):
     write_files(tmp_path, {"own/sitecustomize.py": "print('own')"})
     assert watched(tmp_path, "python -c pass", {**env, "PYTHONPATH": "own"}).output == "own\n"
+
+
+@pytest.mark.parametrize("command", [f'PYTHONPATH="src" {sys.executable} -m pytest', "make check"])
+def test_a_command_with_its_own_pythonpath(tmp_path, env, command):
+    files = {"src/shop.py": "", "test_a.py": "import shop\ndef test_a(): pass"}
+    write_files(tmp_path, {**files, "Makefile": f"check:\n\tPYTHONPATH=src {PYTEST}\n"})
+    assert watched(tmp_path, command, env).counts == {"test_a.py::test_a": (1, 0, 0)}
+
+
+def test_what_the_runner_reports_outranks_the_exit_code(repo):
+    repo.write("test_skipped.py", "import pytest\n@pytest.mark.skip\ndef test_a(): pass\n")
+    repo.write("test_red.py", "def test_a(): assert 0\n")
+    repo.write("test_cart.py", CASES.replace("n, 0", "n, n"))
+    launch = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {PYTEST}"
+    commands = [
+        f"{launch} -q -q test_skipped.py",
+        f"{launch} --collect-only",
+        f"{launch} test_red.py || true",
+        "python -m unittest test_cart",
+        f"{launch} --collect-only; echo 'Tests: 3 passed'",
+    ]
+    checks = [f'c{number} = {{command = "{command}", tests = true}}' for number, command in enumerate(commands)]
+    repo.write(".stepwell/config.toml", "\n".join(["format = 1\n[checks]", *checks]))
+    assert [(each["tests"], each["failure"]) for each in repo.run("check", "--json").json["checks"]] == [
+        (0, "no test executed"),
+        (0, "no test executed"),
+        (1, "test_red.py::test_a failed, though the exit code was 0"),
+        (2, None),
+        (3, None),
+    ]

@@ -17,6 +17,7 @@ _JEST_OR_VITEST = re.compile(r"^ *Tests:? +(\d+ (?:passed|failed|skipped|todo|to
 _CARGO = re.compile(r"^test result: \w+\. (.*)|^ *Summary \[.*\] \d+ tests? run: (.*)", re.M)
 _UNITTEST = re.compile(r"^Ran (\d+) tests? in [\d.]+s\s*(?:^(?:OK|FAILED).*?skipped=(\d+))?", re.M)
 _NODE = re.compile(r"^[#\u2139] (?:pass|fail) (\d+)$", re.M)
+_BUN = re.compile(r"^ (\d+) pass\n(?: \d+ (?:skip|todo|filtered out)\n)* (\d+) fail$", re.M)
 _NONE_FOUND = re.compile(r"^No test(?:s| files) found", re.M)
 _GO_TEST = re.compile(r"^--- (PASS|FAIL|SKIP): |\"Action\":\"(pass|fail|skip)\".*\"Test\":\"[^/\"]*\"", re.M)
 _GO_PACKAGE = re.compile(r"^(?:ok|\?) +\t\S+[ \t]+(.*)", re.M)
@@ -32,6 +33,7 @@ def count_in_output(output: str) -> int | None:
     summaries = [*_PYTEST.findall(text), *_JEST_OR_VITEST.findall(text), *map("".join, _CARGO.findall(text))]
     counts = [sum(map(int, _RAN.findall(summary))) for summary in summaries]
     counts += [max(int(ran) - int(skipped or 0), 0) for ran, skipped in _UNITTEST.findall(text)]
+    counts += [int(passed) + int(failed) for passed, failed in _BUN.findall(text)]
     counts += map(int, _NODE.findall(text))
     counts += [0 for _ in _NONE_FOUND.findall(text)]
     if go_tests := _GO_TEST.findall(text):

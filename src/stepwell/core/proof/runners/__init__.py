@@ -15,9 +15,8 @@ from stepwell.core.proof.runners.bun import Bun
 from stepwell.core.proof.runners.cargo import Cargo
 from stepwell.core.proof.runners.go import Go
 from stepwell.core.proof.runners.node import Jest, Mocha, NodeTest, Vitest
-from stepwell.core.proof.runners.pytest import Pytest
+from stepwell.core.proof.runners.python import Pytest, Unittest
 from stepwell.core.proof.runners.tally import tally
-from stepwell.core.proof.runners.unittest import Unittest
 from stepwell.model.config import Check
 from stepwell.system.git import child_environment
 
@@ -48,6 +47,7 @@ class Watch:
         probes.prepare(run)
         for runner in called_in(run.text) or RUNNERS:
             runner.ask(run)
+            self.command = runner.reaching(self.command, run)
 
     def outcomes(self) -> Outcomes | str:
         """Or the cause why there are none."""

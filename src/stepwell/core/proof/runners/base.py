@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Callable
 
 from stepwell.core.proof.outcomes import Selection
 from stepwell.model.record import Record
@@ -46,6 +48,18 @@ class Run(Record):
         return [f"{self.folder}/{name}" for name in sorted(os.listdir(self.folder)) if name.endswith(suffix)]
 
 
+def rewrite_commands(command: str, pattern: str, replace: Callable[[str], str]) -> str:
+    """Only where this shell starts a command: a quoted one may run in a container, or on another machine."""
+
+    def replaced(found: re.Match[str]) -> str:
+        before = command[: found.start("own")]
+        is_quoted = before.count("'") % 2 or before.count('"') % 2 or "<<" in before
+        return found[0] if is_quoted else found["start"] + replace(found["own"])
+
+    start = r"""(?:^|[;&|(\n])\s*(?:(?:export|env|exec|\w+=(?:"[^"]*"|'[^']*'|[^\s"';&|])*) +)*"""
+    return re.sub(f"(?P<start>{start})(?P<own>{pattern})", replaced, command)
+
+
 class Runner:
     name: str
     called: str  # a regular expression that finds it in a command
@@ -53,6 +67,10 @@ class Runner:
     def ask(self, run: Run) -> None:
         """Arrange for a report in `run.folder`, and for only the tests of `run.only` to run."""
         raise NotImplementedError
+
+    def reaching(self, command: str, run: Run) -> str:
+        """The command, changed only where it would shut out what `ask` has arranged."""
+        return command
 
 
 def read_report(path: str, shown_as: str = "the runner's report") -> bytes:

@@ -7,7 +7,7 @@ import re
 from itertools import takewhile
 
 from stepwell.core.proof.runners import junit, wrappers
-from stepwell.core.proof.runners.base import Case, Run, Runner, Unreadable
+from stepwell.core.proof.runners.base import Case, Unreadable
 
 _UNHANDLED = "(unhandled error)"
 _WITH_A_VALUE = re.compile(
@@ -16,12 +16,10 @@ _WITH_A_VALUE = re.compile(
 )
 
 
-class Bun(Runner):
+class Bun(wrappers.Wrapped):
     name = "bun test"
     called = r"bun(?: --\S+)* test"
-
-    def ask(self, run: Run) -> None:
-        wrappers.ask(run, "bun")
+    program = "bun"
 
 
 def runs_tests(arguments: list[str]) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.core.proof.runners import rust_modules, wrappers
-from stepwell.core.proof.runners.base import Case, Run, Runner
+from stepwell.core.proof.runners.base import Case, Unreadable
 from stepwell.core.proof.runners.cargo_output import Output, Program
 
 DOCTEST = "(doctest)"
@@ -24,12 +24,10 @@ _DOCTEST_NAME = re.compile(r"(.+?) - (?:(.*) )?\(line \d+\)")
 _PARAMETER = re.compile(r"::case_\d+\w*$")  # of rstest
 
 
-class Cargo(Runner):
+class Cargo(wrappers.Wrapped):
     name = "cargo test"
     called = r"cargo(?: [+-]\S+)* (?:test|t)"
-
-    def ask(self, run: Run) -> None:
-        wrappers.ask(run, "cargo")
+    program = "cargo"
 
 
 def _plain_words(words: list[str]) -> list[str]:
@@ -58,8 +56,10 @@ def run_tests(call: wrappers.Call) -> list[Case]:
         output.hear(line.decode(errors="replace"))
     root = workspace.get("workspace_root", os.getcwd())
     if call.code and not output.programs:
+        if not output.compile_error:
+            raise Unreadable(f"cargo stopped before it built the tests ({output.first_error or 'see its log'})")
         broken = {os.path.realpath(os.path.join(root, file)): why for file, why in output.errors.items()}
-        why = next(iter(broken.values()), output.first_error)
+        why = next(iter(broken.values()), output.compile_error)
         # One error stops the whole build, so no chosen test could run.
         broken = {**{file: why for file in call.chosen or () if file.endswith(".rs")}, **broken}
         unloadable = broken or {f"{root}/Cargo.toml": why}

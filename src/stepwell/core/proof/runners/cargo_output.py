@@ -49,7 +49,7 @@ class Output:
     def __init__(self) -> None:
         self.programs: list[Program] = []
         self.errors: dict[str, str] = {}  # the first in each file
-        self.first_error = ""
+        self.first_error = self.compile_error = ""
         self._error = ""
         self._next = ("", "")
 
@@ -63,6 +63,8 @@ class Output:
             self.programs.append(Program(*self._next))
         elif line.startswith("error"):
             self._error, self.first_error = line, self.first_error or line
+            if line.startswith("error: could not compile"):
+                self.compile_error = line
         elif self._error and (place := re.match(r" *--> (.+):\d+:\d+$", line)):
             self.errors.setdefault(place[1], self._error)
         else:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from stepwell.core.proof.runners import wrappers
-from stepwell.core.proof.runners.base import Case, Run, Runner
+from stepwell.core.proof.runners.base import Case
 from stepwell.core.proof.runners.go_events import Events, Package
 
 _WITH_A_VALUE = re.compile(
@@ -24,12 +24,10 @@ _LISTING = "{{.ImportPath}}\t{{.Dir}}{{range .TestGoFiles}}\t{{.}}{{end}}{{range
 _TEST = re.compile(r"^func +((?:Test|Example|Fuzz)\w*) *\(", re.M)
 
 
-class Go(Runner):
+class Go(wrappers.Wrapped):
     name = "go test"
     called = r"go(?: -C[ =]\S+)? test|gotestsum"
-
-    def ask(self, run: Run) -> None:
-        wrappers.ask(run, "go")
+    program = "go"
 
 
 class Command:
@@ -51,8 +49,8 @@ class Command:
         words = iter(arguments[start:])
         for word in words:
             name, equals, value = word.lstrip("-").removeprefix("test.").partition("=")
-            if self.after and self.after[0] in ("-args", "--args", "--"):
-                self.after.append(word)
+            if word in ("-args", "--args", "--"):
+                self.after += [word, *words]
             elif not word.startswith("-"):
                 (self.after or self.packages).append(word)
             elif _WITH_A_VALUE.fullmatch(name) and not equals:

@@ -8,17 +8,14 @@ from __future__ import annotations
 
 import json
 import os
-import re
-import shlex
 import shutil
 from collections.abc import Iterator
 from functools import cache
 
 import stepwell
-from stepwell.core.proof.runners import wrappers
 from stepwell.core.proof.runners.base import Case, Run, Unreadable, read_report
 
-_SOURCES = os.path.join(os.path.dirname(stepwell.__file__), "templates", "probes")
+SOURCES = os.path.join(os.path.dirname(stepwell.__file__), "templates", "probes")
 
 
 def prepare(run: Run) -> None:
@@ -31,31 +28,7 @@ def prepare(run: Run) -> None:
 def install(run: Run, source: str, target: str) -> str:
     path = f"{run.folder}/{target}"
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    return shutil.copyfile(f"{_SOURCES}/{source}", path)
-
-
-def ask_python(run: Run, probe: str) -> None:
-    install(run, probe, f"python/{probe}")
-    install(run, "python_report.py", "python/python_report.py")
-    folder = os.path.dirname(install(run, "python_startup.py", "python/sitecustomize.py"))
-    entries = run.variables["PYTHONPATH"].split(os.pathsep) if run.variables.get("PYTHONPATH") else []
-    if folder not in entries:
-        # A scratch worktree's own `sitecustomize` stays first, and runs the next.
-        entries.insert(bool(entries) and os.path.exists(f"{entries[0]}/stepwell-places"), folder)
-        run.variables["PYTHONPATH"] = os.pathsep.join(entries)
-
-
-def ask_node(run: Run) -> None:
-    if re.search(r"--(?:experimental-)?permission\b", run.text) or os.path.isdir(f"{run.folder}/node"):
-        return  # under the permission model, Node.js would refuse to load the probe
-    for name in os.listdir(_SOURCES):
-        if name.endswith(".cjs"):
-            install(run, name, f"node/{name}")
-    option = f'--require "{run.folder}/node/node_startup.cjs"'
-    run.variables["NODE_OPTIONS"] = f"{run.variables.get('NODE_OPTIONS', '')} {option}".strip()
-    if "NODE_OPTIONS" in run.text:  # the command sets its own, so ours is added again as Node.js starts
-        add = f'[ -d "$STEPWELL_REPORTS" ] && export NODE_OPTIONS="$NODE_OPTIONS "{shlex.quote(option)}'
-        wrappers.put_on_path(run, "node", f"case $NODE_OPTIONS in *node_startup.cjs*) ;; *) {add};; esac")
+    return shutil.copyfile(f"{SOURCES}/{source}", path)
 
 
 def read(run: Run) -> Iterator[list[Case]]:
@@ -67,4 +40,6 @@ def read(run: Run) -> Iterator[list[Case]]:
             raise Unreadable("the runner ended before it had reported its tests") from None
         if isinstance(lines, str):
             raise Unreadable(lines)
-        yield [Case(**{**line, "file": relative(line["file"])}) for line in lines]
+        for line in lines:  # a title may hold a path, which must be the same in every worktree
+            line.update(file=relative(line["file"]), name=line.get("name", "").replace(f"{run.root}/", ""))
+        yield [Case(**line) for line in lines]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -10,6 +11,7 @@ from stepwell.core.proof.runners.base import Case, Unreadable
 from stepwell.model.text import clip
 
 MOST_TESTS = 200_000
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def tally(cases: Iterable[Case], only: Selection | None = None) -> Outcomes:
@@ -18,14 +20,20 @@ def tally(cases: Iterable[Case], only: Selection | None = None) -> Outcomes:
     counts: dict[str, tuple[Case, Counter[str]]] = {}
     unloadable: dict[str, str] = {}
     for case in cases:
+        name = _one_line(case.name)
         if case.outcome == "unloadable":
-            unloadable.setdefault(case.file, clip(case.why.strip(), 300))
-        elif chosen is None or (names := chosen.get(case.file, set())) is None or case.name in names:
-            test_id = "::".join(filter(None, (case.owner or case.file, case.name)))
-            counts.setdefault(test_id, (case, Counter()))[1][case.outcome] += 1
+            unloadable.setdefault(case.file, clip(_one_line(case.why.strip()), 300))
+        elif chosen is None or (names := chosen.get(case.file, set())) is None or name in names:
+            test_id = "::".join(filter(None, (case.owner or case.file, name)))
+            counts.setdefault(test_id, (case.replace(name=name), Counter()))[1][case.outcome] += 1
     if len(counts) > MOST_TESTS:
         raise Unreadable(f"the runner reported more than {MOST_TESTS:,} tests")
     return Outcomes(tests={test_id: _test(*each) for test_id, each in counts.items()}, unloadable=unloadable)
+
+
+def _one_line(text: str) -> str:
+    """Names are printed and committed, so what a terminal or UTF-8 cannot take is spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _test(case: Case, count: Counter[str]) -> Test:

@@ -17,14 +17,15 @@ import time
 from collections.abc import Iterator
 
 import stepwell
-from stepwell.core.proof.runners.base import Case, Run, Unreadable
+from stepwell.core.proof.runners.base import Case, Run, Runner, Unreadable, rewrite_commands
 
 _START = f"import sys; sys.path.append(sys.argv.pop(1)); from {__name__} import main; main(*sys.argv[1:])"
 _SCRIPT = """#!/bin/sh
+{naming}
 whole=$PATH own=:{folder}: PATH=:$PATH:
 while [ "${{PATH#*"$own"}}" != "$PATH" ]; do PATH=${{PATH%%"$own"*}}:${{PATH#*"$own"}}; done
 PATH=${{PATH#:}}; PATH=${{PATH%:}}
-real=$(command -v {program}) || exec {program} "$@"
+real=$(command -v "$program") || exec "$program" "$@"
 # A version manager may hand the call back to this script.
 [ "$STEPWELL_WRAPPED" = $$ ] && exec "$real" "$@"
 export STEPWELL_WRAPPED=$$
@@ -36,21 +37,40 @@ exec "$real" "$@"
 
 def put_on_path(run: Run, program: str, lines: str) -> None:
     """A script that runs these lines and then the real program, which keeps it on PATH for what it goes on to start."""
+    # Without the program there is no script, because a command may ask whether it is installed.
+    if shutil.which(program, path=run.variables.get("PATH")) and _write_script(run, program, program, lines):
+        run.variables["PATH"] = f"{run.folder}/bin-{program}{os.pathsep}{run.variables.get('PATH', os.defpath)}"
+
+
+def _write_script(run: Run, program: str, name: str, lines: str) -> str | None:
+    """Its path, unless the folder for temporary files is mounted noexec."""
     folder = f"{run.folder}/bin-{program}"
-    os.mkdir(folder)
-    with open(f"{folder}/{program}", "w", encoding="utf-8") as file:
-        file.write(_SCRIPT.format(folder=shlex.quote(folder), program=program, lines=lines))
-    os.chmod(f"{folder}/{program}", 0o700)
-    if os.access(f"{folder}/{program}", os.X_OK):  # the folder for temporary files may be mounted noexec
-        run.variables["PATH"] = f"{folder}{os.pathsep}{run.variables.get('PATH', os.defpath)}"
+    naming = f"program={program}" if name == program else "program=$1; shift"
+    os.makedirs(folder, exist_ok=True)
+    with open(f"{folder}/{name}", "w", encoding="utf-8") as file:
+        file.write(_SCRIPT.format(naming=naming, folder=shlex.quote(folder), lines=lines))
+    os.chmod(file.name, 0o700)
+    return file.name if os.access(file.name, os.X_OK) else None
 
 
-def ask(run: Run, program: str) -> None:
-    """The module named after the program provides `runs_tests(arguments)` and `run_tests(call)`."""
-    if shutil.which(program, path=run.variables.get("PATH")):  # a script may ask whether it is installed
-        python = shlex.join([sys.executable, "-I", "-c", _START, os.path.dirname(stepwell.__path__[0]), program])
+class Wrapped(Runner):
+    """The module named after its program provides `runs_tests(arguments)` and `run_tests(call)`."""
+
+    program: str
+
+    def ask(self, run: Run) -> None:
+        put_on_path(run, self.program, self._lines())
+
+    def reaching(self, command: str, run: Run) -> str:
+        """The command may give the program's path, or a PATH of its own."""
+        script = _write_script(run, self.program, "stepwell-wrapper", self._lines())
+        pattern = rf"""(?:[^\s;&|'"=]*/)?(?=(?:{self.called})\b){self.program} """
+        return rewrite_commands(command, pattern, lambda own: f"{shlex.quote(script)} {own}") if script else command
+
+    def _lines(self) -> str:
+        python = shlex.join([sys.executable, "-I", "-c", _START, os.path.dirname(stepwell.__path__[0]), self.program])
         is_test = 'case " $* " in *" test "* | " t "*) [ -d "$STEPWELL_REPORTS" ]'
-        put_on_path(run, program, f'{is_test} && exec {python} "$real" "$whole" "$@";; esac')
+        return f'{is_test} && exec {python} "$real" "$whole" "$@";; esac'
 
 
 class Call:
