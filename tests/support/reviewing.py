@@ -13,7 +13,7 @@ def planned(repo, *names, **fields):
     repo.write("CHANGELOG.md", "# Changes\n\n")
     night = Night(repo)
     for name in names:
-        night.task(name, **fields.get(name, {}))
+        night.task(name, type="docs", **fields.get(name, {}))
     night.save()
     return night
 
@@ -21,7 +21,7 @@ def planned(repo, *names, **fields):
 def close(repo, name, script=""):
     repo.ok("start", name)
     assert repo.sh("sh", "-ec", f"echo {name} > {name}.txt; {script}").code == 0
-    repo.ok("done", "--type", "docs")
+    repo.ok("done")
 
 
 def land(repo, **scripts):

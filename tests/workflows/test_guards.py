@@ -51,6 +51,7 @@ POSING = [
     "stepwell approve", "yes | stepwell --json approve k3", "stepwell pause", "uv run stepwell approve",
     "python3 -m stepwell approve", "script -qc 'stepwell approve' /dev/null", "env -u CLAUDECODE stepwell flow abandon",
     "env -i stepwell done", "unset CLAUDECODE; stepwell edit k3 --halt ''", "stepwell-hook claude expansion < /tmp/p",
+    "env -u CLAUDECODE stepwell accept", "env -i stepwell undo k3",
     "tmux new -d 'stepwell approve'", "echo {} > .git/stepwell/paused.json",
     "sqlite3 .git/stepwell/stepwell.db \"UPDATE gates SET verdict = 'approved'\"",
 ]  # fmt: skip

@@ -93,7 +93,7 @@ def _verdict_on(project: Project, work: SentBack) -> Verdict | None:
     if verdicts.latest(project, work.task) is None:
         return None
     found = verdicts.for_patch(project, work.task, task_patch.between(project, work.base, work.content))
-    return doubts.verdict_in({"review": found.as_record()}) if found else None
+    return doubts.verdict_in({"verdict": found.as_record()}) if found else None
 
 
 def _cut(diff: str) -> str:

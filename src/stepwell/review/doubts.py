@@ -45,7 +45,7 @@ def remarks_on(closing: dict[str, Any]) -> list[str]:
 
 
 def verdict_in(closing: dict[str, Any]) -> Verdict | None:
-    stored = closing.get("review")
+    stored = closing.get("verdict")
     if not isinstance(stored, dict):
         return None
     return Verdict(

@@ -24,6 +24,9 @@ class Finished(Record):
     body: str = ""
     commits: list[PastCommit]  # oldest first
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Finished) and other.key == self.key
+
     @property
     def key(self) -> tuple[str, str]:
         """A closing is known by its time, which survives a rebase or a squash."""

@@ -37,7 +37,7 @@ def list_items(project: Project, branches: list[Branch] | None = None) -> list[I
         *_parked(project, queue),
     ):
         found.setdefault(item.id, item)
-    return sorted(found.values(), key=lambda item: (not item.doubts, KINDS.index(item.kind)))
+    return sorted(found.values(), key=lambda item: (-len(item.doubts), KINDS.index(item.kind)))
 
 
 def gate_item(project: Project, placed: PlacedGate) -> Item:

@@ -54,7 +54,7 @@ def _costs(report: Report) -> list[float]:
 def _listed(closed: list[Closed]) -> str:
     """Doubtful work first."""
     rows = []
-    for each in sorted(closed, key=lambda each: not doubts.doubts_in(each.closing)):
+    for each in sorted(closed, key=lambda each: -len(doubts.doubts_in(each.closing))):
         proof, remarks = proof_of(each.closing), doubts.remarks_on(each.closing)
         rows.append(f"- {_name(each.task)}: {each.task.result or 'marked done by hand'}")
         if proof:

@@ -25,7 +25,9 @@ _MESSAGE_VALUES = (
 _RUN_HOOKS = ("commit", "merge", "push", "pull", "rebase", "am", "cherry-pick", "revert")
 _HOOKS_PATH = "core.hookspath"
 _CHANGING_SQL = re.compile(r"(^|;)\s*(insert|update|delete|replace|drop|alter)\b", re.I)
-_STRICTER_FOR_AGENTS = ("start", "edit", "done", "flow", "phase", "issue", "uninstall", "note", "ask", "reject")
+_STRICTER_FOR_AGENTS = (
+    "start", "edit", "done", "flow", "phase", "issue", "uninstall", "note", "ask", "reject", "accept", "undo",
+)  # fmt: skip
 _ONLY_LOOKING = {"--help", "--version", "--dry-run"}
 
 
@@ -63,7 +65,7 @@ def stepwell_moves_on(command: Command) -> bool:
     if verb is None or "--dry-run" in words:
         return False
     closes = verb in ("phase", "issue") and bool(words & {"close", "rollback"})
-    return closes or verb in ("start", "done", "commit", "run") or "--commit" in words
+    return closes or verb in ("start", "done", "commit", "run", "accept", "undo") or "--commit" in words
 
 
 def folder_of(command: Command) -> str:
