@@ -259,3 +259,49 @@ def test_cargo(project, env):
 
     write_files(project, {"shop/tests/new.rs": "#[test] fn leaves() { std::process::exit(0) }"})
     assert "ended early" in watched(project, "cargo test --test new", env).outcomes
+
+
+def test_a_process_that_a_rust_test_leaves_running_holds_nothing_up(repo, env):
+    leaves = '#[test] fn serves() { std::process::Command::new("sleep").arg("900").spawn().unwrap(); }'
+    write_files(repo.path, {"Cargo.toml": RUST["shop/Cargo.toml"], "src/lib.rs": leaves, ".gitignore": "target\n"})
+    repo.write(".stepwell/config.toml", "format = 1\n[checks]\ntest = {command = 'cargo test', timeout = 120}\n")
+    assert repo.ok("check")["checks"][0]["tests"] == 1
+
+
+def shop(runner, folder, total, test=None):
+    """A project whose `total` gives this number. `test` is what a second test of it expects, or `crash`."""
+    if runner == "go":
+        head = 'package shop\nimport "testing"\n'
+        files = {"go.mod": GO["go.mod"], "shop.go": f"package shop\nfunc Total() int {{ return {total} }}"}
+        files["old_test.go"] = head + "func TestOld(t *testing.T) {}"
+        new = {"new_test.go": head + f"func TestNew(t *testing.T) {{ if Total() != {test} {{ t.Fail() }} }}"}
+    elif runner == "cargo":
+        source = f"pub fn total() -> u32 {{ {total} }}\n#[test] fn old() {{}}\n"
+        files = {"Cargo.toml": RUST["shop/Cargo.toml"], "src/lib.rs": source}
+        new = {"tests/new.rs": f"#[test] fn new() {{ assert_eq!(shop::total(), {test}) }}"}
+    else:
+        header = 'const { it } = require("node:test");' * (runner == "node")
+        files = {"shop.js": f"exports.total = {total};"}
+        check = f'it("new", () => {{ if (total !== {test}) throw new Error("wrong"); }});'
+        crash = 'if (total === 1) throw new Error("at load"); it("new", () => {});'
+        body = crash if test == "crash" else check
+        new = {"test/new.test.js": f'{header} const {{ total }} = require("../shop"); {body}'}
+        if not (folder / "package.json").exists():
+            javascript(folder, runner, {"old": 'it("old", () => {});'})
+    write_files(folder, {**files, **(new if test else {}), ".gitignore": "node_modules\ntarget\nCargo.lock\n"})
+
+
+@pytest.mark.parametrize("runner", [*JAVASCRIPT, "go", "cargo"])
+def test_an_issue_is_proven_by_the_projects_own_command(repo, runner):
+    command = {"go": "go test ./...", "cargo": "cargo test"}.get(runner, "npm test")
+    repo.write(".stepwell/config.toml", f"format = 1\n[checks]\ntest = '{command}'\n")
+    shop(runner, repo.path, total=1)
+    repo.commit_all("shop")
+    issue = repo.ok("issue", "open", "Wrong total", "--severity", "major")["id"]
+    repo.ok("start", issue)
+    if runner in ("node", "mocha"):
+        shop(runner, repo.path, total=2, test="crash")
+        assert "did not load" in repo.refused("issue", "close", issue)["message"]
+    shop(runner, repo.path, total=2, test=2)
+    proof = repo.ok("done", issue)["proof"]
+    assert (proof["proven"], len(proof["by"]), proof["flags"]) == (True, 1, [])

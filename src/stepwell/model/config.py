@@ -16,7 +16,7 @@ class Check(Record):
     command: str  # run by /bin/sh in the repository's root
     timeout: float = 600  # seconds; past them its process group is ended and the check is red
     tests: bool = False  # red when no test executed, as the check named `test` always is
-    junit: str = ""  # a JUnit XML file that it writes, to count tests from; `--junitxml` is noticed without this
+    junit: str = ""  # the JUnit XML that it writes, as a file, folder or pattern; the known runners need none
     exclusive: bool = False  # it waits while an exclusive check runs in any worktree, as for a shared test database
 
     @property

@@ -6,8 +6,10 @@ Only their `test` command is wrapped. The real program gets the PATH without the
 from __future__ import annotations
 
 import importlib
+import io
 import json
 import os
+import select
 import shlex
 import shutil
 import signal
@@ -95,8 +97,25 @@ class Call:
         """What it prints, as it prints it. The caller passes that on with `show`."""
         errors = subprocess.STDOUT if with_errors else None
         with subprocess.Popen([self.program, *arguments], stdout=subprocess.PIPE, stderr=errors, close_fds=False) as it:
-            yield from it.stdout or ()
+            pipe, unended = it.stdout.fileno() if it.stdout else -1, bytearray()
+            while chunk := _next_output(pipe, it):
+                unended += chunk
+                if end := b"\n" in chunk and unended.rfind(b"\n") + 1:
+                    yield from io.BytesIO(unended[:end])
+                    del unended[:end]
+            if unended:
+                yield bytes(unended)
         self.code = it.returncode
+
+
+def _next_output(pipe: int, program: subprocess.Popen[bytes]) -> bytes:
+    """Nothing once the program has ended, even if a server that a test left running holds the pipe open."""
+    while True:
+        has_ended = program.poll() is not None
+        if select.select([pipe], [], [], 0 if has_ended else 0.1)[0]:
+            return os.read(pipe, 65536)
+        if has_ended:
+            return b""
 
 
 def show(output: bytes) -> None:
