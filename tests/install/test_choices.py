@@ -3,16 +3,20 @@
 import json
 import tomllib
 
+import click
 import pytest
 from support.setup import lean_init
 
+from stepwell.cli.main import stepwell
 from stepwell.install.choices import with_choices
-from stepwell.install.permissions import with_rules, without_rules
+from stepwell.install.permissions import ALLOWED, with_rules, without_rules
 
 SETTINGS, CONFIG = ".claude/settings.json", ".stepwell/config.toml"
 LISTED = ("status", "next", "list", "show", "log", "review", "report", "flow status", "note", "ask", "handoff")
 RULES = sorted(f"Bash(stepwell {command}:*)" for command in LISTED)
 STRICT = ["unproven", "expectation-changed", "unreviewed", "tests-unknown"]
+HARMLESS = """--all --as --changes --commit --json --kind --learning --limit --list --loop --next --notes --phase
+--remove --session --since --status --summary --tag --take-over --task --timeline --verbose"""
 
 
 def skills(repo):
@@ -60,6 +64,18 @@ def test_only_wiring_claude_code_adds_permissions(plain):
     assert allowed(plain) == []
     assert sorted(plain.ok("init", "--host", "claude")["allowed"]) == sorted(LISTED)
     assert allowed(plain) == RULES
+
+
+def test_an_allowed_command_gains_no_option_unnoticed():
+    """Before you add one here, see that it stores no command, runs none, and writes to no path that it is given."""
+    seen = set()
+    for words in ALLOWED:
+        command = stepwell
+        for word in words.split():
+            command = command.get_command(click.Context(command), word)
+        seen |= {max(param.opts, key=len) for param in command.params if isinstance(param, click.Option)}
+    assert "--commit" in seen
+    assert seen <= set(HARMLESS.split())
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def test_always_on_context_is_within_its_budget_and_skills_chain(repo):
     assert "Study the code for this change: CSV; $(touch ran)" in exchange.heard(0)
     assert not (repo.path / "ran").exists()
     assert "Plan this change: CSV" in exchange.heard(2)
+    assert f"{repo.path}/.claude/skills/x-plan" in exchange.heard(2), "the model can find the skill's reference files"
     requests = [each for each in exchange.requests if each.get("tools")]
     assert "haiku" in requests[3]["model"]
     assert "You find things in a codebase" in "\n".join(strings(requests[3]))
