@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from stepwell.audit.drift import find_drift
-from stepwell.core import claiming, commits, working_memory
-from stepwell.core.content import read_content, work_of
+from stepwell.core import baselines, claiming, commits, task_branch, working_memory
 from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
-from stepwell.model.claim import Baseline
-from stepwell.model.commit_message import TASK_TRAILER
 from stepwell.model.errors import BadFile
 from stepwell.model.finding import ACCEPT, NOTICE, Finding
 from stepwell.model.queue import Queue
@@ -54,29 +51,13 @@ def _state(project: Project, queue: Queue) -> State | None:
 
 
 def _move_task(project: Project, actor: Actor, queue: Queue, status: Status, take_over: bool) -> None:
-    """Let the task in progress go on from this branch. Its checks, and the files that were dirty before it, stay."""
     task = queue.active
-    baseline = claims.read_baseline(project, task.id) if task else None
-    if not (task and baseline) or baseline.branch == status.branch:
+    stored = claims.read_baseline(project, task.id) if task else None
+    if not (task and stored) or task_branch.followed(project, task.id, stored, status.branch).branch == status.branch:
         return
     if actor.in_agent:  # a person may move the task of the agent that works beside them
         claiming.hold(project, actor, queue, task, take_over=take_over)
-    moved = baseline.replace(branch=status.branch)
-    if baseline.head and not project.git.is_ancestor(baseline.head):
-        moved = _started_here(project, moved, task.id, status.head)
-    claims.save_baseline(project, task.id, moved)
-
-
-def _started_here(project: Project, baseline: Baseline, task_id: str, head: str | None) -> Baseline:
-    """As if it had started below its first commit on this branch, so that work carried over still counts."""
-    git = project.git
-    if head is None:
-        return baseline.replace(head=None, work=read_content(project).work, has_commits=False)
-    trailers = f"--format=%H %(trailers:key={TASK_TRAILER},valueonly,separator=%x20)"
-    log = git.ask("log", "--topo-order", trailers, f"{baseline.head}..{head}", "--") or ""
-    own = [words[0] for words in map(str.split, log.split("\n")) if task_id in words[1:]]
-    start = (git.resolve(f"{own[-1]}^") if own else None) or head
-    return baseline.replace(head=start, work=work_of(project, start), has_commits=False)
+    baselines.move_here(project, task)
 
 
 def _can_be_accepted(finding: Finding) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.audit import drift_records
-from stepwell.core import working_memory
+from stepwell.core import task_branch, working_memory
 from stepwell.model.errors import BadFile
 from stepwell.model.finding import ACCEPT, ALARM, NOTICE, Finding
 from stepwell.model.text import clip, counted
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from stepwell.store.state.state_md import State
     from stepwell.system.git import Status
 
+_ASIDE = "That moves the task here. For other work on this branch, run `stepwell suspend` instead."
 _COMMITS_CONSIDERED = 200
 _OWN_TRAILERS = "%(trailers:key=Stepwell-Task,key=Stepwell-Records,key=Stepwell-Rollback,separator=%x20)"
 
@@ -44,18 +45,17 @@ def _under_task(project: Project, queue: Queue, status: Status) -> list[Finding]
     if held is None or (status.branch is None and _is_passing_through(project)):
         return []
     baseline = claims.read_baseline(project, held.task)
+    baseline = baseline and task_branch.followed(project, held.task, baseline, status.branch)
     began_on = baseline.branch if baseline else status.branch
-    exists = began_on != status.branch and began_on and project.git.resolve(f"refs/heads/{began_on}")
     if queue.active is None and not queue.unreadable(held.task):
+        exists = began_on != status.branch and task_branch.exists(project, began_on)
         fix = f"git switch {quote(began_on)}" if began_on and exists else f"stepwell release {held.task}"
         expected = f"a file for task {held.task}, which is in progress"
         return [Finding(type="cursor-missing", level=ALARM, expected=expected, actual="this branch has none", fix=fix)]
-    if baseline is None or began_on == status.branch:
+    if baseline is None or not task_branch.is_elsewhere(project, baseline, status.branch):
         return []
-    if not exists and (baseline.head is None or project.git.is_ancestor(baseline.head)):
-        return []  # the branch was renamed, or a detached HEAD was given one
     expected, actual = began_on or "detached HEAD", status.branch or "detached HEAD"
-    return [Finding(type="branch-mismatch", level=ALARM, expected=expected, actual=actual, fix=ACCEPT)]
+    return [Finding(type="branch-mismatch", level=ALARM, expected=expected, actual=actual, fix=ACCEPT, hint=_ASIDE)]
 
 
 def _is_passing_through(project: Project) -> bool:

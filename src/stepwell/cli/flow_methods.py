@@ -41,7 +41,7 @@ def diff(call: Call) -> Reply:
     """Print the change of the task in progress for a reviewer: committed or not, with its new files."""
     from stepwell.core.workflows import reviewing
 
-    task, patch = reviewing.change_under_review(call.project)
+    task, patch = reviewing.change_under_review(call.project, call.actor)
     heading = f"Task {task.ref}: {task.title} ({task.path})"
     return Reply(data={"task": task.id, "diff": patch}, text=lines(heading, patch or "Nothing has changed yet."))
 

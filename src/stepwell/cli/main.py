@@ -26,7 +26,7 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
     "Tasks": {
         "tasks": ("add", "edit", "split", "block", "drop", "reopen"),
         "queue": ("list", "show", "next"),
-        "claims": ("claim", "start", "release"),
+        "claims": ("claim", "start", "suspend", "release"),
         "notes": ("note", "ask"),
         "prepare": ("prepare",),
     },

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import time
 
-from stepwell.core import acceptance, approvals, task_folders, working_memory
-from stepwell.core.content import has_commits, read_content, split_changes
+from stepwell.core import approvals, baselines, resuming, task_branch, task_folders, working_memory
+from stepwell.core.content import read_content
 from stepwell.core.next import why_stuck
-from stepwell.core.proof.scratch.ignored import lendable_paths
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flow_recovery
 from stepwell.model.actor import Actor
@@ -26,30 +25,45 @@ def claim(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
         queue = load_queue(project)
         task = queue.find(ref) if ref else _first_ready(queue)
         _require_startable(queue, task)
+        if queue.is_suspended(task):
+            resuming.require_not_in_run(actor, task)
         hold(project, actor, queue, task, take_over=take_over)
     return task
 
 
-def start(project: Project, actor: Actor, ref: str | None = None, *, take_over: bool = False) -> tuple[Task, bool]:
-    """The task now in progress here, and whether it already was."""
+def start(
+    project: Project,
+    actor: Actor,
+    ref: str | None = None,
+    *,
+    take_over: bool = False,
+    on_own_branch: bool = False,
+    with_conflicts: bool = False,
+) -> tuple[Task, bool]:
+    """The task now in progress here, and whether it was resumed: it was in progress already, or suspended."""
     _pass_halt(project, actor, ref)
+    if on_own_branch:  # outside the write: git's hooks may be slow
+        task = _startable(project, actor, load_queue(project), ref, take_over)
+        task_branch.switch_to_own(project, task)
+        ref = task.id
     with project.writing():
         queue = load_queue(project)
-        task = _choose(queue, actor, ref)
-        resumed = task is queue.active
-        if not resumed:
-            _require_startable(queue, task)
+        task = _startable(project, actor, queue, ref, take_over)
+        in_progress = task is queue.active
         held = hold(project, actor, queue, task, take_over=take_over)
-        if not resumed:
-            claims.save_baseline(project, task.id, _baseline(project, actor, task))
+        was_suspended = resuming.begin(project, actor, task, in_progress=in_progress, with_conflicts=with_conflicts)
+        if not in_progress:
             claims.save_claim(project, held.replace(started_at=time.time()))
             parked.unpark(project, task.id)
-        flow_recovery.enter(project, actor, task, resumed=resumed)
-    if not resumed:
+        elif on_own_branch:
+            baselines.move_here(project, task)
+        flow_recovery.enter(project, actor, task, resumed=in_progress)
+    if not in_progress:
         events.record(project.layout, actor, "transition", "started", task=task.id)
+    if on_own_branch or not in_progress:
         working_memory.record_position(project)
-    task_folders.lay_out(project, task, is_new=not resumed)
-    return task, resumed
+    task_folders.lay_out(project, task, is_new=not (in_progress or was_suspended))
+    return task, in_progress or was_suspended
 
 
 def release(project: Project, actor: Actor, ref: str | None = None, *, take_over: bool = False) -> str:
@@ -98,7 +112,15 @@ def hold(project: Project, actor: Actor, queue: Queue, task: Task, *, take_over:
     return held
 
 
-def give_up(project: Project, actor: Actor, queue: Queue, task_id: str, *, take_over: bool = False) -> None:
+def give_up(
+    project: Project,
+    actor: Actor,
+    queue: Queue,
+    task_id: str,
+    *,
+    take_over: bool = False,
+    put_down_as: Baseline | None = None,
+) -> None:
     """End a task's claim, if it has one, noting which uncommitted files are its work. Call it inside `writing()`."""
     held = queue.claims.get(task_id)
     if held is None:
@@ -106,9 +128,7 @@ def give_up(project: Project, actor: Actor, queue: Queue, task_id: str, *, take_
     require_right(project, actor, held, take_over)
     baseline = claims.read_baseline(project, task_id)
     if baseline and held is queue.active_claim:
-        content = read_content(project)
-        own, _ = split_changes(content, baseline, [])
-        shelved = baseline.replace(own_files=own, has_commits=has_commits(project, content, baseline))
+        shelved = put_down_as or baselines.put_down(project, task_id, baseline, read_content(project))
         claims.save_baseline(project, task_id, shelved)
         task_folders.tidy(project, task_id)
     claims.delete_claim(project, task_id)
@@ -150,6 +170,14 @@ def _require_startable(queue: Queue, task: Task) -> None:
     require_dependencies(queue, task)
 
 
+def _startable(project: Project, actor: Actor, queue: Queue, ref: str | None, take_over: bool) -> Task:
+    task = _choose(queue, actor, ref)
+    if task is not queue.active:
+        _require_startable(queue, task)
+    require_right(project, actor, queue.claims.get(task.id), take_over)
+    return task
+
+
 def _first_ready(queue: Queue) -> Task:
     if task := next(queue.ready(), None):
         return task
@@ -164,7 +192,10 @@ def _choose(queue: Queue, actor: Actor, ref: str | None) -> Task:
     if held := queue.active_claim:
         task = named_or_active(queue, ref)
         if task.id != held.task:
-            hint = f"Finish it with `stepwell done`, or put it down with `stepwell release {held.task}`."
+            hint = (
+                "Finish it with `stepwell done`, put its work aside with `stepwell suspend`, "
+                f"or give it up with `stepwell release {held.task}`."
+            )
             raise Refused("busy", f"Task {held.task} is already in progress in this worktree.", hint)
         return task
     return queue.find(ref) if ref else queue.reserved_by(actor.owner) or _first_ready(queue)
@@ -186,28 +217,3 @@ def _pass_halt(project: Project, actor: Actor, ref: str | None) -> None:
             covers="halt",
         )
         approvals.require(project, actor, gate)
-
-
-def present_baseline(project: Project) -> Baseline:
-    content = read_content(project)
-    return Baseline(
-        head=content.head, branch=content.branch, work=content.work, dirty=content.dirty, checks=project.config.checks
-    )
-
-
-def _baseline(project: Project, actor: Actor, task: Task) -> Baseline:
-    baseline = present_baseline(project).replace(acceptance_commands=task.acceptance_commands, type=task.type)
-    baseline = baseline.replace(ignored=lendable_paths(project.git), require=list(project.config.proof.require))
-    earlier = claims.read_baseline(project, task.id)
-    acceptance.remember(project, task, with_history=earlier is None)
-    # An agent cannot turn what it wrote during the task into something that was there before.
-    if actor.in_agent and (first := earlier or claims.baseline_elsewhere(project, task.id)):
-        baseline = baseline.replace(acceptance_commands=first.acceptance_commands, type=first.type)
-    if earlier is None:
-        return baseline
-    own = set(earlier.own_files)
-    baseline = baseline.replace(
-        dirty={path: blob for path, blob in baseline.dirty.items() if path not in own}, has_commits=earlier.has_commits
-    )
-    # Putting a task down and picking it up again must not let an agent shed its checks.
-    return baseline.replace(checks=earlier.checks, require=earlier.require) if actor.in_agent else baseline

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from pathlib import PurePath
 
-from stepwell.core import guard_state, working_memory
+from stepwell.core import guard_state, task_branch, working_memory
 from stepwell.core.content import read_content, split_changes
 from stepwell.core.queue import load_queue
 from stepwell.model import commit_message
@@ -35,9 +35,9 @@ def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commi
     """During a task, its work so far. At other times what is staged or, with nothing staged, every change."""
     guard_state.require_may_commit(project, actor)
     with project.committing():
-        require_no_operation(project)
-        require_no_conflict(project.git.status().conflicts)
+        require_settled(project)
         task = load_queue(project).active
+        task = task if task and task_branch.is_on_its_branch(project, task.id) else None
         baseline = claims.read_baseline(project, task.id) if task else None
         if task and baseline:
             paths, _ = split_changes(read_content(project), baseline, [])
@@ -137,6 +137,11 @@ def _require_within_limit(project: Project, paths: list[str]) -> None:
             full = project.layout.at(path)
             if os.path.isfile(full) and os.path.getsize(full) > files.MAX_TEXT_BYTES:
                 raise files.too_large(path)
+
+
+def require_settled(project: Project) -> None:
+    require_no_operation(project)
+    require_no_conflict(project.git.status().conflicts)
 
 
 def require_no_operation(project: Project) -> None:

@@ -75,6 +75,19 @@ def work_of(project: Project, commit: str) -> str:
         return trees.tree_without(index, _outside_work(project))
 
 
+def work_over(project: Project, commit: str | None, dirty: dict[str, str], *, nested_as: str) -> str:
+    """The work hash of a commit with these uncommitted changes, and the nested content of another work hash."""
+    changes = {path: entry for path, entry in dirty.items() if is_work(project, path)}
+    if digest := nested_digest(project, nested_as):
+        changes[_NESTED] = f"100644 {digest}"
+    tree = work_of(project, commit) if commit else trees.empty_tree(project.git)
+    return trees.with_changes(project.git, tree, changes)
+
+
+def nested_digest(project: Project, work: str) -> str | None:
+    return project.git.resolve(f"{work}:{_NESTED}")
+
+
 def is_work(project: Project, path: str) -> bool:
     return not any(is_under(path, folder) for folder in _outside_work(project))
 

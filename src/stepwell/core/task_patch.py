@@ -51,7 +51,7 @@ def _only_work(project: Project) -> list[str]:
 def _ends(project: Project, baseline: Baseline, content: Content) -> tuple[str | None, str]:
     """Of the change of the task in progress, committed or not. It leaves out the files that `done` leaves out."""
     git, tree = project.git, content.work
-    start = baseline.head if baseline.head and git.resolve(f"{baseline.head}^{{tree}}") else None
+    start = baseline.origin if baseline.origin and git.resolve(f"{baseline.origin}^{{tree}}") else None
     if left_out := [path for path in split_changes(content, baseline, [])[1] if is_work(project, path)]:
         at_start = trees.differences(git, tree, start or trees.empty_tree(git))
         removed = f"0 {'0' * len(tree)}"

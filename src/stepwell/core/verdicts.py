@@ -58,7 +58,7 @@ def for_worktree(project: Project, task_id: str, baseline: Baseline, content: Co
         if each.work == content.work:
             return each
         # On one base the content decides, since a patch's id does not tell where in a file its lines are.
-        if not (each.work and each.base == baseline.head):
+        if not (each.work and each.base == baseline.origin):
             patch = patch or task_patch.in_worktree(project, baseline, content)
             if each.patch == patch:
                 return each

@@ -7,6 +7,7 @@ import sys
 
 from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
+from stepwell.core.task_branch import is_on_its_branch
 from stepwell.hosts.identity import find_actor
 from stepwell.model.commit_message import (
     RECORDS_TRAILER,
@@ -44,7 +45,7 @@ def run(message_file: str) -> int:
     ):
         return 0
     queue = load_queue(project)
-    task = queue.active
+    task = queue.active if queue.active and is_on_its_branch(project, queue.active.id) else None
     # An unreadable file could be the very step that is named.
     problem = objection(
         lines[0],

@@ -34,7 +34,7 @@ class Claim(Record):
 
 
 class Baseline(Record):
-    """How the worktree stood when its task started."""
+    """How the worktree stood when its task started. `head` moves on when the task is restarted, or at a pull."""
 
     head: str | None
     branch: str | None
@@ -46,4 +46,12 @@ class Baseline(Record):
     ignored: list[str] | None = None  # the ignored paths that scratch worktrees may borrow; None for any
     require: list[str] = []  # `[proof] require`, which an agent cannot shed during the task
     own_files: list[str] = []  # the task's uncommitted work, noted when it is set aside
-    has_commits: bool = False  # work was committed before it was set aside
+    has_commits: bool = False  # work was committed before `head`
+    commits: list[str] = []  # the task's own, as last noted: when it was set aside, or when `head` moved
+    base: str | None = None  # where `head` holds some of those, a commit with its code less theirs
+    branches: list[str] | None = None  # the local branches that there were
+
+    @property
+    def origin(self) -> str | None:
+        """The commit that the task's change is a diff from."""
+        return self.base or self.head

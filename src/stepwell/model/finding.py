@@ -19,6 +19,7 @@ class Finding(Record):
     expected: str
     actual: str
     fix: str  # one command
+    hint: str | None = None  # when another command is the better one
     path: str | None = None  # the record that it is about
     commit: str | None = None  # the commit that it is about
 

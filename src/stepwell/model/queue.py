@@ -118,6 +118,9 @@ class Queue:
     def is_suspended(self, task: Task) -> bool:
         return task.is_open and task.id in self.suspended
 
+    def suspended_tasks(self) -> list[Task]:
+        return self.by_id.open_among(list(self.suspended))
+
     def dependencies(self, task: Task) -> list[str]:
         """Ids of the tasks that this one waits for, the implied step before it included."""
         if task.after is None:

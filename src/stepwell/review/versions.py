@@ -58,7 +58,7 @@ def in_progress(project: Project, task_id: str) -> SentBack | None:
         index.run("read-tree", *(("--reset", content.head) if content.head else ("--empty",)))
         trees.stage(index, [*split_changes(content, baseline, [])[0], CONFIG])
         tree = index.run("write-tree")
-    base = baseline.head if baseline.head and git.resolve(f"{baseline.head}^{{tree}}") else content.head
+    base = baseline.origin if baseline.origin and git.resolve(f"{baseline.origin}^{{tree}}") else content.head
     return SentBack(task=task_id, about="work", content=tree, base=base)
 
 

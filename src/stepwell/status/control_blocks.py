@@ -15,7 +15,8 @@ _BRIEF_WIDTH = 160
 def drift_block(finding: Finding, width: int = _BRIEF_WIDTH) -> str:
     facts = {key: clip(one_line(getattr(finding, key)), width) for key in ("type", "level", "expected", "actual")}
     commit = {"commit": finding.commit[:12]} if finding.commit else {}
-    return _block("drift", {**facts, **commit, "fix": one_line(finding.fix)})  # a command cut short would not run
+    advice = {"fix": one_line(finding.fix)}  # a command cut short would not run
+    return _block("drift", {**facts, **commit, **advice, **({"hint": finding.hint} if finding.hint else {})})
 
 
 def validate_block(fault: Fault) -> str:

@@ -52,6 +52,7 @@ def render_verbose(overview: Overview, *, last_commit: str, tag: str) -> str:
         f"Open blockers: {'; '.join(blockers[:_LISTED]) or 'None'}",
         f"Test/eval status: {'; '.join(runs) or 'never run'}",
         f"Proposed next action: {(overview.state and overview.state.next_action) or describe_next(overview.next)}",
+        *_suspended_lines(overview),
         *_document_lines(overview),
         *flagged_lines(queue),
     ]
@@ -93,7 +94,13 @@ def _pending_line(overview: Overview, task: Task) -> str:
     # A step that only waits for the step before it is simply next in line.
     in_line = task.after is None and overview.queue.status_of(task) == "pending" and overview.queue.unmet(task)
     waiting = None if in_line else overview.queue.why_waiting(task)
+    waiting = "suspended" if overview.queue.is_suspended(task) else waiting
     return f"- {task.title}{model}{f' [{waiting}]' if waiting else ''}"
+
+
+def _suspended_lines(overview: Overview) -> list[str]:
+    tasks = overview.queue.suspended_tasks()[:_LISTED]
+    return [f"Suspended: {task.title} (`stepwell start {task.id}` brings its work back)." for task in tasks]
 
 
 def _document_lines(overview: Overview) -> list[str]:
@@ -109,6 +116,7 @@ def _remarks(overview: Overview) -> list[str]:
     remarks += [describe_question(note.task, note.text) for note in open_questions(overview.written)[-1:]]
     if overview.next.action in ("gate", "fix-checks", "close-phase"):
         remarks.append(f"{overview.next.reason} `{overview.next.command}`")
+    remarks += _suspended_lines(overview)
     remarks += [f"Unreadable: {problem}" for problem in overview.problems[:_LISTED]]
     if len(overview.problems) > _LISTED:
         remarks.append(f"And {len(overview.problems) - _LISTED} more unreadable files (`stepwell list`).")

@@ -21,6 +21,7 @@ def task_json(queue: Queue, task: Task) -> dict[str, object]:
         "created": task.created or None,
         "waits_for": queue.unmet(task) if task.is_open else [],
         "owner": claim.owner if claim and not claim.expired else None,
+        "suspended": queue.is_suspended(task),
         "done_on": queue.done_elsewhere.get(task.id),
     }
 
@@ -49,6 +50,7 @@ def status_json(overview: Overview) -> dict[str, object]:
         "findings": [finding.as_dict() for finding in overview.findings],
         "problems": [problem.as_dict() for problem in overview.problems],
         "flagged": [task_json(queue, task) for task in recently_flagged(queue)],
+        "suspended": [task_json(queue, task) for task in queue.suspended_tasks()],
         "paused": overview.paused,
         "documents": [waiting.as_dict() for waiting in overview.waiting_documents()],
     }

@@ -41,7 +41,7 @@ def merge(git_dir: str, bases: list[str], ours: str, theirs: str, *, force: bool
 def with_entries(git_dir: str, tree: str, entries: dict[str, str]) -> str:
     """The tree with these files changed. They are given as `trees.differences` gives them."""
     with _empty_checkout(git_dir, tree) as git:
-        _set_entries(git, entries)
+        trees.set_entries(git, entries)
         return git.run("write-tree")
 
 
@@ -68,15 +68,8 @@ def _settle_conflicts(git: Git, stage: str) -> list[str]:
         facts, _, path = entry.partition("\t")
         mode, blob, its_stage = facts.split()
         chosen[path] = f"{mode} {blob}" if its_stage == stage else chosen.get(path, trees.DELETED)
-    _set_entries(git, chosen)
+    trees.set_entries(git, chosen)
     return list(chosen)
-
-
-def _set_entries(git: Git, entries: dict[str, str]) -> None:
-    if removed := [path for path, entry in entries.items() if entry == trees.DELETED]:
-        git.run("update-index", "--force-remove", "-z", "--stdin", feed=nul_list(removed))
-    if added := [f"{entry}\t{path}" for path, entry in entries.items() if entry != trees.DELETED]:
-        git.run("update-index", "-z", "--index-info", feed=nul_list(added))
 
 
 def _merge_by_line(git: Git, base: str, ours: str, theirs: str, conflicts: list[str]) -> list[str]:
@@ -91,7 +84,7 @@ def _merge_by_line(git: Git, base: str, ours: str, theirs: str, conflicts: list[
         if old != mine and (lines := merge_lines(*(_whole_lines(text or "") for text in (old, mine, other)))):
             blob = git.run("hash-object", "-w", "--no-filters", "--stdin", feed="".join(lines))
             entries[path] = f"100644 {blob}"
-    _set_entries(git, entries)
+    trees.set_entries(git, entries)
     return list(entries)
 
 

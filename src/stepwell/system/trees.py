@@ -62,6 +62,22 @@ def with_changes(git: Git, tree: str, changes: dict[str, str]) -> str:
         return index.run("write-tree")
 
 
+def set_entries(git: Git, entries: dict[str, str]) -> None:
+    """Change an index, and no file. The entries are as `differences` gives them."""
+    if removed := [path for path, entry in entries.items() if entry == DELETED]:
+        git.run("update-index", "--force-remove", "-z", "--stdin", feed=nul_list(removed))
+    if added := [f"{entry}\t{path}" for path, entry in entries.items() if entry != DELETED]:
+        git.run("update-index", "-z", "--index-info", feed=nul_list(added))
+
+
+def commit_of(git: Git, tree: str, parents: list[str], message: str) -> str:
+    """A commit for Stepwell's own use, which no branch will hold. It needs no identity, key or hook."""
+    people = ("AUTHOR", "COMMITTER")
+    identity = {f"GIT_{who}_{key}": value for who in people for key, value in (("NAME", "Stepwell"), ("EMAIL", ""))}
+    options = [word for parent in parents for word in ("-p", parent)]
+    return Git(git.root, **identity).run("commit-tree", "--no-gpg-sign", *options, f"{tree}^{{tree}}", feed=message)
+
+
 def differences(git: Git, old: str | None, new: str, *options: str) -> dict[str, str]:
     """Each path that differs between two trees, with its new mode and blob or DELETED. None is the empty tree."""
     fields = iter(

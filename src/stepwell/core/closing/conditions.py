@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import acceptance, approvals, commits
+from stepwell.core import acceptance, approvals, commits, task_branch
 from stepwell.core.changed_checks import changed_checks_gate
 from stepwell.core.closing import proof_conditions as proof
 from stepwell.core.closing.operation import Verdict
@@ -22,13 +22,23 @@ def no_conflict(closing: DoneClosing) -> Verdict:
 
 
 def on_its_branch(closing: DoneClosing) -> Verdict:
-    start = closing.baseline
-    if closing.content.branch == start.branch or not start.head or closing.project.git.is_ancestor(start.head):
+    """Another branch will do if it has the task's start and its work."""
+    project, start, request = closing.project, closing.baseline, closing.request
+    if not task_branch.is_elsewhere(project, start, closing.content.branch):
         return None
-    message = (
-        f"Task {closing.task.ref} was started on {start.branch or start.head[:7]}, which this branch does not contain."
+    if start.head and not project.git.is_ancestor(start.head):
+        why = f"was started on {start.branch or start.head[:7]}, which this branch does not contain"
+    elif not start.has_commits and (
+        start.commits or not (closing.own_files() or request.include or request.no_changes)
+    ):
+        why = f"belongs to {start.branch}, and this branch lacks its work"
+    else:
+        return None
+    hint = (
+        "Switch back, or run `stepwell drift --accept` to finish it here. "
+        "For other work on this branch, `stepwell suspend` puts the task aside."
     )
-    return Refused("branch-switched", message, "Switch back, or run `stepwell drift --accept` to finish it here.")
+    return Refused("branch-switched", f"Task {closing.task.ref} {why}.", hint)
 
 
 def something_changed(closing: DoneClosing) -> Verdict:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import approvals, claiming, commits, working_memory
+from stepwell.core import approvals, baselines, claiming, commits, working_memory
 from stepwell.core.checks import Progress, silent
 from stepwell.core.closing import conditions
 from stepwell.core.closing.operation import close
@@ -79,7 +79,7 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
         flows.require_last_stage(project, task)
         # This attempt asks its own questions; those of an earlier one may no longer apply.
         approvals.forget(project, task.id, only_waiting=True)
-        return task, claims.read_baseline(project, task.id) if task is queue.active else None
+        return task, baselines.current(project, actor, task) if task is queue.active else None
 
 
 def _just_closed(project: Project, queue: Queue) -> Task | None:

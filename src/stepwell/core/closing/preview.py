@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import approvals, checks, claiming
+from stepwell.core import approvals, baselines, checks, claiming
 from stepwell.core.checks import Progress
 from stepwell.core.closing import conditions
 from stepwell.core.closing.request import DoneRequest
@@ -15,7 +15,6 @@ from stepwell.model.gate import Gate
 from stepwell.model.proof import Flag, Proof
 from stepwell.model.record import Record
 from stepwell.store.project import Project
-from stepwell.store.state import claims
 
 
 class Preview(Record):
@@ -29,7 +28,7 @@ class Preview(Record):
 def preview(project: Project, actor: Actor, request: DoneRequest, progress: Progress, *, fresh: bool) -> Preview:
     request.require_valid(project.config)
     task = claiming.named_or_active(load_queue(project), None)
-    closing = DoneClosing(project, actor, progress, task, claims.read_baseline(project, task.id), request)
+    closing = DoneClosing(project, actor, progress, task, baselines.current(project, actor, task), request)
     closing.runs.fresh = fresh
     closing.results, closing.content = checks.verify(project, actor, closing.checks, fresh=fresh, progress=progress)
     if not all(result.green for result in closing.results):

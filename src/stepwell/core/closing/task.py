@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
-from stepwell.core import acceptance, approvals, claiming, commits, task_folders, task_history
+from stepwell.core import acceptance, approvals, baselines, claiming, commits, task_folders, task_history
 from stepwell.core.checks import Progress
 from stepwell.core.closing.operation import Closing, Write
 from stepwell.core.closing.request import DoneRequest
@@ -100,7 +100,7 @@ class DoneClosing(TaskClosing):
         baseline: Baseline | None,
         request: DoneRequest,
     ) -> None:
-        super().__init__(project, actor, progress, task, baseline or claiming.present_baseline(project))
+        super().__init__(project, actor, progress, task, baseline or baselines.present(project))
         self.request, self.include, self.is_repair = request, request.include, baseline is None
         self.waived: list[Check] = []
         self.lost_commands: list[str] = []  # acceptance commands that have gone from the task's file

@@ -92,7 +92,7 @@ class Change:
 def change_of(project: Project, baseline: Baseline, content: Content, include: list[str]) -> Change:
     """What was dirty before the start belongs to the starting code, unless it is included."""
     git, end = project.git, content.work
-    origin = baseline.head
+    origin = baseline.origin
     if origin and origin != content.head and not git.resolve(f"{origin}^{{tree}}"):
         origin = content.head  # git has pruned it
     undo = _work_between(project, end, origin or trees.empty_tree(git))

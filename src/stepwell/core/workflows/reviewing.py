@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import claiming, notes, task_patch, verdicts
+from stepwell.core import baselines, claiming, notes, task_patch, verdicts
 from stepwell.core.content import read_content
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing
@@ -14,7 +14,7 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.verdict import Verdict
 from stepwell.store.project import Project
-from stepwell.store.state import claims, flow_runs
+from stepwell.store.state import flow_runs
 
 
 class Reviewed(Record):
@@ -25,10 +25,10 @@ class Reviewed(Record):
 
 def give_verdict(project: Project, actor: Actor, word: str, text: str) -> Reviewed:
     """The reviewer need not hold the task: it is better that they do not."""
-    (task, baseline), content = _in_progress(project), read_content(project)
+    (task, baseline), content = _in_progress(project, actor), read_content(project)
     patch = task_patch.in_worktree(project, baseline, content)
     verdict = verdicts.record(
-        project, actor, task.id, word, text, patch=patch, base=baseline.head or "", work=content.work
+        project, actor, task.id, word, text, patch=patch, base=baseline.origin or "", work=content.work
     )
     flow = flow_runs.read_flow(project, task.id)
     if not verdict.approves:
@@ -42,14 +42,14 @@ def give_verdict(project: Project, actor: Actor, word: str, text: str) -> Review
     return Reviewed(task=task, verdict=verdict, flow=flow)
 
 
-def change_under_review(project: Project) -> tuple[Task, str]:
-    task, baseline = _in_progress(project)
+def change_under_review(project: Project, actor: Actor) -> tuple[Task, str]:
+    task, baseline = _in_progress(project, actor)
     return task, task_patch.as_text(project, baseline, read_content(project))
 
 
-def _in_progress(project: Project) -> tuple[Task, Baseline]:
+def _in_progress(project: Project, actor: Actor) -> tuple[Task, Baseline]:
     task = claiming.named_or_active(load_queue(project), None)
-    baseline = claims.read_baseline(project, task.id)
+    baseline = baselines.current(project, actor, task)
     if baseline is None:
         message = f"It is not known where task {task.ref} started."
         raise Refused("no-baseline", message, f"Run `stepwell start {task.id}`.")

@@ -41,9 +41,9 @@ def delete_claim(project: Project, task_id: str) -> None:
     project.database.run("DELETE FROM claims WHERE task = ?", task_id)
 
 
-def read_baseline(project: Project, task_id: str) -> Baseline | None:
+def read_baseline(project: Project, task_id: str, *, worktree: str | None = None) -> Baseline | None:
     text = project.database.value(
-        "SELECT baseline FROM baselines WHERE task = ? AND worktree = ?", task_id, project.root
+        "SELECT baseline FROM baselines WHERE task = ? AND worktree = ?", task_id, worktree or project.root
     )
     return None if text is None else _baseline_of(text)
 
