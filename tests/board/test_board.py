@@ -1,50 +1,22 @@
 import http.client
-import json
-import os
-import shutil
-import subprocess
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support.repo import BIN, agent
+from playwright.sync_api import expect
+from support.board import served, watched_page
+from support.repo import agent
 
 from stepwell.model.actor import Actor
 from stepwell.store.layout import find_repository
 from stepwell.store.state import events
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!-- $data'
-QUIET = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH, so the board is not tested in a browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture
 def url(repo):
-    with subprocess.Popen(
-        [BIN / "stepwell", "board", "--json"], cwd=repo.path, env=repo.env, stdout=subprocess.PIPE
-    ) as server:
-        yield json.loads(server.stdout.readline())["url"]
-        server.terminate()
-    assert server.returncode == 0
-
-
-def watched_page(browser, address, **options):
-    page = browser.new_page(**options)
-    page.errors, page.asked = [], []
-    page.on("pageerror", lambda error: page.errors.append(error))
-    page.on("console", lambda message: page.errors.append(message.text))
-    page.on("request", lambda request: page.asked.append(request.url))
-    page.goto(address)
-    return page
+    with served(repo, at_terminal=False) as board:
+        yield board.url
 
 
 def test_the_saved_page_shows_everything_as_text_by_keyboard_and_asks_for_nothing(repo, browser, tmp_path):
@@ -85,7 +57,7 @@ def test_the_saved_page_shows_everything_as_text_by_keyboard_and_asks_for_nothin
 
 def test_the_served_page_keeps_itself_current(repo, browser, url):
     page = watched_page(browser, url)
-    expect(page.locator("#next")).to_contain_text("bootstrap")
+    expect(page.locator("#next")).to_contain_text('stepwell add "Title"')
     repo.finish(repo.add("Fresh"))
     page.locator(".card.done").click()
     expect(page.locator("dialog")).to_contain_text("committed")

@@ -9,22 +9,38 @@ from importlib import resources
 from string import Template
 from typing import Any
 
-_SCRIPTS = ("elements.js", "graph.js", "board.js")
+# In the order in which they are joined.
+_SCRIPTS = (
+    "vendor/preact", "vendor/dagre", "elements", "source", "drafts", "marks", "comments", "prose", "diff", "proof",
+    "decision", "work", "review", "filter", "graph", "project", "board",
+)  # fmt: skip
+_STYLES = ("base", "project", "review", "code")
 # By these, a page of any release is known.
 _MARKS = (b"<title>Stepwell</title>", b'<script id="data" type="application/json">{"project":')
 
 
-def render_page(project: dict[str, Any], details: dict[str, Any] | None = None) -> str:
-    """With `details` the page is self-contained; without, it asks its server for them and keeps itself current."""
-    script, style = "".join(map(_asset, _SCRIPTS)), _asset("board.css")
-    connect = "'self'" if details is None else "'none'"
-    policy = f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; connect-src {connect}"
-    data = json.dumps({"project": project, "details": details}, separators=(",", ":")).replace("<", "\\u003c")
-    return Template(_asset("board.html")).substitute(policy=policy, style=style, script=script, data=data)
+def served_page(data: dict[str, Any]) -> str:
+    """It asks its server for the rest, and keeps itself current."""
+    return _page(data, connect="'self'")
+
+
+def saved_page(data: dict[str, Any]) -> str:
+    return _page(data, connect="'none'")
 
 
 def is_page(content: bytes) -> bool:
     return content.startswith(b"<!doctype html>") and all(mark in content for mark in _MARKS)
+
+
+def _page(data: dict[str, Any], *, connect: str) -> str:
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    style = "".join(_asset(f"{name}.css") for name in _STYLES)
+    policy = (
+        f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; connect-src {connect}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return Template(_asset("board.html")).substitute(policy=policy, style=style, script=script, data=text)
 
 
 def _asset(name: str) -> str:

@@ -59,7 +59,8 @@ def history_reply(call: Call, task: Task, *, timeline: bool, changes: bool) -> R
         data["timeline"] = [moment.as_dict() for moment in moments]
         blocks.append(task_history.timeline_text(moments))
     if changes:
-        made = [*commits, *task_history.uncommitted_work(call.project, task)]
+        made = [*commits, *task_history.work_of_a_run(call.project, task)]
+        made += task_history.uncommitted_work(call.project, task)
         data["changes"] = [change.as_dict() for change in made]
         blocks.append(task_history.changes_text(made))
     return call.task_reply(task, "\n\n".join(blocks), **data)

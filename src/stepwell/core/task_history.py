@@ -15,7 +15,7 @@ from stepwell.store.layout import JOURNAL, RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.store.records import journal
 from stepwell.store.records.task_files import read_page
-from stepwell.store.state import claims, events, hook_state
+from stepwell.store.state import claims, events, hook_state, run_results
 from stepwell.system import clock, files
 
 _DAY = 24 * 3600
@@ -71,6 +71,26 @@ def uncommitted_work(project: Project, task: Task) -> list[Change]:
     return [Change(commit=None, subject="Not committed", files=[FileChange(path=path) for path in own])] if own else []
 
 
+def work_of_a_run(project: Project, task: Task) -> list[Change]:
+    """What a run has landed or parked, which this branch does not have yet."""
+    result = run_results.read(project, task.id) if task.is_open else None
+    if not (result and result.state in ("landed", "parked") and result.commit):
+        return []
+    where = f"landed on {result.run_branch}" if result.state == "landed" else f"parked on {result.branch}"
+    found = _described(project, [result.commit], "--ignore-missing")
+    return [change.replace(subject=f"{change.subject} ({where})") for change in found]
+
+
+def end_of_a_run(project: Project, task: Task) -> list[Moment]:
+    """Without it, a task that was parked after its attempt had closed would seem to be done."""
+    result = run_results.read(project, task.id)
+    if not (result and result.state in ("landed", "parked")):
+        return []
+    why = "it asks a question" if result.question else one_line(result.reason)
+    summary = f"landed on {result.run_branch}" if result.state == "landed" else f"parked: {why}"
+    return [Moment(at=result.at, kind="transition", summary=summary)]
+
+
 def happenings(project: Project, task_id: str | None = None) -> list[events.LoggedEvent]:
     """The logged events that belong in a timeline: one task's, or everyone's."""
     return events.query(project, task=task_id, other_than=("tool", "commit", "handoff"))
@@ -91,6 +111,7 @@ def timeline(project: Project, task: Task, commits: list[Change]) -> list[Moment
     moments = [
         *recorded_moments(task, _closing(project, task), happenings(project, task.id)),
         *_handoffs(project, task),
+        *end_of_a_run(project, task),
         *(
             Moment(at=each.at, kind="commit", summary=f"committed {each.commit[:7]} {each.subject}", by=each.author)
             for each in commits
@@ -120,10 +141,10 @@ def changes_text(changes: list[Change]) -> str:
     return "\n".join(rows) or "Nothing has changed yet."
 
 
-def _described(project: Project, hashes: list[str]) -> list[Change]:
+def _described(project: Project, hashes: list[str], *more: str) -> list[Change]:
     if not hashes:
         return []
-    options = ("--no-walk=sorted", "--no-renames", "--root", "--numstat", "-z", "--stdin")
+    options = (*more, "--no-walk=sorted", "--no-renames", "--root", "--numstat", "-z", "--stdin")
     log = project.git.run("log", *options, "--format=%x00%x00%H %at %an%n%s", feed="\n".join(hashes) + "\n")
     changes: list[Change] = []
     starts_commit = False

@@ -1,157 +1,112 @@
+// The page: its bar, its two views, the address that says what is open, and the keys.
 
-const COLUMNS = {
-  "In progress": ["in_progress", "claimed"],
-  Ready: ["ready"],
-  Waiting: ["waiting"],
-  Blocked: ["blocked", "parked"],
-  Finished: ["done", "dropped"],
-};
-const FIRST_CARDS = 12;
-const FIRST_ROWS = 4;
-const POLL_MILLISECONDS = 2000;
-
-let { project, details } = JSON.parse(document.getElementById("data").textContent);
-let byId = new Map();
-const lengths = new Map();
-const filter = document.getElementById("filter");
-const dialog = document.getElementById("detail");
-
-function link(id, place) {
-  const task = byId.get(id);
-  return task ? html("a", { href: hashOf(task), id: `${place}-${id}` }, nameOf(task)) : id;
+function readAddress() {
+  const [name, id] = location.hash.slice(1).split("=");
+  try {
+    return { name, id: id && decodeURIComponent(id) };
+  } catch {
+    return { name };
+  }
 }
 
-// Only the first items are drawn, so the page costs the same at ten tasks and at ten thousand.
-function list(name, items, first, draw) {
-  const length = lengths.get(name) ?? first;
-  const more = html("button", { id: `more-${name}` }, `Show more (${count(items.length - length)} left)`);
-  more.onclick = () => {
-    lengths.set(name, length + 100);
-    render();
+// The address is `#review`, `#review=ID`, `#project` or `#task=ID`. A task opens over the view that was there.
+function usePlace(items) {
+  const placeAfter = (old) => {
+    const { name, id } = readAddress();
+    const view = name === "review" || name === "project" ? name : old.view;
+    return { view, task: name === "task" && id, chosen: name === "review" ? id : name === "task" && old.chosen };
   };
-  return [html("ul", {}, items.slice(0, length).map((item) => html("li", {}, draw(item)))), items.length > length && more];
+  const [place, setPlace] = useState(() => placeAfter({ view: items.length && readAddress().name !== "task" ? "review" : "project" }));
+  useLayoutEffect(() => addEventListener("hashchange", () => setPlace(placeAfter)), []);
+  function replace(hash) {
+    history.replaceState(null, "", hash);
+    setPlace(placeAfter);
+  }
+  return [place, replace];
 }
 
-function card(task) {
-  const tags = [task.priority, task.severity, task.halt && "halt", task.result, task.cost && dollars(task.cost)];
-  if (["claimed", "parked", "dropped"].includes(task.status)) tags.unshift(task.status);
-  return html("a", { class: `card ${task.status}`, href: hashOf(task), id: `card-${task.id}` },
-    nameOf(task),
-    html("small", {}, tags.filter(Boolean).map((tag) => html("span", { class: "tag" }, tag)), task.why ?? task.id));
-}
+function Board() {
+  const [{ round, outcome }, setActed] = useState({ round: 0 });
+  const known = useBoard(round);
+  const [settled, setSettled] = useState({});
+  // What was just decided leaves the list at once, before the server's next answer.
+  const items = inListOrder(known.items).filter((item) => settled.from !== known.items || !settled.ids.includes(item.id));
+  const board = { ...known, items, round };
+  const [place, replace] = usePlace(items);
+  const [query, setQuery] = useState("");
+  const lastItem = useRef();
+  // New items never take the place of the one that is being read.
+  const current = (lastItem.current = place.chosen || (items.some((item) => item.id === lastItem.current) ? lastItem.current : items[0]?.id));
+  const position = items.findIndex((item) => item.id === current);
 
-function panel(title, items, draw) {
-  return items.length > 0 && html("section", { class: "box" },
-    html("h2", {}, `${title} · ${count(items.length)}`), list(title, items, FIRST_ROWS, draw));
-}
+  function onDone(text, ids) {
+    setActed((old) => ({ round: old.round + 1, outcome: text }));
+    setSettled({ from: known.items, ids });
+    if (place.task || place.view !== "review" || !ids.includes(current)) return;
+    const next = [...items.slice(position + 1), ...items].find((item) => !ids.includes(item.id));
+    replace(next ? reviewHash(next.id) : "#review");
+  }
+  useKeys(place.view === "review" && ((step) => items[position + step] && replace(reviewHash(items[position + step].id))));
+  useEffect(() => {
+    document.title = `${items.length ? `(${items.length}) ` : ""}${board.project.name} · Stepwell`;
+  });
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    document.querySelector('.item[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
+    if (place.chosen) document.querySelector(".pane h2")?.focus({ preventScroll: true });
+  }, [place.view, place.chosen]);
 
-function panels() {
+  function onQuery(text) {
+    setQuery(text);
+    if (place.view !== "project") replace("#project");
+  }
+  const notices = [
+    board.stale && html("p.notice.stale", { role: "alert" }, html("strong", `Not current since ${when(board.stale.since)}. `), worded(board.stale.why)),
+    html("div", { role: "status" }, outcome && html("p.notice.outcome", html("span.lines", worded(outcome)),
+      html("button.quiet", { onClick: () => setActed({ round }) }, "Dismiss"))),
+  ];
   return [
-    panel("Waiting for you", project.gates, (gate) =>
-      [gate.question, html("small", {}, html("code", {}, `stepwell approve ${gate.target}`))]),
-    panel("Held", project.claims, (claim) => [
-      link(claim.task, "claim"),
-      html("small", {}, `${claim.owner} in ${claim.worktree}, since ${when(claim.since)}`, claim.expired && " (expired)"),
-      claim.stage && html("small", {}, claim.stage),
-    ]),
-    panel("Drift", project.findings, (finding) => [
-      html("span", { class: `tag ${finding.level}` }, finding.level), finding.type,
-      html("small", {}, `Expected ${finding.expected}; found ${finding.actual}. `, html("code", {}, finding.fix)),
-    ]),
-    panel("Unreadable", project.problems, (problem) => problem),
-    panel("Documents", project.documents, (each) =>
-      [each.path.split("/").pop(), html("small", {}, each.waits ?? each.status)]),
+    html("div.top", bar(board, place.view, query, onQuery), !place.task && notices),
+    html("main",
+      html("div", { hidden: place.view !== "review" }, h(ReviewView, { board, current, chosen: Boolean(place.chosen), onDone })),
+      html("div", { hidden: place.view !== "project" }, h(ProjectView, { board, query, clearQuery: () => setQuery("") }))),
+    place.task && h(Modal, { label: "Task", wide: true, onClose: () => replace(place.chosen ? reviewHash(place.chosen) : `#${place.view}`) },
+      html("div.top", notices), h(Work, { key: place.task, id: place.task, board, onDone })),
   ];
 }
 
-function phase({ number, title, state, done, total }) {
-  return html("div", { class: `box ${state}` },
-    html("strong", {}, `Phase ${number}: ${title}`),
-    html("progress", { value: done, max: total || 1, "aria-label": `Phase ${number}` }),
-    html("small", {}, `${count(done)} of ${count(total)} steps · ${state}`));
+function bar({ project, items, stale }, view, query, onQuery) {
+  const tab = (name, ...children) => html("a", { href: `#${name}`, "aria-current": view === name && "page" }, ...children);
+  const freshness = SAVED ? `Saved ${when(SAVED.at)}` : stale ? "Not current" : EMBEDDED.may_act ? "Live" : "Live, read-only";
+  return html("header.bar",
+    html("h1", project.name),
+    html("nav", { "aria-label": "Views" }, tab("review", "Review", items.length > 0 && html("span.total", count(items.length))), tab("project", "Project")),
+    html("p.facts", dotted([project.branch ?? "detached HEAD", counted(project.tasks.length, "task"),
+      project.cost && `${dollars(project.cost)} spent unattended`, project.paused && "paused"])),
+    html("p", { id: "freshness", class: SAVED ? null : stale ? "lost" : "live" }, freshness),
+    html("input", { id: "filter", type: "search", value: query, "aria-label": "Filter tasks", placeholder: "Filter tasks  /", onInput: (event) => onQuery(event.target.value) }));
 }
 
-function render() {
-  const focused = document.activeElement?.id;
-  const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const tasks = project.tasks.filter((task) =>
-    words.every((word) => `${task.id} ${nameOf(task)} ${task.status} ${task.priority ?? ""}`.toLowerCase().includes(word)));
-  const { next } = project;
-  byId = new Map(project.tasks.map((task) => [task.id, task]));
-  document.title = `${project.name} · Stepwell`;
-  show("name", project.name);
-  show("facts", [project.branch ?? "detached HEAD", `${count(project.tasks.length)} tasks`,
-    project.cost && `${dollars(project.cost)} spent unattended`, project.paused && "paused"].filter(Boolean).join(" · "));
-  show("next", html("strong", {}, `Next: ${next.action} `), next.task && link(next.task, "next"), ` ${next.reason}`);
-  show("phases", project.phases.map(phase));
-  show("panels", panels());
-  show("columns", Object.entries(COLUMNS).map(([title, statuses]) => {
-    const found = tasks.filter((task) => statuses.includes(task.status));
-    return html("section", {}, html("h2", {}, `${title} · ${count(found.length)}`), list(title, found, FIRST_CARDS, card));
-  }));
-  show("graph", graph(tasks, byId));
-  if (focused) document.getElementById(focused)?.focus();
-}
-
-async function showDetail() {
-  const hash = location.hash;
-  const task = project.tasks.find((each) => hashOf(each) === hash);
-  if (!task) return dialog.open && dialog.close();
-  const detail = details ? details[task.id] : await (await fetch(`/tasks/${encodeURIComponent(task.id)}`)).json();
-  if (hash !== location.hash) return;
-  const part = (title, items) =>
-    items.length > 0 && html("section", {}, html("h3", {}, title), html("ul", {}, items.map((item) => html("li", {}, item))));
-  const close = html("button", {}, "Close");
-  close.onclick = () => dialog.close();
-  show("detail", close,
-    html("h2", { id: "detail-title" }, nameOf(task)),
-    html("small", {}, [statusOf(task), task.result, task.why, detail.path].filter(Boolean).join(" · ")),
-    part("Description", detail.body ? [html("pre", {}, detail.body)] : []),
-    part("Waits for", (task.after ?? []).map((id) => link(id, "after"))),
-    part("Evidence", detail.evidence),
-    part("Cost", task.cost ? [dollars(task.cost)] : []),
-    part("Timeline", detail.timeline.map(([at, summary]) => [html("time", { datetime: at }, when(at)), summary])));
-  if (!dialog.open) dialog.showModal();
-  close.focus();
-}
-
-async function keepCurrent(last) {
-  const started = performance.now();
-  try {
-    const response = document.hidden ? null : await fetch("/project.json");
-    const text = response ? await response.text() : last;
-    if (response && !response.ok) throw new Error(text);
-    if (text !== last) {
-      project = JSON.parse(text);
-      render();
-      showDetail();
+// No single key decides anything: `a` only goes to the button.
+function useKeys(move) {
+  useLayoutEffect(() => {
+    function onKey(event) {
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      const dialog = document.querySelector("dialog");
+      if (event.target.matches("input, textarea")) {
+        if (event.key === "Escape" && !dialog && event.target.matches(".controls *")) document.querySelector(".pane h2").focus({ preventScroll: true });
+        return;
+      }
+      const focus = (selector) => () => (dialog ?? document).querySelector(selector)?.focus();
+      const keys = { "/": focus("#filter"), c: focus(".add"), r: focus(".decision textarea"), a: focus(".decision .primary") };
+      if (move && !dialog) Object.assign(keys, { j: () => move(1), k: () => move(-1) });
+      if (!(event.key in keys)) return;
+      event.preventDefault();
+      keys[event.key]();
     }
-    last = text;
-    show("freshness", "Live");
-  } catch (error) {
-    show("freshness", `Not current: ${error.message}`);
-  }
-  // A large project is asked less often, so that watching it costs little.
-  setTimeout(keepCurrent, Math.max(POLL_MILLISECONDS, 5 * (performance.now() - started)), last);
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
 }
 
-let opener = null;
-filter.oninput = render;
-addEventListener("click", (event) => {
-  if (!dialog.open) opener = event.target.closest("a")?.id;
-});
-addEventListener("hashchange", showDetail);
-addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== filter && !dialog.open) {
-    event.preventDefault();
-    filter.focus();
-  }
-});
-dialog.onclose = () => {
-  history.replaceState(null, "", location.pathname);
-  document.getElementById(opener)?.focus();
-};
-render();
-showDetail();
-if (details) show("freshness", "A saved copy");
-else keepCurrent();
+render(h(Board), document.getElementById("board"));

@@ -1,20 +1,46 @@
-"use strict";
+// What all the scripts share. page.py joins them into one, in the order of its list.
 
-// Children that are strings become text nodes, so users' text is never read as markup.
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.replaceChildren(...children.flat().filter(Boolean));
-  return node;
+const { Fragment, h, render } = preact;
+const { useEffect, useLayoutEffect, useMemo, useRef, useState } = preactHooks;
+
+// html("p.soft", {title}, ...children); the attributes may be left out.
+// Strings become text nodes, so users' text is never read as markup.
+function html(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  return h(tag, { ...attributes, class: [...classes, attributes.class].filter(Boolean).join(" ") || null }, ...children);
 }
-const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const show = (id, ...children) => fill(document.getElementById(id), {}, children);
 
-const hashOf = (task) => `#task=${encodeURIComponent(task.id)}`;
 const nameOf = (task) => (task.step ? `${task.step} ${task.title}` : task.title);
-const statusOf = (task) => task.status.replace("_", " ");
 const isOpen = (task) => task.status !== "done" && task.status !== "dropped";
+const reviewHash = (id) => `#review=${encodeURIComponent(id)}`;
+const taskHash = (task) => (task.review ? reviewHash(task.id) : `#task=${encodeURIComponent(task.id)}`);
 const count = (number) => number.toLocaleString("en");
+const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const dollars = (amount) => `$${amount.toFixed(2)}`;
 const when = (stamp) => new Date(stamp).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+const dotted = (parts) => parts.filter(Boolean).flatMap((part, index) => (index ? [" · ", part] : [part]));
+
+// Stepwell's own messages put commands in backticks.
+const worded = (text) => text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? html("code", part) : part));
+
+const part = (title, ...children) => html("section.part", html("h3", title), ...children);
+
+// Only the first items are drawn, so the page costs the same at ten tasks and at ten thousand.
+function ShortList({ items, first, draw, name = (item, index) => index }) {
+  const [length, setLength] = useState(first);
+  return [
+    html("ul", items.slice(0, length).map((item, index) => html("li", { key: name(item, index) }, draw(item)))),
+    items.length > length &&
+      html("button.more", { onClick: () => setLength(length + 100) }, `Show more (${count(items.length - length)} left)`),
+  ];
+}
+
+// It is in the page only while it is open. Closing it gives the focus back to what had it.
+function Modal({ label, onClose, wide, children }) {
+  const dialog = useRef();
+  useLayoutEffect(() => dialog.current.showModal(), []);
+  const close = () => dialog.current.close();
+  return html("dialog", { ref: dialog, class: wide && "wide", "aria-label": label, onClose },
+    html("button.close", { onClick: close }, "Close"), children);
+}

@@ -1,0 +1,38 @@
+// A diff, from the rows that diffs.py makes. With `commentOn`, an item's id, each line takes a comment.
+
+const ROW_KINDS = { "+": "added", "-": "removed" };
+
+function Diff({ diff, commentOn }) {
+  // Each update of the project draws the page again, and a diff can have thousands of rows.
+  return useMemo(() => html("div.diff",
+    diff.files.map((file, index) => h(DiffFile, { key: `${index} ${file.path}`, file, commentOn })),
+    diff.more_files > 0 && html("p.left-out", `Not shown: ${counted(diff.more_files, "more file")}.`),
+    !diff.files.length && html("p.soft", "No file changed, apart from Stepwell's own records.")), [diff, commentOn]);
+}
+
+function lineCounts(files) {
+  const sum = (key) => count(files.reduce((total, file) => total + file[key], 0));
+  return html("span.counts", html("span.plus", `+${sum("added")}`), " ", html("span.minus", `−${sum("removed")}`));
+}
+
+function DiffFile({ file, commentOn }) {
+  const anchors = useAnchors(commentOn ?? "", `${file.path}:`);
+  function draw(row) {
+    const place = row.new ? `${file.path}:${row.new}` : `${file.path}:${row.old} (removed)`;
+    const line = { place, quote: row.pieces.map(([, text]) => text).join("") };
+    const takesComment = commentOn && Boolean(row.old || row.new);
+    return h(Fragment, null,
+      html("div.row", { class: ROW_KINDS[row.sign] },
+        takesComment && commentButton(commentOn, line, row === file.hunks[0].rows[0]),
+        html("span.number", row.old), html("span.number", row.new), html("span.sign", ROW_KINDS[row.sign] && row.sign),
+        html("code", row.pieces.map(([colour, text]) => (colour ? h("span", { class: colour }, text) : text)))),
+      takesComment && anchors.has(anchorOf(line)) && h(Comment, { id: commentOn, line }));
+  }
+  return html("details.file", { open: true, onKeyDown: moveBetweenLines },
+    html("summary", html("code", file.path), file.facts.map((fact) => plainBadge(fact)), lineCounts([file])),
+    file.hunks.map((hunk, index) => [
+      (index > 0 || hunk.start > 1) && html("div.gap", html("code", `⋯ ${hunk.section}`)),
+      hunk.rows.map(draw),
+    ]),
+    file.left_out && html("p.left-out", file.left_out));
+}
