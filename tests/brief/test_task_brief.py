@@ -3,7 +3,10 @@ from hypothesis import strategies as st
 from support.flows import at_plan_gate, fire, told, type_approve
 from support.repo import agent
 
+from stepwell.core.projects import open_project
+from stepwell.core.queue import load_queue
 from stepwell.planning.spec_rules import rules_in
+from stepwell.runner.brief import compose_brief
 from stepwell.status.brief_parts import Part, fit
 
 SPEC = "# Shop\n\nIt sells things.\n\n## Rules\n\n- Amounts are integer cents.\n\n## History\n\nIt began in a shed.\n"
@@ -38,6 +41,18 @@ def test_every_way_in_tells_what_the_project_knows_most_important_first(repo):
         )  # fmt: skip
         assert "shed" not in brief
         assert "Only a thought" not in brief
+
+
+def test_a_run_tells_the_same_after_the_failure_and_keeps_a_long_body(repo):
+    repo.write(".stepwell/SPEC.md", SPEC)
+    task = repo.add("Add discounts", "--body", "Some detail.\n" * 900 + "The last line.")
+    repo.ok("note", "--learning", "The tests need TZ=UTC")
+    project = open_project(str(repo.path))
+    brief = compose_brief(
+        project, load_queue(project).find(task), checkout=project.layout, failure="It was red.", halt_conditions=[]
+    )
+    project.database.close()
+    assert in_order(brief, "It was red.", "Add discounts", "The last line.", "integer cents", "TZ=UTC", "unattended")
 
 
 def test_it_keeps_its_limit_in_a_huge_project_and_says_where_the_rest_is(repo):

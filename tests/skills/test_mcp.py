@@ -56,3 +56,20 @@ def test_without_the_extra_it_says_what_to_install(plain, monkeypatch):
     result = plain.run("mcp")
     assert (result.code, result.out) == (1, "")
     assert "stepwell[mcp]" in result.err
+
+
+def test_an_agent_gets_its_brief_asks_and_keeps_a_verdict_and_a_lesson(repo):
+    repo.write(".stepwell/SPEC.md", "## Rules\n\nAmounts are integer cents.\n")
+    task = repo.add()
+
+    async def conversation(_, call):
+        assert "integer cents" in (await call("start"))["brief"]
+        await call("block", reason="Round up?", ask=True)
+        assert (await call("status"))["question"] == "Round up?"
+        repo.write("app.txt", "two\n")
+        await call("flow", action="verdict", verdict="approve", notes="Read it")
+        assert (await call("done", lesson="Cents only"))["status"] == "done"
+
+    talk(repo, conversation)
+    assert repo.ok("show", task)["closed"]["verdict"]["writer"] == "agent"
+    assert [each["text"] for each in repo.ok("note", "--list", "--learning")["notes"]] == ["Cents only"]

@@ -55,6 +55,7 @@ def test_changes_go_back_with_the_notes_until_a_person_must_hear_of_it(repo, tas
 
     work_until_review(repo, "right\n")
     repo.ok("flow", "verdict", "approve", "--notes", "All three are fixed", env=agent("reviewer"))
+    assert repo.ok("start", **AGENT)["brief"].startswith("Since revised and approved.")
     repo.ok("flow", "advance", **AGENT)
     assert unreviewed(repo) == []
     assert "Review: approved, as recorded by another session: All three are fixed" in repo.run("show", task).out
@@ -70,5 +71,6 @@ def test_a_task_with_no_workflow_owes_no_review_but_keeps_one(repo):
     repo.write("second.txt", "new\n")
     diff = repo.ok("flow", "diff")["diff"]
     assert [line for line in diff.split("\n") if line.startswith("+++")] == ["+++ b/first.txt", "+++ b/second.txt"]
-    repo.ok("flow", "verdict", "changes", "--notes", "It lacks a test", **AGENT)
+    told = [repo.run("flow", "verdict", "changes", "--notes", "It lacks a test", **AGENT).out for _ in range(3)]
+    assert ["stepwell ask" in each for each in told] == [False, False, True]
     assert unreviewed(repo) == ["The review asked for changes: It lacks a test"]

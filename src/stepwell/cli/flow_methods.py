@@ -61,7 +61,7 @@ def verdict(call: Call, word: str, notes: str) -> Reply:
 
     `changes` takes a task from its review stage back to the stage that implements, and opens its next brief.
     """
-    from stepwell.core.workflows import reviewing
+    from stepwell.core.workflows import review_rounds, reviewing
 
     reviewed = reviewing.give_verdict(call.project, call.actor, word, sys.stdin.read() if notes == "-" else notes)
     ref, given = reviewed.task.ref, reviewed.verdict
@@ -69,6 +69,8 @@ def verdict(call: Call, word: str, notes: str) -> Reply:
         heading = f"Recorded: the review approves the change of task {ref}. A further edit needs a new verdict."
     else:
         heading = f"Recorded: the review asks for changes to task {ref}.\n{given.notes}"
+        if not (reviewed.flow and reviewed.flow.owes_review) and review_rounds.is_overdue(call.project, given.task):
+            heading += '\nThe review keeps asking for changes. Tell the person: `stepwell ask "question"`, and stop.'
     reply = flow_reply(call, reviewed.flow, heading, with_instructions=not given.approves)
     return Reply(data={**reply.data, "task": given.task, "verdict": given.as_record()}, text=reply.text)
 

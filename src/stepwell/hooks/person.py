@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from stepwell.core import approvals
+from stepwell.core import approvals, notes
 from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import answers
@@ -80,7 +80,7 @@ def _obey(project: Project, actor: Actor, arguments: str) -> Answer:
     gate = answers.find_gate(project, actor, ref)
     if words and _choice(words[0]) in _NO:
         reason = " ".join(words[1:]) or answers.NO_REASON
-        return _told(answers.reject(project, actor, gate, reason, route="skill"))
+        return _told(answers.reject(project, notes.as_person(actor), gate, reason, route="skill"))
     # Anything else could be a mistyped id, or a condition that an approval cannot hold.
     if any(_choice(word) not in _PLEASANTRIES for word in words):
         skill = approvals.approve_skill(project.config)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 MODES = ("automatic", "ask", "approval")
 SUBJECTS = ("plan", "work", "notes")
 NEEDS = ("plan", "notes", "changes", "green")
+ROUNDS = 3  # when a review has asked for changes this many times, a person must hear of it
 
 
 class Transition(Record):
@@ -33,7 +34,7 @@ class Stage(Record):
     optional: bool = False  # off the main line, and not counted in "4 of 6"
     end: bool = False  # the task may be closed here
     review: bool | None = None  # by default, a stage of that name is one
-    rounds: int = 3  # the review that asks for changes for this many times waits for a person
+    rounds: int = ROUNDS
     next: list[Transition] = []
 
     @property

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from stepwell.core import notes
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.flow import Flow
-from stepwell.model.note import NOTE, SENT_BACK, Note, open_questions
+from stepwell.model.note import AGENT, NOTE, SENT_BACK, Note, open_questions
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import clip, one_line
@@ -22,13 +22,14 @@ from stepwell.store.layout import AMENDMENTS, DECISIONS, LEARNINGS, PHASES, SPEC
 from stepwell.store.project import Project
 from stepwell.store.records import phase_files, task_files, task_notes
 from stepwell.store.records.task_notes import ACTIVE_CONTEXT, CONTEXT, PLAN
-from stepwell.store.state import flow_runs, sent_back
+from stepwell.store.state import flow_runs, sent_back, verdicts
 from stepwell.system import files
 
 LIMIT = 4000
 _UNATTENDED_TEXT, _FAILURE = 20_000, 8_000  # nobody helps an unattended agent to find the rest
 _LESSONS = 8
 CLOSE_IT = 'Do the task, then run `stepwell done -m "subject"`: it runs the checks and makes the commit.'
+_AFTER_STAGES = 'Work through the stages, and stop at a gate. In the last, run `stepwell done -m "subject"`.'
 IF_STUCK = (
     'If you need the person\'s answer, run `stepwell ask "question"` and stop. '
     'If you cannot finish, run `stepwell block --reason "why"`.'
@@ -58,7 +59,7 @@ def task_brief(project: Project, task: Task, occasion: Occasion) -> str:
     agents = [note_text.describe_note(each) for each in reversed(written) if each.kind == NOTE and not each.is_persons]
     parts = [
         Part(text=clip(occasion.failure, _FAILURE), counts=False),
-        Part(text="\n".join(_sent_back(written, flow)), cap=900, rest=listing),
+        Part(text="\n".join(_sent_back(project, task, written, flow)), cap=900, rest=listing),
         Part(text="\n".join(map(note_text.describe_unanswered, open_questions(written))), cap=400, rest=listing),
         Part(text="\n".join(note_text.persons_notes(written)), cap=700, rest=listing),
         *_task(task, body, occasion.heading, unattended),
@@ -75,7 +76,7 @@ def task_brief(project: Project, task: Task, occasion: Occasion) -> str:
         Part(text=unreadable, cap=300, rest="`stepwell validate`", grows=False),
         *(_stage(flow) if flow else ()),
         Part(text="" if unattended else f"What you write in {folder.folder}/{ACTIVE_CONTEXT} comes back on resume."),
-        Part(text=occasion.finish or f"{'' if flow else CLOSE_IT} {IF_STUCK} {KEEP_LESSONS}".strip()),
+        Part(text=occasion.finish or f"{_AFTER_STAGES if flow else CLOSE_IT} {IF_STUCK} {KEEP_LESSONS}"),
     ]
     return occasion.prefix + fit(parts, LIMIT - len(occasion.prefix))
 
@@ -104,12 +105,14 @@ def _long_text(label: str, text: str, cap: int, path: str, unattended: bool) -> 
     return Part(label=label, text=text, cap=_UNATTENDED_TEXT if unattended else cap, rest=path, counts=not unattended)
 
 
-def _sent_back(written: list[Note], flow: Flow | None) -> Iterator[str]:
+def _sent_back(project: Project, task: Task, written: list[Note], flow: Flow | None) -> Iterator[str]:
     """The last reason, and the person's last if a reviewer's came after it."""
     reasons = [each for each in written if each.kind == SENT_BACK]
     persons = [each for each in reasons[:-1] if each.is_persons and not reasons[-1].is_persons]
+    reviews = verdicts.of_task(project, task.id)[-1:] if reasons else []
     for note in (*reasons[-1:], *persons[-1:]):
         is_settled = note_text.is_settled(note, flow.plan_approved_at if flow else "")
+        is_settled |= note.writer == AGENT and any(each.approves and each.at > note.at for each in reviews)
         yield ("Since revised and approved. " if is_settled else "") + note_text.describe_note(note)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from stepwell.model.note import open_questions
 from stepwell.status.recent_flags import recently_flagged
 
 TYPE_CHECKING = False
@@ -39,6 +40,7 @@ def status_json(overview: Overview) -> dict[str, object]:
     return {
         "next": next_json(queue, overview.next),
         "task": task_json(queue, queue.active) if queue.active else None,
+        "question": "\n".join(note.text for note in open_questions(overview.written)) or None,
         "phase": queue.current_phase.as_dict() if queue.current_phase else None,
         "flow": overview.position and overview.position.as_dict(),
         "counts": counts,

@@ -66,7 +66,7 @@ def stage_rules(flow: Flow) -> str:
     """What may be written, and the ways on."""
     stage, lines = flow.stage, []
     if stage.writes is not None:
-        places = ["notes and documents", *("tests" if each == TESTS else each for each in stage.writes)]
+        places = [*("tests" if each == TESTS else each for each in stage.writes), "notes and documents"]
         lines.append(f"This stage is read-only, apart from {', '.join(places)}.")
     return "\n".join([*lines, *(_describe_way(flow, way) for way in stage.next)])
 

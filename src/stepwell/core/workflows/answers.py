@@ -89,6 +89,7 @@ def approve(project: Project, actor: Actor, gate: Gate, *, route: str) -> Answer
 
 
 def reject(project: Project, actor: Actor, gate: Gate, reason: str, *, route: str) -> Answered:
+    """An agent may reject too, so the reason is kept as the actor's."""
     if not reason.strip():
         raise WrongUsage("The reason is empty.", "Say what should change.")
     gate = _record(project, actor, gate, route, one_line(reason))
@@ -97,7 +98,7 @@ def reject(project: Project, actor: Actor, gate: Gate, reason: str, *, route: st
         is_content = bool(gate.move) and gate.covers in SUBJECTS
         text = reason if is_content else f"{reason}\n(The question was: {gate.question})"
         about = {"notes": "conclusion"}.get(gate.covers, gate.covers) if is_content else "request"
-        notes.send_back(project, notes.as_person(actor), gate.target, text, about=about)
+        notes.send_back(project, actor, gate.target, text, about=about)
     return Answered(gate=gate)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.workflow import Workflow, stage_of, workflow_of
+from stepwell.model.writable import TESTS
 
 
 def mermaid(workflow: Workflow) -> str:
@@ -13,7 +14,8 @@ def mermaid(workflow: Workflow) -> str:
 
     lines, others = ["flowchart TD"], {}
     for stage in workflow.stages:
-        label = f'"{stage.name}{"" if stage.writes is None else " (read-only)"}"'
+        limit = "" if stage.writes is None else " (tests only)" if stage.writes == [TESTS] else " (read-only)"
+        label = f'"{stage.name}{limit}"'
         lines.append(f"    {node(f'{workflow.name}.{stage.name}')}{f'([{label}])' if stage.end else f'[{label}]'}")
     for stage in workflow.stages:
         for way in stage.next:

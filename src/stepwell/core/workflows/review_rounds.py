@@ -7,10 +7,16 @@ from stepwell.model.flow import Flow
 from stepwell.model.gate import Gate
 from stepwell.model.note import AGENT
 from stepwell.model.text import clip, one_line
-from stepwell.model.workflow import stage_of
+from stepwell.model.workflow import ROUNDS, stage_of
 from stepwell.store.project import Project
 from stepwell.store.state import verdicts
 from stepwell.system import clock
+
+
+def is_overdue(project: Project, task_id: str) -> bool:
+    """For a review outside a review stage, which no gate bounds: whether it has gone on for the usual rounds."""
+    last = verdicts.of_task(project, task_id)[-ROUNDS:]
+    return len(last) == ROUNDS and all(each.writer == AGENT and not each.approves for each in last)
 
 
 def gate_on_going_back(project: Project, flow: Flow, ref: str, target: str) -> Gate | None:
