@@ -46,6 +46,15 @@ def test_an_agents_rejection_does_not_pass_for_the_persons(repo):
     assert "sent back (an agent" in prompt(repo, "r")
 
 
+def test_a_question_from_another_worktree_is_answered_from_here(repo):
+    other = repo.worktree()
+    task = other.ok("start", other.add("Only there"), env=agent())["id"]
+    other.ok("ask", QUESTION, env=agent())
+    assert repo.ok("note", task, "Down")["answers"] == QUESTION
+    assert (other.ok("next")["question"], repo.git("status", "--porcelain")) == (None, "")
+    assert len(repo.ok("note", "--list", task)["notes"]) == 2
+
+
 def test_lessons_are_committed_reach_later_tasks_and_can_be_removed(repo):
     first, second = repo.add("One"), repo.add("Two", "--commit")
     repo.ok("start", first, env=agent())

@@ -68,7 +68,7 @@ def _add(call: Call, words: tuple[str, ...], learning: bool) -> Written:
         raise WrongUsage(
             "The note has no text.", f"Add it in quotes, or see the notes with `stepwell note --list {text}`."
         )
-    task = queue.find(ref[0]) if ref else queue.active
+    task = notes.find_task(project, queue, ref[0]) if ref else queue.active
     if task is None and not learning:
         hint = 'Name one, as in `stepwell note ID "text"`, or keep a lesson with `--learning`.'
         raise Refused("no-task", "No task is in progress in this worktree.", hint)
@@ -85,7 +85,7 @@ def _add(call: Call, words: tuple[str, ...], learning: bool) -> Written:
 
 
 def _listing(call: Call, words: tuple[str, ...], learning: bool) -> Reply:
-    task_id = load_queue(call.project).find(words[0]).id if words else None
+    task_id = notes.find_task(call.project, load_queue(call.project), words[0]).id if words else None
     found, problems = notes.everything(call.project, task_id)
     found = [each for each in found if each.kind == LEARNING or not learning]
     rows = [*map(listing_row, found), *(f"Unreadable: {each}" for each in problems)]

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from stepwell.model.actor import Actor
     from stepwell.model.errors import Problem
     from stepwell.model.note import Note
+    from stepwell.model.queue import Queue
+    from stepwell.model.task import Task
     from stepwell.store.layout import Layout
     from stepwell.store.project import Project
 
@@ -95,6 +97,20 @@ def open_question(task_id: str, *worktrees: Layout, besides: list[Note] | None =
 def places_of(project: Project, task_id: str) -> list[Layout]:
     """Where a task's notes may be: here, and in the worktree where it is in progress."""
     return [project.layout, *filter(None, [_worktree_of(project, task_id)])]
+
+
+def find_task(project: Project, queue: Queue, ref: str) -> Task:
+    """A question may come from a task that only the worktree which asks it has a file for."""
+    if queue.matching(ref) or (elsewhere := _worktree_of(project, ref)) is None:
+        return queue.find(ref)
+    from stepwell.core.projects import project_at
+    from stepwell.core.queue import load_queue
+
+    there = project_at(elsewhere)
+    try:
+        return load_queue(there).find(ref)
+    finally:
+        there.database.close()
 
 
 def recent_lessons(limit: int, *worktrees: Layout) -> tuple[list[Note], int]:
