@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import SimpleQueue
+from socketserver import TCPServer
 from threading import Thread
 
 from stepwell.board import actions, routes
@@ -35,6 +36,11 @@ class BoardServer(ThreadingHTTPServer):
         self.url = f"http://{ADDRESS}:{self.server_port}/"
         self.review_url = f"{self.url.removesuffix('/')}{_REVIEW}{self.secret}/"
         self._asked: SimpleQueue[tuple[Action, Future[str]]] = SimpleQueue()
+
+    def server_bind(self) -> None:
+        """HTTPServer's own also looks up the host's name, which can take many seconds on macOS."""
+        TCPServer.server_bind(self)
+        self.server_name, self.server_port = ADDRESS, self.server_address[1]
 
     def serve(self) -> None:
         """Until interrupted. Actions run here, one at a time, so Ctrl-C winds one up just as it does the command."""
