@@ -74,3 +74,20 @@ def test_a_task_with_no_workflow_owes_no_review_but_keeps_one(repo):
     told = [repo.run("flow", "verdict", "changes", "--notes", "It lacks a test", **AGENT).out for _ in range(3)]
     assert ["stepwell ask" in each for each in told] == [False, False, True]
     assert unreviewed(repo) == ["The review asked for changes: It lacks a test"]
+
+
+def test_a_verdict_survives_a_clean_rebase(repo):
+    upstream = repo.worktree("upstream")
+    upstream.write("theirs.txt", "theirs\n")
+    upstream.commit_all("feat: theirs")
+    repo.ok("flow", "start", "apex", "--stage", "implement", **AGENT)
+    repo.write("first.txt", "committed\n")
+    repo.git("add", "first.txt")
+    repo.git("commit", "-qm", "feat: first")
+    work_until_review(repo, "a,b\n")
+    repo.ok("flow", "verdict", "approve", "--notes", "Read it all", **AGENT)
+    repo.ok("flow", "advance", **AGENT)
+    repo.git("rebase", "-q", "upstream")
+    assert "unreviewed" not in repo.run("flow", "status").out
+    assert "theirs" not in repo.ok("flow", "diff")["diff"]
+    assert unreviewed(repo) == []

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from stepwell.cli.base import Call, Reply, lines
 from stepwell.core import approvals
+from stepwell.core.queue import load_queue
 from stepwell.model.flow import Flow
 from stepwell.status.workflow_text import flow_json, render_stage, stage_line, stage_rules
-from stepwell.store.project import Project
-from stepwell.store.state import claims, flow_runs
+from stepwell.store.state import flow_runs
 
 _HISTORY_SHOWN = 5
 
@@ -19,7 +19,7 @@ def flow_reply(call: Call, flow: Flow | None, heading: str = "", *, with_instruc
     text = lines(
         heading,
         None if not flow else render_stage(flow) if with_instructions else lines(stage_line(flow), stage_rules(flow)),
-        _review_line(project, flow) if flow and with_instructions else None,
+        _review_line(call, flow) if flow and with_instructions else None,
         *(f"Rejected: {each.question} Reason: {each.reason}" for each in rejected),
         f"A gate is waiting.\n{gate.as_asked()}" if gate else None,
         approvals.how_to_approve(project, call.actor, gate) if gate else None,
@@ -28,13 +28,16 @@ def flow_reply(call: Call, flow: Flow | None, heading: str = "", *, with_instruc
     return Reply(data={**data, "rejected": [each.as_dict() for each in rejected]}, text=text)
 
 
-def _review_line(project: Project, flow: Flow) -> str | None:
+def _review_line(call: Call, flow: Flow) -> str | None:
     """Said in the last stage, while a review can still be had."""
-    baseline = claims.read_baseline(project, flow.task) if flow.stage.end and flow.owes_review else None
-    if baseline is None:
+    if not (flow.stage.end and flow.owes_review):
         return None
-    from stepwell.core import verdicts
+    from stepwell.core import baselines, verdicts
     from stepwell.core.content import read_content
 
+    project = call.project
+    baseline = baselines.current(project, call.actor, load_queue(project).find(flow.task))
+    if baseline is None:
+        return None
     lack = verdicts.standing(project, flow.task, baseline, read_content(project))[1]
     return lack and f"{lack}\n`done` will flag the task `unreviewed`, unless `stepwell flow verdict` approves it first."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from stepwell.core import acceptance, approvals, claiming, notes, subjects, tasks
+from stepwell.core import acceptance, approvals, baselines, claiming, notes, subjects, tasks
 from stepwell.core.content import read_content, split_changes
 from stepwell.core.proof.regression import require_droppable
 from stepwell.core.queue import load_queue
@@ -18,7 +18,7 @@ from stepwell.model.task import Task, number_key, step_key
 from stepwell.model.text import counted, some_of
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
-from stepwell.store.state import claims, flow_runs
+from stepwell.store.state import flow_runs
 from stepwell.system import clock
 
 
@@ -38,7 +38,7 @@ def replace(project: Project, actor: Actor, refs: Sequence[str], phases: Sequenc
     steps = _steps(queue, parent, refs, phases)
     _new_order(queue, parent, steps)  # a person is not asked about what would be refused
     _require_approved(project, actor, parent, steps)
-    baseline = claims.read_baseline(project, parent.id)
+    baseline = baselines.current(project, actor, parent)
     uncommitted = split_changes(read_content(project), baseline, [])[0] if baseline else []
     with project.writing():
         queue = load_queue(project)
