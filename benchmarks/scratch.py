@@ -23,9 +23,9 @@ _CLOSED = """closed:
 
 
 class Scratch:
-    """A git repository with 200 source files."""
+    """A git repository with these files, or 200 source files."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, files=None):
         self.path = folder / "project"
         home = folder / "home"
         home.mkdir(parents=True)
@@ -33,8 +33,8 @@ class Scratch:
         tools = (Path(found).parent for name in ("git", "node") if (found := shutil.which(name)))
         path = os.pathsep.join(map(str, dict.fromkeys([BIN, *tools, Path("/usr/bin"), Path("/bin")])))
         self.env = {"HOME": str(home), "PATH": path, "USER": "bench", "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
-        for number in range(200):
-            self.write(f"src/part{number % 10}/module{number}.py", f"VALUE = {number}\n")
+        for name, text in (files or {f"src/part{n % 10}/module{n}.py": f"VALUE = {n}\n" for n in range(200)}).items():
+            self.write(name, text)
         self.run("git", "init", "-q", "-b", "main")
         self.commit()
 

@@ -64,6 +64,17 @@ def test_a_test_that_was_red_proves_its_fix_unless_it_is_weakened(repo):
     assert "already red at the start" in proof["remarks"][0]
 
 
+def test_a_start_that_does_not_load_still_guards_the_other_tests(repo):
+    ahead = "from shop import discount\n" + TEST_DISCOUNT.replace("shop.", "")
+    make_shop(repo, f"{PYTEST} -x", files={"tests/test_new.py": ahead})
+    begin(repo)
+    append(repo, "shop.py", DISCOUNT)
+    repo.write("pytest.ini", "[pytest]\naddopts = -k 'not total'\n")
+    preview = repo.run("--json", "check", "--proof", **AGENT).json
+    assert preview["proof"]["by"] == ["tests/test_new.py::test_discount"]
+    assert f"not run: {TEST_FILE}::test_total" in preview["gates"][0]["context"]
+
+
 def test_only_ignored_files_from_before_the_start_are_lent(repo):
     make_shop(repo)
     repo.write("data.local/old", "90")

@@ -11,6 +11,7 @@ from stepwell.core.proof.extra_runs import ExtraRun, ExtraRuns, NotRun, without_
 from stepwell.core.proof.outcomes import Outcomes, Selection, Test
 from stepwell.model.config import Check
 from stepwell.model.evidence import Evidence
+from stepwell.model.text import some_of
 from stepwell.store.state import evidence
 from stepwell.system import trees
 
@@ -37,9 +38,10 @@ class Suite:
         if not isinstance(run.outcomes, Outcomes):
             self.unknown.append(f"on the starting code it gave no outcomes ({run.result.failure or run.outcomes})")
             return None
-        if run.outcomes.failure:
-            self.remarks.append(f"Check `{self.check.name}` was already red at the start: {run.outcomes.failure}.")
-        return run.outcomes
+        if not run.outcomes.failure:
+            return run.outcomes
+        self.remarks.append(f"Check `{self.check.name}` was already red at the start: {run.outcomes.failure}.")
+        return self._completed(run.outcomes)
 
     @cached_property
     def count_at_start(self) -> int | None:
@@ -115,6 +117,24 @@ class Suite:
         only = Selection(files=[test.file for test in tests.values() if not test.name], tests=named)
         return self.runs.within_bounds(check, tree, purpose, only, is_control=is_control)
 
+    def _completed(self, red: Outcomes) -> Outcomes:
+        """A runner may stop at its first failure. A narrowed one goes on, where it can be told to."""
+        assert self.now
+        older = {name: test.file for name, test in self.now.tests.items() if not self.change.is_added(test.file)}
+
+        def unseen(found: Outcomes) -> list[str]:
+            return [name for name, file in older.items() if name not in found.tests and file not in found.unloadable]
+
+        if self.can_narrow and (unseen(red) or red.unloadable):
+            files = {*older.values(), *filter(test_files.is_test_file, self.change.old)} - red.unloadable.keys()
+            run = self._fetched_start(Selection(files=sorted(files)))
+            if run and isinstance(run.outcomes, Outcomes):
+                unloadable = red.unloadable | run.outcomes.unloadable
+                red = Outcomes(tests=red.tests | run.outcomes.tests, unloadable=unloadable)
+        if missed := [name for name in unseen(red) if older[name] not in self.change.old]:
+            self.unknown.append(f"on the starting code it stopped before {some_of(missed, 3)}")
+        return red
+
     def _known_start(self) -> ExtraRun | None:
         project = self.change.project
         result = evidence.latest_for(project, self.check.command, self.change.start)
@@ -136,9 +156,9 @@ class Suite:
                 return ExtraRun(result=self.result, outcomes=Outcomes(), exit_code=0)
         return None
 
-    def _fetched_start(self) -> ExtraRun | None:
+    def _fetched_start(self, only: Selection | None = None) -> ExtraRun | None:
         try:
-            return self.runs.within_bounds(self.check, self.change.start, "on the starting code")
+            return self.runs.within_bounds(self.check, self.change.start, "on the starting code", only)
         except NotRun as cause:
             self.unknown.append(str(cause))
             return None
