@@ -1,6 +1,6 @@
 """Before a tool: deny, or say nothing. An explicit allow would skip the person's own permission prompts.
 
-Each call gets a cheap first look here. Only a suspect one pays for `work.gates.objections` and the shell parser.
+Each call gets a cheap first look here. Only a suspect one pays for `guards.objections` and the shell parser.
 """
 
 from __future__ import annotations

@@ -19,6 +19,7 @@ from stepwell.model.phase import ROLLBACK_TRAILER, Phase, tag_name
 from stepwell.model.record import Record
 from stepwell.model.task import Task, number_key
 from stepwell.model.text import counted, some_of
+from stepwell.model.wiring import INSTRUCTION_FILES
 from stepwell.planning import phases
 from stepwell.planning.phase_tags import BACKUPS
 from stepwell.store.layout import RECORDS
@@ -30,7 +31,7 @@ from stepwell.system import clock, files, trees
 from stepwell.system.git import nul_list
 
 # Where hosts keep hooks, skills and instructions. Files there that mention Stepwell are its wiring, not code.
-_WIRING = (":(glob).*/**", ".mcp.json", "opencode.json", "CLAUDE.md", "AGENTS.md", "GEMINI.md")
+_WIRING = (":(glob).*/**", ".mcp.json", "opencode.json", *INSTRUCTION_FILES)
 _SUBMODULE = "160000 "
 
 
