@@ -11,6 +11,7 @@ _PURPOSE = "with the old tests on the new code"
 
 
 def broken(suite: Suite, touched: Touched) -> list[str]:
+    """Those that were themselves rewritten come first."""
     start, change = suite.start, suite.change
     if start is None:
         return []
@@ -28,7 +29,8 @@ def broken(suite: Suite, touched: Touched) -> list[str]:
         failing = [name for name, test in tests.items() if test.failed]
     else:
         failing = suite.failing_on(tree, tests, _PURPOSE)
-    return sorted(gone | _for_the_codes_sake(suite, {name: tests[name] for name in failing}))
+    names = gone | _for_the_codes_sake(suite, {name: tests[name] for name in failing})
+    return sorted(names, key=lambda name: (name not in touched.directly, name))
 
 
 def _went_with_its_code(suite: Suite, test: Test) -> bool:

@@ -69,6 +69,8 @@ class Suite:
             if run.result.green or self.start is None:
                 raise NotRun(f"{purpose} it gave no outcomes ({run.result.failure or found})")
             return list(tests)
+        if found.unloadable:
+            self.remarks.append(f"{purpose.capitalize()}, {some_of(list(found.unloadable), 3)} did not load.")
         is_cut_short = bool(found.unloadable) or run.exit_code is None
         red_files = {test.file for test in found.tests.values() if test.failed}  # a test with no name is a whole file
         return [
