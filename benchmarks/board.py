@@ -20,6 +20,11 @@ from timing import table
 RUNS = 5
 BUDGET_SECONDS = 1.5
 USABLE = "Served page: usable"
+PROVEN = f"""  result: verified
+  work: "{"a" * 40}"
+  checks: [{{name: test, command: "true", result: green}}]
+  proof: {{proven: true, by: ["tests/test_export.py::test_case"], flags: []}}
+"""
 
 
 def timed(action):
@@ -66,6 +71,10 @@ def open_task(page):
 def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         scratch = stepwell_project(Path(folder), 10_000, "steps")
+        for path in scratch.path.glob(".stepwell/tasks/*.md"):
+            path.write_text(path.read_text().replace("  result: imported\n", PROVEN))
+        time.sleep(1)  # git reads again every file that is as new as its index
+        scratch.commit()
         scratch.run(BIN / "stepwell", "status")  # builds the task index, as any command would have
         saved = Path(folder) / "board.html"
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

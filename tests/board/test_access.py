@@ -2,7 +2,7 @@
 
 import pytest
 from support.board import served
-from support.flows import at_plan_gate, plan_path, stage
+from support.flows import at_plan_gate, plan_path, shell_denial, stage
 from support.repo import agent
 
 
@@ -51,3 +51,8 @@ def test_a_board_that_no_person_started_only_reads(repo, started):
         status, text = board.act(approval(board, task))
         assert (status, "only reads" in text, stage(repo)) == (403, True, "plan")
         assert '"may_act":false' in board.ask(board.review_url)[1]
+
+
+def test_an_agent_may_start_a_board_but_not_as_a_person(repo):
+    assert shell_denial(repo, "stepwell board --json") == ""
+    assert "only a person" in shell_denial(repo, "env -u CLAUDECODE stepwell board --json")

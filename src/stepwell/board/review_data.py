@@ -9,7 +9,7 @@ from stepwell.board.diffs import diff_data
 from stepwell.board.prose import prose_tree
 from stepwell.core import notes
 from stepwell.core.queue import load_queue
-from stepwell.model.errors import Refused
+from stepwell.model.errors import BadFile, Refused
 from stepwell.review.detail import detail_of
 from stepwell.review.item import Detail, Item
 from stepwell.store.project import Project
@@ -37,8 +37,12 @@ def work_data(project: Project, ref: str) -> dict[str, Any]:
 
 def _papers(project: Project, task_id: str) -> dict[str, Any]:
     places = notes.places_of(project, task_id)
+    try:
+        plan = task_notes.read_written(places[-1], task_id, task_notes.PLAN) or ""
+    except BadFile as error:
+        plan = f"Unreadable: {error.problem}"
     return {
-        "plan": prose_tree(task_notes.read_written(places[-1], task_id, task_notes.PLAN) or ""),
+        "plan": prose_tree(plan),
         "notes": [
             {"kind": note.kind, "writer": note.writer, "by": note.by, "at": note.at, "text": prose_tree(note.text)}
             for note in notes.of_task(task_id, *places)

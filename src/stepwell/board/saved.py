@@ -9,6 +9,7 @@ from stepwell.board.page import saved_page
 from stepwell.board.review_data import item_data, work_data
 from stepwell.board.task_data import every_task_data
 from stepwell.model.actor import Actor
+from stepwell.model.errors import Refused
 from stepwell.review.items import list_items
 from stepwell.store.project import Project
 from stepwell.system import clock
@@ -23,7 +24,7 @@ def saved_board(project: Project, actor: Actor, *, diffs: bool) -> str:
     ids = [item.id for item in items]
     if diffs:
         ids += _last_finished(whole["tasks"], details)
-    work = {each: work_data(project, each) for each in ids}
+    work = {each: _work(project, each) for each in ids}
     for detail in details.values():
         del detail["body"]  # the page shows `description`
     return saved_page(
@@ -36,6 +37,13 @@ def saved_board(project: Project, actor: Actor, *, diffs: bool) -> str:
             "saved": {"at": clock.stamp(), "diffs": diffs},
         }
     )
+
+
+def _work(project: Project, ref: str) -> dict[str, Any]:
+    try:
+        return work_data(project, ref)
+    except Refused as refusal:  # such as a plan that cannot be read, which must not cost the whole page
+        return {"work": None, "error": str(refusal)}
 
 
 def _without_diffs(found: dict[str, Any]) -> dict[str, Any]:

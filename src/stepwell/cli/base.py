@@ -58,6 +58,10 @@ class Call:
     def actor(self) -> Actor:
         return find_actor(self.project.root, name=self.owner)
 
+    @property
+    def is_person_at_terminal(self) -> bool:
+        return not self.actor.in_agent and sys.stdin.isatty()
+
     def path(self, given: str) -> str:
         """A path from the command line, as seen from the repository's root. A link names itself."""
         folder, name = os.path.split(os.path.abspath(given))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import sys
 from contextlib import suppress
 
 import click
@@ -35,7 +34,7 @@ def board(call: Call, target: str | None, diffs: bool, port: int, force: bool) -
         return Reply(data={"path": target}, text=f"Wrote {target}.")
     if diffs:
         raise WrongUsage("`--diffs` is for a saved page; the served one always has diffs.", "Add `--html FILE`.")
-    may_act = not call.actor.in_agent and sys.stdin.isatty()
+    may_act = call.is_person_at_terminal
     try:
         server = BoardServer(call.project.layout, call.actor, port, may_act=may_act)
     except OSError as error:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 import click
 
 from stepwell.cli.base import Call, Reply, command, emit, lines
@@ -73,7 +71,7 @@ def unpause(call: Call) -> Reply:
 
 
 def _require_person(call: Call, skill_argument: str = "") -> None:
-    if call.actor.in_agent or not sys.stdin.isatty():
+    if not call.is_person_at_terminal:
         skill = f"{approvals.approve_skill(call.project.config)} {skill_argument}".strip()
         hint = f"The person types `{skill}` in Claude Code, or runs this command in a terminal outside any agent."
         raise Refused("human-only", "Only a person may do this.", hint)

@@ -25,6 +25,15 @@ function usePlace(items) {
   return [place, replace];
 }
 
+// No update puts another item in the place of the one that is being read, where a click would then decide it.
+function useCurrentItem(place, items) {
+  const last = useRef();
+  return useMemo(() => {
+    last.current = place.chosen || (items.some((item) => item.id === last.current) ? last.current : items[0]?.id);
+    return last.current;
+  }, [place, items.length > 0]);
+}
+
 function Board() {
   const [{ round, outcome }, setActed] = useState({ round: 0 });
   const known = useBoard(round);
@@ -34,18 +43,19 @@ function Board() {
   const board = { ...known, items, round };
   const [place, replace] = usePlace(items);
   const [query, setQuery] = useState("");
-  const lastItem = useRef();
-  // New items never take the place of the one that is being read.
-  const current = (lastItem.current = place.chosen || (items.some((item) => item.id === lastItem.current) ? lastItem.current : items[0]?.id));
+  const current = useCurrentItem(place, items);
   const position = items.findIndex((item) => item.id === current);
 
-  function onDone(text, ids) {
-    setActed((old) => ({ round: old.round + 1, outcome: text }));
+  // An action can take minutes, so what follows it depends on where the person is by then.
+  const afterAction = useRef();
+  const onDone = (result) => afterAction.current(result);
+  afterAction.current = ({ text, ids = [], refused }) => {
+    setActed({ round: round + 1, outcome: { text, refused } });
     setSettled({ from: known.items, ids });
     if (place.task || place.view !== "review" || !ids.includes(current)) return;
     const next = [...items.slice(position + 1), ...items].find((item) => !ids.includes(item.id));
     replace(next ? reviewHash(next.id) : "#review");
-  }
+  };
   useKeys(place.view === "review" && ((step) => items[position + step] && replace(reviewHash(items[position + step].id))));
   useEffect(() => {
     document.title = `${items.length ? `(${items.length}) ` : ""}${board.project.name} · Stepwell`;
@@ -62,7 +72,8 @@ function Board() {
   }
   const notices = [
     board.stale && html("p.notice.stale", { role: "alert" }, html("strong", `Not current since ${when(board.stale.since)}. `), worded(board.stale.why)),
-    html("div", { role: "status" }, outcome && html("p.notice.outcome", html("span.lines", worded(outcome)),
+    html("div", { role: "status" }, outcome && html("p.notice.outcome", { class: outcome.refused && "refused" },
+      html("span.lines", worded(outcome.text)),
       html("button.quiet", { onClick: () => setActed({ round }) }, "Dismiss"))),
   ];
   return [

@@ -62,9 +62,10 @@ function Decision({ work: { item, digest }, byId, blocked, onDone }) {
       const text = await send({ verb, shown: { [item.id]: digest }, text: draft.text, comments });
       drafts.clear(item.id);
       setState({});
-      onDone(text, verb === "note" && !isQuestion ? [] : [item.id]);
+      onDone({ text, ids: verb === "note" && !isQuestion ? [] : [item.id] });
     } catch (refusal) {
-      setState({ error: refusal.message });
+      if (field.current) setState({ error: refusal.message });
+      else onDone({ text: `${nameOf(item)}: ${refusal.message}`, refused: true }); // the person has moved on
     }
   }
 
@@ -82,6 +83,7 @@ function Decision({ work: { item, digest }, byId, blocked, onDone }) {
       html("textarea", {
         ref: field,
         value: draft.text,
+        readOnly: Boolean(doing),
         rows: Math.min(6, draft.text.split("\n").length),
         "aria-label": prompt,
         placeholder: prompt,
@@ -89,33 +91,4 @@ function Decision({ work: { item, digest }, byId, blocked, onDone }) {
         onKeyDown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && textVerb && act(textVerb),
       }),
       verbs.reverse().map(button)));
-}
-
-// It lists what will be accepted, and accepts those versions and no others.
-function AcceptAll({ items, onClose, onDone }) {
-  const [{ works, doing, error }, setState] = useState({});
-  useEffect(async () => {
-    try {
-      const found = [];
-      for (const item of items) found.push(JSON.parse(await ask(workAddress(item.id))).work);
-      setState({ works: found.filter((work) => work?.item.kind === "landed") });
-    } catch (refusal) {
-      setState({ error: refusal.message });
-    }
-  }, []);
-  async function accept() {
-    if (doing || !works) return;
-    setState({ works, doing: true });
-    const shown = Object.fromEntries(works.map((work) => [work.item.id, work.digest]));
-    await send({ verb: "accept-all", shown }).then(
-      (text) => onDone(text, Object.keys(shown)),
-      (refusal) => setState({ works, error: refusal.message }));
-  }
-  return h(Modal, { label: "Accept all landed work", onClose },
-    html("h2", "Accept all landed work"),
-    html("ul.accepting", (works ?? []).map(({ item }) => html("li", html("span", nameOf(item)),
-      writtenComments(drafts.of(item.id)).length > 0 && plainBadge("has unsent comments", "doubtful"), marksOfItem(item).map(badge)))),
-    html("p.lines.error", { role: "alert" }, error && worded(error)),
-    html("p.soft", { role: "status" }, doing ? VERBS.accept.doing : !works && !error && "Loading…"),
-    works && html("button.primary", { "aria-disabled": Boolean(doing), onClick: accept }, `Accept ${counted(works.length, "task")}`));
 }

@@ -21,9 +21,9 @@ function ReviewView({ board, current, chosen, onDone }) {
         kind === "landed" && items.length > 1 && EMBEDDED.may_act && html("button.quiet", { onClick: () => setAccepting(true) }, "Accept all…")),
       html("ul", items.map((item) => html("li", { key: item.id }, inboxRow(item, item.id === current)))));
   }
-  function accepted(text, ids) {
+  function accepted(result) {
     setAccepting(false);
-    onDone(text, ids);
+    onDone(result);
   }
   return html("div.review", { class: chosen && "chosen" },
     html("nav.inbox", { "aria-label": "What waits for you" },

@@ -23,6 +23,7 @@ function useCurrent(address, first, round) {
   useEffect(() => {
     if (SAVED || !address) return;
     let timer, asking, ended;
+    last.text = null; // after an action, even the same answer is news
     const update = (changes) => ended || setState((old) => ({ ...old, ...changes, at: last.at }));
     async function poll() {
       if (asking) return;
@@ -70,7 +71,7 @@ const savedOf = (table, id) => (table && Object.hasOwn(table, id) ? table[id] : 
 
 function useWork(id, round) {
   const { data, error } = useCurrent(HAS_WORK && workAddress(id), savedOf(EMBEDDED.work, id), round);
-  return { ...data, error, loading: HAS_WORK && !SAVED && !data && !error };
+  return { error, ...data, loading: HAS_WORK && !SAVED && !data && !error };
 }
 
 function useTask(task, round) {

@@ -26,7 +26,7 @@ _RUN_HOOKS = ("commit", "merge", "push", "pull", "rebase", "am", "cherry-pick", 
 _HOOKS_PATH = "core.hookspath"
 _CHANGING_SQL = re.compile(r"(^|;)\s*(insert|update|delete|replace|drop|alter)\b", re.I)
 _STRICTER_FOR_AGENTS = (
-    "start", "edit", "done", "flow", "phase", "issue", "uninstall", "note", "ask", "reject", "accept", "undo",
+    "start", "edit", "done", "flow", "phase", "issue", "uninstall", "note", "ask", "reject", "accept", "undo", "board",
 )  # fmt: skip
 _ONLY_LOOKING = {"--help", "--version", "--dry-run"}
 
