@@ -21,10 +21,26 @@ async function findClass(folder) {
   for (const chunks of [`${folder}/dist/chunks`, `${folder}/dist/vendor`].filter(fs.existsSync)) {
     for (const name of fs.readdirSync(chunks).filter((each) => /^cli-api\..*js$/.test(each))) {
       const exported = Object.values(await import(pathToFileURL(`${chunks}/${name}`)));
-      const found = exported.find((each) => each && each.name === "Vitest");
-      if (found) return found;
+      const named = (wanted) => exported.find((each) => each && each.name === wanted);
+      if (named("VitestPlugin")) return named("Vitest") || classMadeBy(named("VitestPlugin"));
     }
   }
+}
+
+// Before version 3 the class is not exported, but the plugin makes an instance. It is stopped at its first field.
+function classMadeBy(plugin) {
+  let found;
+  function set() {
+    found = this.constructor;
+    throw new Error("stopped");
+  }
+  Object.defineProperty(Object.prototype, "mode", { set, configurable: true });
+  try {
+    plugin().catch(() => {});
+  } finally {
+    delete Object.prototype.mode;
+  }
+  return found;
 }
 
 function watch({ prototype }) {
@@ -50,6 +66,7 @@ async function narrow(vitest, filters, report) {
   const found = await (vitest.globTestSpecifications || vitest.globTestFiles).call(vitest, filters);
   const files = found.map((each) => each.moduleId || each[1]).filter((file) => report.wants(file));
   for (const { config } of [vitest, ...vitest.projects]) Object.assign(config, { bail: 0, passWithNoTests: true });
+  if (!files.length) report.save(); // version 1 then exits at once
   return files.length ? files : [report.path]; // no filter at all would mean every file
 }
 
