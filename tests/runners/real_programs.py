@@ -132,6 +132,12 @@ def test_each_workspace_reports(project, env, command):
     assert watched(project, command, env).counts == dict.fromkeys(ids, PASSED)
 
 
+def test_vitest_reports_an_error_that_no_test_handled(project, env):
+    leaks = 'it("leaks", async () => { Promise.reject(Error()); await new Promise((go) => setTimeout(go, 50)); });'
+    ran = watched(javascript(project, "vitest", {"a": leaks}), "npm test || true", env)
+    assert ran.outcomes.failing == ["test/a.test.js::(outside any test)"]
+
+
 def test_bun_behind_its_own_scripts(project, env):
     ran = watched(javascript(project, "bun", {"cart": SUITE}), "bun run test", env)
     assert ran.counts == within("test/cart.test.js", CART)

@@ -165,12 +165,13 @@ def _read_results(watch: Watch | None, log: str, *, narrowed: bool) -> tuple[Out
     if watch:
         found, counted = watch.outcomes(), watch.junit.total
         watch.junit.put_away(log)
-    if isinstance(found, Outcomes) and (found.tests or found.unloadable or narrowed):
+    if isinstance(found, Outcomes) and (found.executed or found.unloadable or narrowed):
         return found, found.executed
     if counted is None:
         counted = testcount.count_in_output(process.read_tail(log, _COUNTED_BYTES))
     if isinstance(found, Outcomes):  # as after `cargo test --no-run && cargo nextest run`
-        return (runners.OTHER_RUNNER, counted) if counted else (found, 0)
+        skipped = sum(test.skipped for test in found.tests.values())  # summaries count expected failures as executed
+        return (runners.OTHER_RUNNER, counted) if (counted or 0) > skipped else (found, 0)
     return found, counted
 
 

@@ -64,12 +64,14 @@ class Selection(Record):
 
 def pack(outcomes: Outcomes | str) -> bytes:
     """Outcomes, or the cause why there are none, as they are stored."""
-    return zlib.compress(json.dumps(outcomes if isinstance(outcomes, str) else outcomes.as_dict()).encode())
+    packer = zlib.compressobj()  # piece by piece, since the whole text of a large suite takes much memory
+    pieces = (packer.compress(piece.encode()) for piece in json.JSONEncoder(default=vars).iterencode(outcomes))
+    return b"".join(filter(None, pieces)) + packer.flush()
 
 
 def unpack(packed: bytes) -> Outcomes | str:
     stored = json.loads(zlib.decompress(packed))
     if isinstance(stored, str):
         return stored
-    tests = {test_id: Test(**fields) for test_id, fields in stored["tests"].items()}
-    return Outcomes(tests=tests, unloadable=stored["unloadable"])
+    tests = {test_id: Test(**fields) for test_id, fields in stored.get("tests", {}).items()}
+    return Outcomes(tests=tests, unloadable=stored.get("unloadable", {}))

@@ -52,6 +52,9 @@ function watch({ prototype }) {
       return await start.call(this, report.selection ? await narrow(this, filters, report) : filters);
     } finally {
       for (const file of this.state.getFiles()) read(file, report);
+      for (const error of this.config.dangerouslyIgnoreUnhandledErrors ? [] : this.state.getUnhandledErrors()) {
+        report.case(error && error.VITEST_TEST_PATH, ["(outside any test)"], "error");
+      }
       report.end();
     }
   };

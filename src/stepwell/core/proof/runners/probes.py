@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from functools import cache
 
@@ -33,13 +34,16 @@ def install(run: Run, source: str, target: str) -> str:
 
 def read(run: Run) -> Iterator[list[Case]]:
     relative = cache(run.relative)
+
+    def case(line: dict[str, str]) -> Case:
+        name = line.get("name", "").replace(f"{run.root}/", "")  # a title with a path is the same in every worktree
+        return Case(**{**line, "file": relative(line["file"]), "name": name, "outcome": sys.intern(line["outcome"])})
+
     for path in run.reports(".cases"):
         try:
-            lines = json.loads(read_report(path))
+            cases = json.loads(read_report(path).decode(errors="replace"), object_hook=case)
         except ValueError:
             raise Unreadable("the runner ended before it had reported its tests") from None
-        if isinstance(lines, str):
-            raise Unreadable(lines)
-        for line in lines:  # a title may hold a path, which must be the same in every worktree
-            line.update(file=relative(line["file"]), name=line.get("name", "").replace(f"{run.root}/", ""))
-        yield [Case(**line) for line in lines]
+        if isinstance(cases, str):
+            raise Unreadable(cases)
+        yield cases
