@@ -35,7 +35,7 @@ def test_a_rejection_takes_off_only_what_cannot_stay(landed):
 
     land(landed, a="echo 2 > app.txt; echo '- a' >> CHANGELOG.md")
     again = landed.ok("review", "a")
-    assert "-two\n+2" in again["since_rejected"] and "c.txt" not in again["since_rejected"]
+    assert "-two\n+2" in again["since_rejected"] and "CHANGELOG" not in again["since_rejected"]
     assert again["rejected_for"].startswith("Count in digits.")
 
 
@@ -47,6 +47,28 @@ def test_any_one_of_eight_changelog_entries_can_be_rejected(repo):
         assert repo.ok("reject", name, "--reason", "No")["repairs"] == []
         names = names.replace(name, "")
         assert (changelog(repo, RUN), work_on(repo, RUN)) == (names, list(names))
+
+
+def test_a_rejection_succeeds_against_a_persons_commit_and_opens_the_phase(repo):
+    repo.write(".gitattributes", "list.csv merge=union\n")
+    repo.write("list.csv", "name\n")
+    repo.write(".stepwell/phases/1-all.md", "---\ntitle: All\n---\n## Done criteria\n- `true`\n")
+    planned(repo, "a", "b", a={"step": "1.1"}, b={"step": "1.2", "after": []})
+    entries = "echo '- {0}' >> CHANGELOG.md; echo {0} >> list.csv".format
+    land(repo, a=f"echo two > app.txt; {entries('a')}", b=entries("b"))
+    repo.git("switch", "-q", RUN)
+    repo.ok("phase", "close")
+    repo.write("app.txt", "three\n")
+    repo.write("mine.needs", "a.txt\n")
+    repo.commit_all()
+    repo.git("switch", "-q", "main")
+
+    said = repo.run("reject", "1.1", "--reason", "No").out
+
+    assert all(words in said for words in ("Phase 1 is open", "same lines of app.txt", "The branch is red"))
+    assert (work_on(repo, RUN), changelog(repo, RUN)) == (["b"], "b")
+    assert repo.git("show", f"{RUN}:list.csv") == "name\nb"
+    assert "closed" not in repo.git("show", f"{RUN}:.stepwell/phases/1-all.md")
 
 
 def test_accepting_a_part_and_then_the_rest(landed):
@@ -115,10 +137,11 @@ def test_undo_takes_a_task_off_both_branches(landed):
     assert landed.git("rev-parse", "HEAD^") == head and landed.git("status", "--porcelain") == ""
     assert (work_on(landed, "HEAD"), work_on(landed, RUN)) == (["c"], ["c", "f"])
     assert "already" in landed.run("undo", "a").out
+    close(landed, "a", "echo again > a.txt")
     landed.ok("accept")
-    assert (work_on(landed, "HEAD"), changelog(landed, "HEAD")) == (["c", "f"], "cf")
+    assert (work_on(landed, "HEAD"), changelog(landed, "HEAD")) == (["a", "c", "f"], "cf")
     landed.ok("undo", "f")
-    assert work_on(landed, RUN) == ["c"]
+    assert work_on(landed, RUN) == ["a", "c"]
 
 
 def test_undo_takes_all_of_a_tasks_commits_or_refuses(repo):

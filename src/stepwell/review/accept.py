@@ -142,7 +142,7 @@ def _require_green(checker: Checker, commit: str, chosen: Chosen) -> None:
 
 def _note_accepted(project: Project, branch: Branch, tasks: list[Finished], copy: str) -> None:
     """The run's branch merges the copies and keeps its content, so that git takes them for a common ancestor."""
-    text = f"chore(state): note that {some_of([each.task.ref for each in tasks], 3)} was accepted"
+    text = f"chore(state): note the acceptance of {some_of([each.task.ref for each in tasks], 3)}"
     message = commits.own_message(project, text, [(ACCEPTED_TRAILER, " ".join(each.key)) for each in tasks])
     while (tip := project.git.resolve(f"refs/heads/{branch.name}")) and not project.git.is_ancestor(copy, tip):
         merge = moves.commit_tree(project.git, f"{tip}^{{tree}}", [tip, copy], message)

@@ -27,6 +27,14 @@ def merge_all(project: Project, head: str, branch: Branch) -> str:
         raise _refusal(branch, branch.landed, conflict.paths) from None
 
 
+def merge_head(project: Project, branch: Branch) -> str | None:
+    """The run's branch with HEAD merged into it; None on a conflict."""
+    try:
+        return _merge(project, branch.tip, branch.head, f"Merge commit '{branch.head[:12]}' into {branch.name}\n")
+    except _Conflict:
+        return None
+
+
 def merge_some(project: Project, head: str, branch: Branch, tasks: list[Finished]) -> tuple[str, str | None]:
     """The new commit, and the last of the tasks' copies if those stand on a commit that the run's branch has."""
     bases = _bases(project, head, branch.tip)

@@ -13,12 +13,12 @@ from stepwell.model.commit_message import EVIDENCE_TRAILER, shortened
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.review import moves, permission
+from stepwell.review import joining, moves, permission
 from stepwell.review.checking import Checker
 from stepwell.review.committed import changed_tasks
 from stepwell.review.finished import TAKES_BACK_TRAILER, Finished, finished_in, history_since, name_of, with_dependants
 from stepwell.review.item import Outcome
-from stepwell.review.landed import RUN_BRANCH, Branch, find_landed, run_branches
+from stepwell.review.landed import RUN_BRANCH, Branch, find_landed, read_branch, run_branches
 from stepwell.review.removal import Removal
 from stepwell.review.removal_commit import RemovalCommit
 from stepwell.review.take_off import take_off
@@ -111,16 +111,22 @@ def _leave_run_branches(project: Project, actor: Actor, ids: list[str], progress
     for branch in run_branches(project):
         if not _still_on(project, ids, branch):
             continue
-        # With nothing of its own, Stepwell's branch simply follows, as it would at the start of the next run.
-        if (
-            branch.name == RUN_BRANCH
-            and not branch.commits
-            and moves.move_branch(project, branch.name, branch.tip, branch.head)
-        ):
+        if branch.name == RUN_BRANCH and not branch.commits and _follow(project, actor, progress):
             lines.append(f"It has left {branch.name} too.")
         elif outcome := take_off(project, actor, branch.name, partial(_still_on, project, ids), "", progress):
             lines.append(outcome.text)
+            if branch.name == RUN_BRANCH:
+                _follow(project, actor, progress)
     return lines
+
+
+def _follow(project: Project, actor: Actor, progress: Progress) -> bool:
+    """Stepwell's branch merges HEAD now. By the next run's start the task may be done anew, and conflict."""
+    branch = read_branch(project, RUN_BRANCH)
+    merged = branch and joining.merge_head(project, branch)
+    if not (branch and merged) or (merged != branch.head and Checker(project, actor, progress).failures(merged)):
+        return False
+    return moves.move_branch(project, branch.name, branch.tip, merged)
 
 
 def _still_on(project: Project, ids: list[str], branch: Branch) -> list[Finished]:

@@ -34,7 +34,7 @@ def merge(git_dir: str, bases: list[str], ours: str, theirs: str, *, force: bool
         conflicts = _settle_conflicts(git, "3" if force else "2") if code else []
         if code and not conflicts:
             raise GitFailed("merge-recursive", f"{out}{error}")
-        by_line = _merge_by_line(git, bases[0], ours, theirs, conflicts) if len(bases) == 1 else []
+        by_line = _merge_by_line(git, bases[0], ours, theirs, None if force else conflicts) if len(bases) == 1 else []
         return Merged(tree=git.run("write-tree"), conflicts=[path for path in conflicts if path not in by_line])
 
 
@@ -72,13 +72,16 @@ def _settle_conflicts(git: Git, stage: str) -> list[str]:
     return list(chosen)
 
 
-def _merge_by_line(git: Git, base: str, ours: str, theirs: str, conflicts: list[str]) -> list[str]:
-    """For changelogs, where neighbouring entries conflict, and `merge=union` files, where git keeps removed lines."""
+def _merge_by_line(git: Git, base: str, ours: str, theirs: str, conflicts: list[str] | None) -> list[str]:
+    """For changelogs, where neighbouring entries conflict, and `merge=union` files, where git keeps removed lines.
+
+    `conflicts` is None after a forced merge, which does not tell of them.
+    """
     changed = trees.differences(git, base, theirs)
     answers = git.fields("check-attr", "--cached", "-z", "--stdin", "merge", feed=nul_list(list(changed)))
     entries = {}
     for path, driver in zip(answers[::3], answers[2::3], strict=True):
-        if driver != "union" and not (path in conflicts and is_changelog(path)):
+        if driver != "union" and not (is_changelog(path) and (conflicts is None or path in conflicts)):
             continue
         old, mine, other = (git.show(side, path) for side in (base, ours, theirs))
         if old != mine and (lines := merge_lines(*(_whole_lines(text or "") for text in (old, mine, other)))):
