@@ -43,10 +43,11 @@ def test_tasks_land_in_order_and_the_checkout_stays_as_it_was(night, repo):
     assert repo.run("audit").code == 0
 
 
-def test_of_two_that_conflict_one_lands_and_the_other_can_be_finished_by_hand(night, repo):
+def test_a_conflict_that_the_agent_cannot_repair_can_be_finished_by_hand(night, repo):
     both_began = 'until [ -e "$NOTES/a.tries" ] && [ -e "$NOTES/b.tries" ]; do sleep 0.1; done'
     for name in "ab":
-        night.task(name, f"{both_began}; echo {name} | tee app.txt > .stepwell/work/{name}/PLAN.md")
+        work = f"{both_began}; echo {name} | tee app.txt > .stepwell/work/{name}/PLAN.md"
+        night.task(name, f"if [ $TRY = 1 ]; then {work}; fi")
     night.task("c", after=["a", "b"])
     night.save()
 
@@ -55,7 +56,8 @@ def test_of_two_that_conflict_one_lands_and_the_other_can_be_finished_by_hand(ni
     (winner,) = night.landed()
     loser = "b" if winner == "a" else "a"
     assert result.code == 1
-    assert "conflict with stepwell/run: app.txt" in result.out
+    assert "conflict with stepwell/run: app.txt" in night.note(f"{loser}.brief2")
+    assert "Conflict markers are still in app.txt" in result.out
     assert f"Task c: waits for {loser}" in result.out
     assert "git merge stepwell/run" in result.out
     assert repo.ok("show", loser)["status"] == "parked"

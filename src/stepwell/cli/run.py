@@ -18,6 +18,7 @@ _MOST_TASKS = 1_000_000
     "run",
     examples=(
         "run -j 4 --max-cost 20",
+        "run -j 4 --review --require-green",
         "run --dry-run -j 4",
         "run --agent-command ./my-agent.sh",
         "run --push --database postgresql://stepwell@db.example.com/shop",
@@ -29,6 +30,8 @@ _MOST_TASKS = 1_000_000
 @click.option(
     "--agent-command", metavar="CMD", help="Run this in each worktree instead of a host; the brief is its stdin."
 )
+@click.option("--review", is_flag=True, help="Have a fresh, read-only agent judge each task's diff before it lands.")
+@click.option("--require-green", is_flag=True, help="Start no agent if the branch is red before any task.")
 @click.option("--onto", metavar="BRANCH", help="Land on this branch. The default is stepwell/run.")
 @click.option("--push", is_flag=True, help="Land on the remote, and push the branches of parked tasks.")
 @click.option("--database", metavar="URL", help="Share the run through PostgreSQL. Also STEPWELL_DATABASE.")
@@ -39,6 +42,8 @@ def run(
     max_tasks: int | None,
     max_cost: float | None,
     agent_command: str | None,
+    review: bool,
+    require_green: bool,
     onto: str | None,
     push: bool,
     database: str | None,
@@ -46,9 +51,9 @@ def run(
 ) -> Reply:
     """Work through the ready tasks unattended.
 
-    Each task gets its own worktree and agent. Verified results land one at a time on a branch, and your checkout never
-    moves. A task that cannot land is parked, with the reason and its work. After an interruption, the same command
-    carries on.
+    Each task gets its own worktree and agent. Results are checked on top of each other, side by side, and land on a
+    branch; your checkout never moves. A conflict goes back to the agent. A task that cannot land is parked, with the
+    reason and its work. After an interruption, the same command carries on.
     """
     from stepwell.runner import plan, report, settings
 
@@ -66,6 +71,8 @@ def run(
         agent_command=agent_command,
         branch=onto or settings.RUN_BRANCH,
         push=push,
+        review=review,
+        require_green=require_green,
         database=database or from_environment or None,
     )
     settings.require_usable(call.project, options)
@@ -81,8 +88,8 @@ def run(
 
     # DBOS takes a second to import.
     from stepwell.cli.run_progress import watching
-    from stepwell.runner import loop
+    from stepwell.runner import run as runner
 
     with watching() as watch:
-        result = loop.run(call.project, options, agent, watch)
+        result = runner.run(call.project, options, agent, watch)
     return Reply(data=report.report_json(result), text=report.report_text(result), exit_code=result.exit_code)

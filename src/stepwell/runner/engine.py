@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -13,12 +15,21 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID, WorkflowSerializationFormat
 from dbos import error as dbos_errors
 
-from stepwell.model.errors import WrongUsage
+from stepwell.model.errors import Refused, WrongUsage
 from stepwell.runner.ledger import DatabaseLost
+from stepwell.store.state import run_databases
 
-# DBOS replays a workflow only under the version that began it. A change to the order of steps needs a new one.
-_VERSION = "1"
+# DBOS replays a workflow only under the version that began it. A change that old attempts do not fit needs a new one.
+_VERSION = "2"
+_STEP = "step"  # one name for all, since each step's result says which comes next
+_OVER = ("SUCCESS", "ERROR")
+_OTHER_TABLES = re.compile(r"no such (?:column|table)|has no column|duplicate column|already exists|does not exist")
+Json = dict[str, Any]
 Superseded = dbos_errors.DBOSWorkflowConflictIDError  # another worker has recovered the workflow
+
+
+class Unreadable(Refused):
+    """The engine's tables are those of a version that it cannot go on from."""
 
 
 class Engine:
@@ -27,10 +38,12 @@ class Engine:
     def __init__(self, url: str | None, folder: str, branch: str, patience: float) -> None:
         self.schema = f"stepwell_{sha256(os.fsencode(branch)).hexdigest()[:12]}"
         self.patience = patience
-        self.database = self._postgres(url) if url else self._sqlite(folder)
+        self.file = None if url else f"{folder}/{self.schema}.db"
+        self.set_aside = self.file and run_databases.is_damaged(self.file) and run_databases.set_aside(self.file)
+        self.database = self._postgres(url) if url else self._sqlite()
 
-    def _sqlite(self, folder: str) -> sa.Engine:
-        self.url = sa.URL.create("sqlite", database=f"{folder}/{self.schema}.db")
+    def _sqlite(self) -> sa.Engine:
+        self.url = sa.URL.create("sqlite", database=self.file)
         database = sa.create_engine(self.url, connect_args={"timeout": 30}, max_overflow=-1)
         with _explained(), database.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -46,20 +59,24 @@ class Engine:
         if not parsed or stray or parsed.get_backend_name() not in ("postgres", "postgresql") or not parsed.database:
             hint = "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special characters %-escaped."
             raise WrongUsage("`--database` is not the URL of a PostgreSQL database.", hint)
-        self.url = parsed.set(drivername="postgresql+psycopg")
+        self.url = parsed.set(drivername="postgresql+psycopg").update_query_dict({"client_encoding": "utf8"})
         limits = {"connect_timeout": 10, "tcp_user_timeout": int(self.patience * 1000)}
         database = sa.create_engine(self.url, connect_args=limits, pool_pre_ping=True, max_overflow=-1)
         with _explained(), database.begin() as connection:
+            if connection.exec_driver_sql("SHOW server_encoding").scalar() == "SQL_ASCII":
+                message = f"Database {parsed.database} has the encoding SQL_ASCII, so it cannot be trusted with text."
+                hint = "Make one with `createdb --encoding=UTF8 --template=template0 NAME`, and give the run that."
+                raise Refused("database", message, hint)
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(self.schema))))
             connection.execute(sa.schema.CreateSchema(self.schema, if_not_exists=True))
         return database.execution_options(schema_translate_map={None: self.schema})
 
     @contextmanager
-    def running(self, worker: str, jobs: int, workflow: Callable[[str], None], log: str) -> Iterator[None]:
+    def running(self, worker: str, jobs: int, workflow: Callable[[Json], None], log: str) -> Iterator[None]:
         """Each worker listens to a queue of its own, so each has its own `-j`."""
 
-        def carry(job: str) -> None:
-            workflow(job)
+        def carry(first: str) -> None:
+            workflow(json.loads(first))
 
         self.queue = f"jobs-{worker}"
         config: DBOSConfig = {
@@ -78,7 +95,7 @@ class Engine:
         }
         with _logging_to(log):
             try:
-                with _explained():
+                with _explained(), self._readable():
                     DBOS(config=config)
                     portable = WorkflowSerializationFormat.PORTABLE
                     self.workflow = DBOS.workflow(name="job", serialization_type=portable)(carry)
@@ -89,14 +106,40 @@ class Engine:
             finally:
                 DBOS.destroy(destroy_registry=True)
 
-    def start(self, workflow_id: str, job: str, *, recover: bool) -> None:
-        """Recovery moves a workflow to this worker's queue, and shuts out the execution that had it."""
-        if recover and DBOS.get_workflow_status(workflow_id):
-            DBOS.resume_workflows([workflow_id], queue_name=self.queue)
-        else:
-            with SetWorkflowID(workflow_id):
-                DBOS.enqueue_workflow(self.queue, self.workflow, job)
-        DBOS.wake_queue(self.queue)
+    def start(self, name: str, first: Json) -> None:
+        with _explained(), self._readable(), SetWorkflowID(name):
+            DBOS.enqueue_workflow(self.queue, self.workflow, json.dumps(first))
+        self.wake()
+
+    def recover(self, name: str, first: Callable[[tuple[str, Any] | None], Json]) -> None:
+        """Move a workflow to this worker's queue, which shuts out the execution that had it.
+
+        One that this version cannot replay is followed by a new one. That begins with what `first` makes of the name
+        and the result of the last step, or of None if no step was recorded.
+        """
+        with _explained(), self._readable():
+            while (status := DBOS.get_workflow_status(name)) and DBOS.get_workflow_status(f"{name}+"):
+                name += "+"
+            if status is None:
+                return self.start(name, first(None))
+            steps = DBOS.list_workflow_steps(name)
+            is_ours = status.app_version == _VERSION and status.status not in _OVER
+            if is_ours and all(each["function_name"] == _STEP and not each["error"] for each in steps):
+                DBOS.resume_workflows([name], queue_name=self.queue)
+                return self.wake()
+            DBOS.cancel_workflow(name)
+        last = next(((each["function_name"], each["output"]) for each in reversed(steps) if not each["error"]), None)
+        return self.start(f"{name}+", first(last))
+
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            if not _OTHER_TABLES.search(cause := str(error.orig).partition("\n")[0]):
+                raise
+            hint = f"With no worker running, `DROP SCHEMA {self.schema} CASCADE` starts its unfinished tasks afresh."
+            raise Unreadable("database", f"This version cannot use the run's database: {cause}.", hint) from None
 
     def wake(self) -> None:
         DBOS.wake_queue(self.queue)
@@ -105,9 +148,9 @@ class Engine:
         self.database.dispose()
 
 
-def step(name: str, function: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def step(function: Callable[[], Json]) -> Json:
     """Run a function once and keep its result. After a crash, the step that was under way runs again."""
-    return DBOS.run_step({"name": name}, function)
+    return DBOS.run_step({"name": _STEP}, function)
 
 
 @contextmanager

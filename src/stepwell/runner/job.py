@@ -1,43 +1,44 @@
-"""The durable workflow: prepare, agent, verify, land, and once more after a failure."""
+"""The durable workflow: it takes one step after another, as the attempt names them."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
+from typing import Any
 
 from stepwell.model.errors import Refused
-from stepwell.runner import engine
+from stepwell.runner import engine, train
 from stepwell.runner.agent import run_agent
-from stepwell.runner.attempt import Attempt
+from stepwell.runner.attempt import REPAIRS, Attempt, Step
+from stepwell.runner.ending import finish, tidy
 from stepwell.runner.landing import land
-from stepwell.runner.ledger import DatabaseLost, phase_of_job
+from stepwell.runner.ledger import DatabaseLost
 from stepwell.runner.phase import close_phase
 from stepwell.runner.prepare import prepare
+from stepwell.runner.reviewer import review
 from stepwell.runner.run_branch import RunBranchUnusable
+from stepwell.runner.train import Repair
 from stepwell.runner.verify import verify
 from stepwell.runner.worker import Interrupted, Worker
-from stepwell.runner.worktrees import BRANCH_PREFIX
 
-Step = Callable[[Worker, Attempt], Attempt]
+_STEPS: dict[Step, Callable[[Worker, Attempt], Attempt]] = {
+    "prepare": prepare,
+    "agent": run_agent,
+    "verify": verify,
+    "review": review,
+    "land": land,
+    "close-phase": close_phase,
+    "tidy": tidy,
+    "finish": finish,
+}
 
 
-def carry(worker: Worker, job: str) -> None:
+def carry(worker: Worker, first: dict[str, Any]) -> None:
+    attempt = Attempt(**first)
+    job = attempt.task
     worker.running.add(job)
     try:
-        attempt = Attempt(task=job)
-        if phase_of_job(job):
-            attempt = _durably(close_phase, worker, attempt)
-        while not attempt.outcome:
-            for step in (prepare, run_agent, verify, land):
-                if step is prepare:
-                    worker.finishing.discard(job)
-                elif step is verify and not attempt.outcome:
-                    worker.finishing.add(job)
-                attempt = attempt if attempt.outcome else _durably(step, worker, attempt)
-            attempt = _durably(tidy, worker, attempt)
-            if attempt.outcome == "lost" or (attempt.outcome == "failed" and not attempt.earlier_failure):
-                attempt = attempt.followed()
-        _durably(finish, worker, attempt)
+        while attempt.step != "over":
+            attempt = _durably(worker, attempt)
     except (Interrupted, engine.Superseded):
         if attempt.name and not worker.stopping.is_set():
             worker.worktrees.discard(attempt.name)  # the job is another worker's now
@@ -46,59 +47,47 @@ def carry(worker: Worker, job: str) -> None:
     except Exception as error:
         raise worker.stop(error) from None
     finally:
+        worker.train.change(train.repair_ended, job)
         worker.running.discard(job)
         worker.held.discard(job)
-        worker.finishing.discard(job)
+        worker.without_agent.discard(job)
         worker.changed.set()
 
 
-def _durably(step: Step, worker: Worker, attempt: Attempt) -> Attempt:
-    return Attempt(**engine.step(step.__name__, lambda: _guarded(step, worker, attempt).as_dict()))
+def _durably(worker: Worker, attempt: Attempt) -> Attempt:
+    return Attempt(**engine.step(lambda: _guarded(worker, attempt).onward().as_dict()))
 
 
-def _guarded(step: Step, worker: Worker, attempt: Attempt) -> Attempt:
+def _guarded(worker: Worker, attempt: Attempt) -> Attempt:
     """An exception that DBOS saw would be replayed for ever, so each becomes an outcome or stops the worker."""
     try:
         try:
             worker.require(attempt.task)
-            result = step(worker, attempt)
+            _take_turns(worker, attempt)
+            result = _STEPS[attempt.step](worker, attempt)
         except Refused as refusal:
-            if isinstance(refusal, DatabaseLost | RunBranchUnusable) or step in (prepare, tidy, finish):
+            if isinstance(refusal, DatabaseLost | RunBranchUnusable) or attempt.step in ("prepare", "tidy", "finish"):
                 raise
             result = attempt.ended("parked", refusal.message)
         # Ctrl-C reaches git too, and what that breaks is not the task's fault.
-        if result.outcome in ("failed", "parked") and worker.stopping.wait(0.05) and step is not finish:
+        if result.outcome not in (attempt.outcome, "landed") and worker.stopping.wait(0.05):
             raise Interrupted
         return result
     except Exception as error:
         raise worker.stop(error) from None
 
 
-def tidy(worker: Worker, attempt: Attempt) -> Attempt:
-    """The worktree goes. Work that did not land stays on the attempt's branch."""
-    git = worker.run_branch.git
-    is_kept = attempt.outcome != "landed" and attempt.commit and git.resolve(f"{attempt.commit}^{{commit}}")
-    if attempt.name:
-        worker.worktrees.discard(attempt.name, held=attempt.held, keep=attempt.commit if is_kept else None)
-    if attempt.earlier_name and attempt.carried and (attempt.outcome == "landed" or is_kept):
-        git.run("update-ref", "-d", f"refs/heads/{BRANCH_PREFIX}{attempt.earlier_name}")
-    return attempt
-
-
-def finish(worker: Worker, attempt: Attempt) -> Attempt:
-    branches = (BRANCH_PREFIX + name for name in (attempt.name, attempt.earlier_name) if name)
-    branch = next((each for each in branches if worker.run_branch.git.resolve(f"refs/heads/{each}")), None)
-    if branch:
-        worker.run_branch.publish(branch)
-    state, reason = attempt.outcome, attempt.reason
-    if state == "failed":
-        state, reason = "parked", f"failed twice: {reason}"
-    elif state != "landed" and attempt.earlier_failure:
-        reason = f"{reason}\nThe first attempt failed: {attempt.earlier_failure}"
-    if state == "skipped" and branch:
-        state = "parked"  # somebody has to decide about that work
-    # PostgreSQL stores neither NUL nor a file name's stray bytes.
-    reason = reason.replace("\0", "").encode(errors="replace").decode()
-    if not worker.ledger.update(attempt.task, state=state, reason=reason, branch=branch, ended_at=time.time()):
-        raise Interrupted
-    return attempt
+def _take_turns(worker: Worker, attempt: Attempt) -> None:
+    """A repair has its turn until it lands or needs another. A job that needs no agent leaves room for the next."""
+    job = attempt.task
+    if attempt.outcome in (*REPAIRS, "landed"):
+        worker.train.change(train.repair_ended, job)
+    elif attempt.step == "prepare" and attempt.cause in REPAIRS and not worker.train.is_repairing(job):
+        worker.without_agent.add(job)
+        worker.enter(job, "waiting to repair", attempt=attempt.label)
+        repair = Repair(task=job, paths=frozenset(attempt.touched), contested=frozenset(attempt.contested))
+        worker.train.wait_to_repair(repair)
+    if attempt.step in ("prepare", "agent"):
+        worker.without_agent.discard(job)
+    elif attempt.step in ("verify", "review", "land"):
+        worker.without_agent.add(job)

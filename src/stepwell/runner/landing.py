@@ -1,122 +1,168 @@
-"""An attempt's last step: its changes are put on the branch's tip in a clean worktree, checked, and committed."""
+"""An attempt's last step: a ride on the merge train. This module carries out the orders that `train.py` gives."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack
 
 from stepwell.core import approvals, checks
-from stepwell.core.checks import Progress
-from stepwell.core.closing import conditions
-from stepwell.core.closing.operation import Write, close
-from stepwell.core.closing.task import TaskClosing
-from stepwell.core.content import work_of
-from stepwell.core.proof.test_files import is_test_file
 from stepwell.core.queue import load_queue
-from stepwell.model.claim import Baseline
-from stepwell.model.errors import Refused
+from stepwell.model.config import Check
+from stepwell.model.errors import BadFile, Refused
+from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
+from stepwell.review.moves import one_at_a_time
+from stepwell.runner import second_chance, train
 from stepwell.runner.attempt import Attempt
+from stepwell.runner.going_on import apply_change
+from stepwell.runner.landing_commit import checks_owed, commit_landing
+from stepwell.runner.ledger import DatabaseLost
+from stepwell.runner.train import Car
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.state import events
-from stepwell.system import trees
+
+
+class _Candidate(Record):
+    """The task's change on top of `base`, staged in a worktree that no agent has touched."""
+
+    attempt: Attempt  # with an outcome, unless it is green
+    base: str = ""
+    own: list[str] = []  # the paths that it changes there
+    work: str = ""  # the work hash that its checks saw
+
+
+class _Overtaken(Exception):
+    """What lies ahead of the car has changed while it was being checked."""
 
 
 def land(worker: Worker, attempt: Attempt) -> Attempt:
+    job, shared = attempt.task, worker.train
     if not worker.run_branch.git.resolve(f"{attempt.commit}^{{commit}}"):
         return attempt.ended("lost")
-    with worker.turn_to_land(attempt.task):
+    worker.enter(job, "waiting to land")
+    with ExitStack() as later, ExitStack() as ride:
+        root, candidate, has_turn = later.enter_context(worker.worktrees.spare()), _Candidate(attempt=attempt), False
+        worker.look_at_tip()
+        ride.enter_context(shared.riding(Car(task=job, paths=frozenset(attempt.touched))))
         while True:
-            tip = worker.run_branch.tip()
-            with opened(worker.worktrees.landing(tip)) as project:
-                task = _task_in(project, attempt)
-                if task is None or task.status != "pending":
-                    is_done = task and task.status == "done"
-                    return attempt.ended("landed") if is_done else attempt.ended("parked", "it is no longer pending")
-                try:
-                    commit = _rebuild(worker, project, attempt, task, tip)
-                except Refused as refusal:
-                    return attempt.refused(refusal)
-                finally:
-                    approvals.forget(project, task.id)
-                if worker.advance(task.id, tip, commit, worktree=project.root, tags=[]):
-                    summary = f"landed on {worker.run_branch.branch}"
-                    events.record(project.layout, actor_of(task.id), "commit", summary, task=task.id, commit=commit)
-                    return attempt.ended("landed")
+            order = shared.next_order(job)
+            if order.action == "build":
+                candidate = _build(worker, attempt, root(), order.base)
+            elif order.action == "leave":
+                return _sent_back(candidate.attempt, order.base)
+            else:
+                # A worker that loses the race for the branch keeps its turn, so that a faster one cannot starve it.
+                if not has_turn:
+                    later.enter_context(worker.turn_to_land(job))
+                    has_turn = True
+                if worker.look_at_tip() == order.base and (ended := _land(worker, candidate, root(), order.base)):
+                    return _sent_back(ended, order.base)
+
+
+def _build(worker: Worker, attempt: Attempt, root: str, base: str) -> _Candidate:
+    job = attempt.task
+    worker.enter(job, "check merged")
+    worker.worktrees.hold_exactly(root, base)
+    try:
+        with opened(root) as project:
+            candidate = _checked(worker, project, attempt, base)
+    except _Overtaken:
+        worker.train.change(train.given_up, job)
+        return _Candidate(attempt=attempt)
+    except DatabaseLost:
+        raise
+    except Refused as refusal:
+        candidate = _Candidate(attempt=attempt.refused(refusal))
+    worker.train.change(train.judged, job, is_green=not candidate.attempt.outcome)
+    worker.enter(job, "waiting to land")
+    return candidate
+
+
+def _checked(worker: Worker, project: Project, attempt: Attempt, base: str) -> _Candidate:
+    job, git, task = attempt.task, project.git, _task_in(project, attempt)
+    if task and task.status == "done":
+        return _Candidate(attempt=attempt.ended("landed"))  # by a worker that died before it could say so
+    if task is None or task.status != "pending":
+        return _Candidate(attempt=attempt.ended("parked", "it is no longer pending"))
+    if undone := _undone(project, attempt.needs):
+        return _Candidate(attempt=attempt.ended("parked", f"it waits for {some_of(undone)}, which is no longer done"))
+    if conflicts := apply_change(git, str(attempt.commit)):
+        reason = f"conflict with {worker.run_branch.branch}: {some_of(conflicts)}"
+        return _Candidate(attempt=attempt.ended("conflict", reason).replace(contested=conflicts))
+    provisional = git.run("commit-tree", "--no-gpg-sign", "-m", f"Candidate {job}", "-p", base, git.run("write-tree"))
+    worker.train.change(train.built, job, provisional)
+    own = git.fields("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", base, provisional)
+    worker.set_up(job, project)
+
+    def progress(check: Check, elapsed: float) -> None:
+        worker.progress(job)(check, elapsed)
+        if worker.train.order_for(job).action != "check":
+            raise _Overtaken
+
+    owed = checks_owed(project, task, attempt)
+    results, content, were_red = second_chance.verify(project, actor_of(job), owed, progress, fresh=True)
+    checks.require_green(results, "")
+    if (closing := second_chance.flagged(attempt.closing, were_red)) != attempt.closing:
+        attempt = attempt.replace(closing=second_chance.allowed(project, actor_of(job), task, closing, content.work))
+    return _Candidate(attempt=attempt, base=base, own=own, work=content.work)
+
+
+def _land(worker: Worker, candidate: _Candidate, root: str, tip: str) -> Attempt | None:
+    """None when the car has to be built again."""
+    attempt, job = candidate.attempt, candidate.attempt.task
+    worker.enter(job, "land")
+    with opened(root) as project:
+        if candidate.base != tip:
+            # The cars ahead have landed since, which added only their closings.
+            project.git.run("read-tree", "-m", "-u", candidate.base, tip)
+            project.git.run("update-ref", "--no-deref", "HEAD", tip)
+        task = _task_in(project, attempt)
+        assert task
+        try:
+            commit = commit_landing(worker, project, task, attempt, tip=tip, own=candidate.own, work=candidate.work)
+        except DatabaseLost:
+            raise
+        except Refused as refusal:
+            return attempt.refused(refusal)
+        finally:
+            if approvals.gates_of(project, job):
+                approvals.forget(project, job)
+        # A `reject` holds this while it checks the branch, so that a busy train cannot make it start over for ever.
+        with one_at_a_time(project), worker.run_branch.lock:
+            if not worker.advance(job, tip, commit, worktree=root, tags=[]):
+                worker.train.change(train.given_up, job)
+                worker.look_at_tip()
+                return None
+            worker.train.change(train.landed, commit)
+        worker.red_branch = ""
+        summary = f"landed on {worker.run_branch.branch}"
+        events.record(project.layout, actor_of(job), "commit", summary, task=job, commit=commit)
+    return attempt.ended("landed").replace(landed_as=commit)
+
+
+def _sent_back(attempt: Attempt, tip: str) -> Attempt:
+    """Work that fails on the very commit that it began from is not the victim of a merge."""
+    return attempt.replace(outcome="red") if attempt.outcome == "failed" and tip != attempt.base else attempt
 
 
 def _task_in(project: Project, attempt: Attempt) -> Task | None:
-    """Others wait for this landing, so the whole queue is read only if the task's file has moved."""
+    """Others wait for this car, so the whole queue is read only if the task's file has moved."""
     try:
         return task_files.task_of(task_files.read_page(project.layout, attempt.path))
     except FileNotFoundError:
         return load_queue(project).by_id.get(attempt.task)
 
 
-def _rebuild(worker: Worker, project: Project, attempt: Attempt, task: Task, tip: str) -> str:
-    """One commit on `tip`, whose closing describes the checks that ran here."""
-    work = worker.work_hashes.get(tip) or work_of(project, tip)
-    before = Baseline(head=tip, branch=None, work=work, dirty={}, checks=project.config.checks)
-    _count_tests(worker, project, attempt, before)
-    own = _apply(worker, project, attempt)
-    worker.set_up(task.id, project)
-    landing = _Landing(project, worker.progress(task.id), task, before, attempt, own)
-    commit = close(landing, (), conditions.AFTER_CHECKS_OF_A_LANDING)
-    assert commit
-    if landing.result() != "partial" and landing.results:
-        worker.work_hashes[commit.hash] = landing.content.work
-    return commit.hash
-
-
-class _Landing(TaskClosing):
-    """The closing that the attempt made, renewed for the content that it has on top of the tip."""
-
-    fresh = True
-
-    def __init__(
-        self, project: Project, progress: Progress, task: Task, before: Baseline, attempt: Attempt, own: list[str]
-    ) -> None:
-        super().__init__(project, actor_of(task.id), progress, task, before)
-        self.attempt, self.own = attempt, own
-
-    def left_out(self) -> list[str]:
-        own = set(self.own)
-        return [path for path in self.content.dirty if path not in own]
-
-    def record(self) -> dict[str, Any]:
-        earlier, renewed = self.attempt.closing, super().record()
-        names = {check.name for check in self.checks}
-        renewed["checks"] += [each for each in earlier.get("checks", []) if each["name"] not in names]
-        return {**earlier, **{key: renewed[key] for key in ("at", "work", "checks", "result")}}
-
-    @contextmanager
-    def written(self, record: dict[str, Any], write: Write) -> Iterator[list[str]]:
-        write({self.task.path: self.closed_page(record).text})
-        yield [*self.own, self.task.path]
-
-    def message(self, record: dict[str, Any]) -> str:
-        return self.with_trailers(self.attempt.message, record)
-
-
-def _count_tests(worker: Worker, project: Project, attempt: Attempt, before: Baseline) -> None:
-    """A loss of tests shows only against a count from before the change, which this machine may not have."""
-    edited = trees.differences(project.git, attempt.base, str(attempt.commit), "--diff-filter=M")
-    if project.config.tasks.guard_tests and any(map(is_test_file, edited)) and not checks.are_green(project):
-        worker.set_up(attempt.task, project)
-        checks.verify(project, actor_of(attempt.task), before.checks, progress=worker.progress(attempt.task))
-        worker.worktrees.landing(str(before.head))
-
-
-def _apply(worker: Worker, project: Project, attempt: Attempt) -> list[str]:
-    """The paths that the attempt's commit changes on the tip."""
-    git = project.git
-    code, _, error = git.call("cherry-pick", "--no-commit", str(attempt.commit))
-    if code:
-        paths = git.fields("diff", "-z", "--name-only", "--diff-filter=U")
-        raise Refused("conflict", f"conflict with {worker.run_branch.branch}: {some_of(paths) or error.strip()}")
-    return git.fields("diff-index", "--cached", "-z", "--name-only", "--ignore-submodules=none", "HEAD", "--")
+def _undone(project: Project, paths: list[str]) -> list[str]:
+    """A person may take landed work off the branch while the run goes on."""
+    undone = []
+    for path in paths:
+        try:
+            task = task_files.task_of(task_files.read_page(project.layout, path))
+        except (FileNotFoundError, BadFile):
+            continue
+        undone += [task.id] if task.status != "done" else []
+    return undone

@@ -53,6 +53,11 @@ _JOBS = sa.Table(
     sa.Column("branch", sa.Text),
     sa.Column("started_at", sa.Float, nullable=False),
     sa.Column("ended_at", sa.Float),
+    # Columns that the first release lacks have a default, so that they can be added to its tables.
+    sa.Column("round", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("attempt", sa.Text, nullable=False, server_default=""),
+    sa.Column("action", sa.Text, nullable=False, server_default=""),
+    sa.Column("result", sa.Text, nullable=False, server_default=""),  # a RunResult as JSON, for every worker's clone
     sa.UniqueConstraint("run", "ticket"),
 )
 # The database's clock, so that the workers' own need not agree.
@@ -81,7 +86,10 @@ class Job(Record):
     ticket: int | None = None  # its number among the tasks that count towards the limit
     worker: str = ""
     state: State = "open"
+    round: int = 0  # how often it had ended, and a person offered it again before the run was over
     stage: str = "queued"
+    attempt: str = ""
+    action: str = ""  # the last thing that its agent did, or the check that is running
     cost: float = 0
     reserved: float = 0  # what its running agent may still spend
     reason: str = ""
@@ -92,6 +100,9 @@ class Job(Record):
     @property
     def phase(self) -> str | None:
         return phase_of_job(self.id)
+
+
+_JOB = sa.select(*(_JOBS.c[name] for name in Job.field_names))
 
 
 def job_of_phase(number: str) -> str:
@@ -121,6 +132,23 @@ class Ledger:
             with suppress(sa.exc.DBAPIError):
                 _TABLES.create_all(self.engine)
         _TABLES.create_all(self.engine)
+        self._add_columns()
+
+    def _add_columns(self) -> None:
+        schema = self.engine.get_execution_options().get("schema_translate_map", {}).get(None)
+
+        def missing() -> list[sa.Column[Any]]:
+            present = {column["name"] for column in sa.inspect(self.engine).get_columns(_JOBS.name, schema)}
+            return [column for column in _JOBS.columns if column.name not in present]
+
+        for column in missing():
+            table, definition = ".".join(filter(None, (schema, _JOBS.name))), sa.schema.CreateColumn(column)
+            try:
+                with self.engine.connect() as connection:
+                    connection.exec_driver_sql(f"ALTER TABLE {table} ADD COLUMN {definition.compile(self.engine)}")
+            except sa.exc.DBAPIError as error:
+                if any(each is column for each in missing()):
+                    raise DatabaseLost(error.orig) from None
 
     def join(self, wanted: dict[str, Any]) -> Run:
         """The run that is unfinished, or else a new one with these values."""
@@ -152,9 +180,21 @@ class Ledger:
         return {row["id"] for row in self._rows(_ALIVE)}
 
     def jobs(self) -> list[Job]:
-        columns = (_JOBS.c[name] for name in Job.field_names)
-        query = sa.select(*columns).where(_JOBS.c.run == self.number).order_by(_JOBS.c.started_at)
-        return [Job(**row) for row in self._rows(query)]
+        return [Job(**row) for row in self._rows(_JOB.where(_JOBS.c.run == self.number).order_by(_JOBS.c.started_at))]
+
+    def job(self, job: str) -> Job:
+        return Job(**self._rows(_JOB.where(_JOBS.c.run == self.number, _JOBS.c.id == job))[0])
+
+    def result_of(self, job: str) -> str:
+        return str(
+            self._rows(sa.select(_JOBS.c.result).where(_JOBS.c.run == self.number, _JOBS.c.id == job))[0]["result"]
+        )
+
+    def offer_again(self, job: Job) -> None:
+        """Make a job that has ended open again, for any worker to take over."""
+        row = _JOBS.update().where(_JOBS.c.run == self.number, _JOBS.c.id == job.id, _JOBS.c.round == job.round)
+        cleared = {"worker": "", "reason": "", "branch": None, "result": "", "ended_at": None}
+        self._change(row.values(state="open", stage="queued", round=job.round + 1, **cleared))
 
     def admit(self, job: Job) -> bool:
         """False when another worker was first with this job, or with its ticket."""
@@ -216,3 +256,7 @@ class Ledger:
                 if time.monotonic() > deadline:
                     raise DatabaseLost(error.orig) from None
                 time.sleep(1)
+            except sa.exc.IntegrityError:
+                raise
+            except sa.exc.DatabaseError as error:  # damaged
+                raise DatabaseLost(error.orig) from None

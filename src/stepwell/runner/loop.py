@@ -1,80 +1,71 @@
-"""A run: hand ready tasks to the engine until none is left or a limit is reached."""
+"""The loop of a run: hand ready tasks to the engine until none is left or a limit is reached."""
 
 from __future__ import annotations
 
-import fcntl
-import os
-import secrets
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Any
 
 from stepwell.core.queue import load_queue
-from stepwell.hosts.headless.base import Agent
 from stepwell.model.errors import Refused
-from stepwell.model.queue import Queue
-from stepwell.runner.agent import LEAST_BUDGET
-from stepwell.runner.engine import Engine
+from stepwell.runner import job_results
+from stepwell.runner.attempt import Attempt
+from stepwell.runner.engine import Engine, Unreadable
+from stepwell.runner.going_on import with_its_past
 from stepwell.runner.job import carry
-from stepwell.runner.ledger import DatabaseLost, Job, Ledger, Run, job_of_phase
-from stepwell.runner.plan import closable_phase, why_halted, why_left
-from stepwell.runner.report import Report, command_to_take_up, headline
-from stepwell.runner.run_branch import RunBranch
-from stepwell.runner.settings import Options
-from stepwell.runner.starting_point import set_out
+from stepwell.runner.ledger import DatabaseLost, Job, Run, job_of_phase
+from stepwell.runner.notify import notify
+from stepwell.runner.plan import closable_phase, ready_in, why_halted
+from stepwell.runner.recovery import attempt_after
+from stepwell.runner.red_start import checking_the_start
+from stepwell.runner.report import Report, report_text
+from stepwell.runner.reporting import report_of
+from stepwell.runner.session import LEAST_BUDGET
 from stepwell.runner.worker import Worker
-from stepwell.runner.worktrees import Worktrees, opened
+from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
-from stepwell.store.records import task_files
-from stepwell.store.state import closings, parked, paths
-from stepwell.system import files
+from stepwell.store.state import paths
 
-Watch = Callable[[list[Job]], None]
-_KEPT_LOGS = 500
+Watch = Callable[[list[Job], list[str]], None]
+"""Told of the run's jobs and of all its notices so far."""
+
 _POLL_SECONDS = 0.5
-_ON_THE_REMOTE = "remote"
 _NOT_YET = "not-yet"  # a ready task waits for a free slot, or for a fresh look at what other workers took
 
 
-def run(project: Project, options: Options, agent: Agent, watch: Watch) -> Report:
-    config, folder = project.config.run, paths.run_folder(project.layout)
-    remote = config.remote if options.push else None
-    run_branch = RunBranch(Worktrees(project.layout), options.branch, remote, f"{folder}/git.log")
-    run_branch.require_free()
-    name = secrets.token_hex(6)
-    with _only_run_in_clone(folder, name) as name_before:
-        engine = Engine(options.database, folder, options.branch, config.worker_seconds)
-        with closing(engine):
-            worker = Worker(project, options, agent, Ledger(engine.database, name, config.worker_seconds), run_branch)
-            worker.ledger.create_tables()
-            worker.ledger.retire(name_before)
-            _tidy_up(worker)
-            try:
-                set_out(worker)
-                return _Loop(project, worker, engine, _join(worker), watch).work()
-            finally:
-                worker.worktrees.sweep(attempts=False)
-
-
-class _Loop:
+class Loop:
     def __init__(self, project: Project, worker: Worker, engine: Engine, run: Run, watch: Watch) -> None:
         self.project, self.worker, self.engine, self.watch = project, worker, engine, watch
         self.ledger, self.token = worker.ledger, run.token
         self.jobs = self.ledger.jobs()
         if not any(job.state == "open" for job in self.jobs):
             worker.worktrees.sweep(attempts=True)  # left by a run that others finished; their claims are in the way
-        self.ended = {job.id for job in self.jobs if job.state == "parked"}  # a person may have reopened these
+        ended = [job for job in self.jobs if job.state != "open"]
+        known = [job for job in ended if job_results.is_noted(project, self.ledger, self.token, job)]
+        self.noted = {self._key(job) for job in known}
         self._read_branch()
+        # While the run was interrupted, a person may have answered or reopened some of its tasks.
+        ready = {job.id for job, _ in self.ready}
+        for job in known:
+            if job.id in ready:
+                self.ledger.offer_again(job)
 
     def work(self) -> Report:
         worker, reason = self.worker, None
         workflow, log = partial(carry, worker), paths.engine_log(worker.layout)
-        with _heartbeat(worker), self.engine.running(self.ledger.worker, worker.most_held, workflow, log):
+        has_work = bool(self.ready) or any(job.state == "open" for job in self.jobs)
+        with (
+            _heartbeat(worker),
+            checking_the_start(worker, has_work=has_work) as may_start,
+            self.engine.running(self.ledger.worker, worker.most_held, workflow, log),
+        ):
             try:
-                while not (worker.stopping.is_set() or (reason := self._turn())):
+                while not (worker.stopping.is_set() or (may_start.is_set() and (reason := self._turn()))):
+                    self.watch(self.jobs, worker.notices)
+                    self._call_a_person()
                     worker.changed.wait(_POLL_SECONDS)
                     worker.changed.clear()
             except BaseException as error:
@@ -84,12 +75,18 @@ class _Loop:
                 worker.changed.clear()
         if reason:
             self.ledger.update_run(finished=True)
-            worker.worktrees.sweep(attempts=True)
         elif not isinstance(worker.stopped_by, DatabaseLost):
             with suppress(Refused):
                 worker.run_branch.local()  # the next run could not tell an agent's commits from a person's
                 self._look()
-        return self._report(reason)
+        cause = worker.stopped_by
+        if isinstance(cause, Unreadable) or (cause and not isinstance(cause, KeyboardInterrupt | Refused)):
+            raise cause
+        self.watch(self.jobs, worker.notices)
+        report = report_of(self.project, worker, self.jobs, reason or getattr(cause, "code", "interrupted"))
+        if reason:
+            worker.worktrees.sweep(attempts=True)
+        return report
 
     def _turn(self) -> str | None:
         """Why the run is over, once it is."""
@@ -100,17 +97,16 @@ class _Loop:
         limit = self._admit()
         if self.worker.held != self.worker.running:
             self.engine.wake()  # DBOS may have counted a slot as taken, just before its workflow returned
-        self.watch(self.jobs)
         if any(job.state == "open" for job in self.jobs) or limit == _NOT_YET:
             return None
-        if not self.left:
+        if not self.has_open_tasks:
             return "done"
         return limit or self._limit_reached(self.ledger.run(), tickets=0) or "blocked"
 
     def _admit(self) -> str | None:
         """Start what is ready and fits. Returns the limit that keeps a ready task out, if one does."""
         taken = {job.id for job in self.jobs}
-        for job, is_counted in self.ready:
+        for job, is_counted in sorted(self.ready, key=self._issues_first) if self.worker.red_branch else self.ready:
             if job.id in taken:
                 continue
             if not self.worker.has_room():
@@ -133,108 +129,77 @@ class _Loop:
             return "max-cost"
         return "max-time" if time.time() >= self.worker.deadline else None
 
+    def _issues_first(self, ready: tuple[Job, bool]) -> tuple[bool, bool]:
+        return ready[1], ready[0].id not in self.issues
+
     def _start(self, job: Job, is_ours: bool, *, recover: bool) -> bool:
-        if is_ours:
-            if recover and self.worker.options.database:
-                self.worker.run_branch.move_fence()
-            self.worker.held.add(job.id)
-            self.engine.start(f"{self.token}-{job.id}", job.id, recover=recover)
-        return is_ours
+        if not is_ours:
+            return False
+        if recover and self.worker.options.database:
+            self.worker.run_branch.move_fence()
+        self.worker.held.add(job.id)
+        if recover:
+            self.engine.recover(self._key(job), partial(self._first_attempt, job))
+        else:
+            self.engine.start(self._key(job), self._first_attempt(job, None))
+        return True
+
+    def _first_attempt(self, job: Job, last_step: tuple[str, Any] | None) -> dict[str, Any]:
+        if last_step and (attempt := attempt_after(job.id, *last_step)):
+            return attempt.as_dict()
+        if last_step:
+            self.worker.say(
+                f"{job.ref} starts afresh: another version of Stepwell began it, and this one cannot go on from there. "
+                f"Any work is kept on a branch stepwell/task/{job.id}-*."
+            )
+        if job.phase:
+            return Attempt(task=job.id, step="close-phase").as_dict()
+        attempt = with_its_past(self.project, Attempt(task=job.id))
+        # The earlier rounds of this run are in both costs.
+        return attempt.replace(cost_before=max(attempt.cost_before - job.cost * bool(job.round), 0)).as_dict()
+
+    def _key(self, job: Job) -> str:
+        return job_results.key_of(self.token, job)
+
+    def _unnoted(self) -> list[Job]:
+        return [job for job in self.jobs if job.state != "open" and self._key(job) not in self.noted]
 
     def _look(self) -> None:
         # Jobs are read before the branch, so that the branch has every landing that they report.
         self.jobs = self.ledger.jobs()
-        if any(job.state != "open" and job.id not in self.ended for job in self.jobs):
+        if ended := self._unnoted():
             self._read_branch()
+            if any(job.state == "landed" and job.worker != self.ledger.worker for job in ended):
+                self.worker.red_branch = ""
+            if any(job.state == "parked" and job.worker == self.ledger.worker for job in ended):
+                self.worker.needs_person.set()
 
     def _read_branch(self) -> None:
-        with opened(self.worker.worktrees.records(self.worker.run_branch.tip())) as records:
+        run_branch = self.worker.run_branch
+        with opened(self.worker.worktrees.records(run_branch.tip())) as records:
             records.require_config()
-            self._note_endings(records, load_queue(records))
-            self.queue = load_queue(records)
-            phase = closable_phase(records, self.queue)
-            tasks = [(task, not why_halted(records, task)) for task in self.queue.ready()]
-            self.left = [(task, why_left(records, self.queue, task)) for task in self.queue.open_tasks()]
+            queue = load_queue(records)
+            if ended := self._unnoted():
+                with records.writing(touches_tasks=False):
+                    for job in ended:
+                        job_results.note(records, queue, self.ledger, self.token, job, run_branch.branch)
+                self.noted.update(map(self._key, ended))
+            phase = closable_phase(records, queue)
+            tasks = [(task, not why_halted(records, task)) for task in ready_in(queue)]
+        self.has_open_tasks = any(True for _ in queue.open_tasks())
+        self.issues = {task.id for task, _ in tasks if task.severity}
         # What needs no agent comes first, and counts towards no limit.
         tasks.sort(key=lambda pair: pair[1])
         self.ready = [(Job(id=task.id, ref=task.ref, title=task.title), is_counted) for task, is_counted in tasks]
         if phase:
             self.ready.insert(0, (Job(id=job_of_phase(phase.number), ref=phase.ref, title=phase.title), False))
 
-    def _note_endings(self, records: Project, queue: Queue) -> None:
-        """Let this clone's `list` and `next` know what any worker has landed or parked."""
-        with records.writing(touches_tasks=False):
-            for job in self.jobs:
-                if job.state == "open" or job.id in self.ended:
-                    continue
-                self.ended.add(job.id)
-                task = queue.by_id.get(job.id)
-                if task and job.state == "parked":
-                    parked.park(records, job.id, headline(job.reason), job.branch)
-                elif task and task.result:
-                    closed_at = task_files.read_page(records.layout, task.path).closing.get("at")
-                    closings.save(records, task, self.worker.run_branch.branch, str(closed_at))
-
-    def _report(self, reason: str | None) -> Report:
-        cause, run_branch, remote = self.worker.stopped_by, self.worker.run_branch, self.worker.config.run.remote
-        if cause and not isinstance(cause, KeyboardInterrupt | Refused):
-            raise cause
-        self.watch(self.jobs)
-        jobs, here = {job.id for job in self.jobs}, load_queue(self.project)
-        left = [(task, why) for task, why in self.left if task.id not in jobs]
-        absent = [task for task in here.open_tasks() if task.id not in self.queue.by_id]
-        return Report(
-            jobs=sorted(self.jobs, key=lambda job: job.ended_at or time.time()),
-            waiting=[*left, *((task, f"it is not on {run_branch.branch}") for task in absent)],
-            by_hand={job.id: command_to_take_up(run_branch.git, job, remote) for job in self.jobs if job.branch},
-            problems=[str(problem) for problem in self.queue.problems],
-            branch=run_branch.branch,
-            is_ahead=not run_branch.git.is_ancestor(run_branch.ref),
-            reason=reason or (cause.code if isinstance(cause, Refused) else "interrupted"),
-            error=cause if isinstance(cause, Refused) else None,
-        )
-
-
-def _join(worker: Worker) -> Run:
-    options, config, git = worker.options, worker.config.run, worker.run_branch.git
-    clone = f"{socket.gethostname()}:{worker.layout.common_dir!a}" if options.database else "here"
-    place, tip = _ON_THE_REMOTE if options.push and options.database else clone, worker.run_branch.tip()
-    limits = {"max_tasks": options.max_tasks, "max_cost": options.max_cost}
-    run = worker.ledger.join({"place": place, "base": tip, "max_tasks": config.max_tasks, "max_cost": config.max_cost})
-    if run.place != place:
-        message = f"This database has an unfinished run onto {options.branch}, and its results land elsewhere."
-        raise Refused("other-run", message, "Workers share a run only if every one of them is given `--push`.")
-    if place == _ON_THE_REMOTE and not git.resolve(f"{run.base}^{{commit}}"):
-        message = f"This database has an unfinished run onto {options.branch} of another repository."
-        raise Refused("other-run", message, "Give each repository a database of its own.")
-    worker.ledger.update_run(**{key: value for key, value in limits.items() if value})
-    return run
-
-
-def _tidy_up(worker: Worker) -> None:
-    worker.worktrees.sweep(attempts=False)
-    folder = paths.run_logs(worker.layout)
-    for name in files.names_in(folder)[:-_KEPT_LOGS]:
-        files.remove(f"{folder}/{name}")
-
-
-@contextmanager
-def _only_run_in_clone(folder: str, name: str) -> Iterator[str]:
-    """Gives the name of this clone's last worker, which the lock proves to be dead."""
-
-    os.makedirs(folder, exist_ok=True)
-    with open(f"{folder}/worker", "a+", encoding="ascii", errors="ignore") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            hint = "Wait for it. For more agents, stop it and start again with a larger `-j`."
-            raise Refused("already-running", "Another `stepwell run` is at work in this clone.", hint) from None
-        file.seek(0)
-        before = file.read()
-        file.truncate(0)
-        file.write(name)
-        file.flush()
-        yield before
+    def _call_a_person(self) -> None:
+        if self.worker.needs_person.is_set() and self.worker.config.run.notify.strip():
+            self.worker.needs_person.clear()
+            report = report_of(self.project, self.worker, self.jobs, "running")
+            if failure := notify(self.project, "needs-person", report_text(report)):
+                self.worker.say(failure)
 
 
 @contextmanager

@@ -12,10 +12,11 @@ from stepwell.runner.worktrees import opened
 
 def close_phase(worker: Worker, attempt: Attempt) -> Attempt:
     job, number = attempt.task, phase_of_job(attempt.task)
-    with worker.turn_to_land(job):
+    with worker.worktrees.spare() as spare, worker.turn_to_land(job):
+        worker.enter(job, "land")
         while True:
             tip = worker.run_branch.tip()
-            with opened(worker.worktrees.landing(tip)) as project:
+            with opened(worker.worktrees.hold_exactly(spare(), tip)) as project:
                 try:
                     worker.set_up(job, project)
                     closed = phase_close.close_phase(project, actor_of(job), number, worker.progress(job))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import islice
 
 from stepwell.core.queue import load_queue
@@ -10,10 +11,12 @@ from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.planning import issues
+from stepwell.runner.answers import answered_questions
 from stepwell.runner.settings import Options
 from stepwell.store.project import Project
 from stepwell.store.records import phase_files, task_files
 
+HALTED = "marked [HALT]"
 OVER_LIMIT = "the run reached its limit first"
 
 
@@ -40,22 +43,29 @@ def closable_phase(project: Project, queue: Queue) -> Phase | None:
     return phase if all(criterion.command for criterion in criteria) else None
 
 
+def ready_in(queue: Queue) -> Iterator[Task]:
+    """A suspended task has a person's work waiting for it."""
+    return (task for task in queue.ready() if not queue.is_suspended(task))
+
+
 def why_left(project: Project, queue: Queue, task: Task) -> str:
     return queue.why_waiting(task) or why_halted(project, task) or OVER_LIMIT
 
 
 def why_halted(project: Project, task: Task) -> str | None:
     halt = issues.halt_of(project, task)
-    return halt and f"marked [HALT]: {halt}"
+    return halt and f"{HALTED}: {halt}"
 
 
 def forecast(project: Project, options: Options) -> Forecast:
     queue = load_queue(project)
     room = options.max_tasks or project.config.run.max_tasks
     queue = _after(queue, [task for task, branch in queue.done_elsewhere.items() if branch == options.branch])
+    answered = answered_questions(project)
+    queue.parked = {task: reason for task, reason in queue.parked.items() if task not in answered}
     rounds, phases = [], []
     while True:
-        ready = (task for task in queue.ready() if not why_halted(project, task))
+        ready = (task for task in ready_in(queue) if not why_halted(project, task))
         if phase := closable_phase(project, queue):
             phases.append(phase)
             queue = _after(queue, [], phase)
@@ -77,4 +87,5 @@ def _after(queue: Queue, done: list[str], closed: Phase | None = None) -> Queue:
         parked=queue.parked,
         done_elsewhere=queue.done_elsewhere,
         worktree=queue.worktree,
+        suspended=queue.suspended,
     )

@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from stepwell.core import claiming
-from stepwell.core.proof.scratch import submodules
 from stepwell.core.proof.scratch.unsaved import hand_over
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
+from stepwell.runner import going_on
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.plan import why_halted
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
 from stepwell.store.state import claims
-from stepwell.system.nested import declared
 
 
 def prepare(worker: Worker, attempt: Attempt) -> Attempt:
-    worker.enter(attempt.task, "prepare")
+    worker.enter(attempt.task, "prepare", attempt=attempt.label)
     base, actor = worker.run_branch.tip(), actor_of(attempt.task)
     attempt = attempt.replace(name=worker.worktrees.add_attempt(attempt.task, base), base=base)
     with opened(worker.worktrees.path(attempt.name)) as project:
         try:
-            task = load_queue(project).find(attempt.task)
+            queue = load_queue(project)
+            task = queue.find(attempt.task)
             if task.status == "done":
                 return attempt.ended("landed")  # by a worker that died before it could say so
             if halt := why_halted(project, task):
@@ -38,15 +36,20 @@ def prepare(worker: Worker, attempt: Attempt) -> Attempt:
             # No task has changed anything yet, so every other task would fail in the same way.
             worker.worktrees.discard(attempt.name)
             raise worker.stop(refusal) from None
+        needs = [queue.by_id[each].path for each in queue.dependencies(task)]
+        attempt = attempt.replace(path=task.path, needs=needs)
+        if attempt.earlier_work:
+            going_on.reopen_flow(project, task.id)
         try:
             claiming.start(project, actor, task.id)
         except Refused as refusal:
             return attempt.refused(refusal)
         baseline = claims.read_baseline(project, task.id)
         assert baseline
-        carried = _carry_over(worker, project, attempt.earlier_work)
+        attempt = attempt.replace(work=baseline.work, dirty=baseline.dirty)
+        attempt = going_on.pass_gate(project, actor, going_on.carry_over(project, worker.layout, task, attempt))
         hand_over(project.root)
-    return attempt.replace(path=task.path, work=baseline.work, dirty=baseline.dirty, carried=carried)
+    return attempt
 
 
 def take_up(project: Project, attempt: Attempt) -> None:
@@ -58,16 +61,4 @@ def take_up(project: Project, attempt: Attempt) -> None:
         baseline = claims.read_baseline(project, attempt.task)
         assert baseline
         first = baseline.replace(head=attempt.base, branch=attempt.branch, work=attempt.work, dirty=attempt.dirty)
-        claims.save_baseline(project, attempt.task, first.replace(has_commits=False))
-
-
-def _carry_over(worker: Worker, project: Project, commit: str | None) -> bool:
-    """Put an earlier attempt's changes into the worktree, unless they conflict with what has landed since."""
-    if not (commit and project.git.resolve(f"{commit}^{{commit}}")):
-        return False
-    applied = project.git.ask("cherry-pick", "--no-commit", commit) is not None
-    if applied and declared(project.root):
-        with suppress(Refused):  # the agent is told of the same failure, and can fix it
-            submodules.check_out(worker.layout.root, project.root)
-    project.git.run("reset", "--quiet", "--mixed" if applied else "--merge")
-    return applied
+        claims.save_baseline(project, attempt.task, first.replace(has_commits=False, base=None, commits=[]))

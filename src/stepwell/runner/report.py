@@ -9,12 +9,14 @@ from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import clip, counted
-from stepwell.runner.plan import Forecast
+from stepwell.runner.plan import HALTED, Forecast
 from stepwell.store.records.task_notes import folder_of
 from stepwell.system.git import Git
 
 if TYPE_CHECKING:
+    from stepwell.model.proof import Flag
     from stepwell.runner.ledger import Job
+    from stepwell.store.state.run_results import RunResult
 
 _LISTED_WAITING = 20
 _ENDINGS = {
@@ -23,6 +25,7 @@ _ENDINGS = {
     "max-tasks": "The run reached its limit of tasks. Another run goes on from here.",
     "max-cost": "The run reached its limit of cost. Another run goes on from here.",
     "max-time": "The run reached its limit of time. Another run goes on from here.",
+    "running": "The run goes on.",
     "interrupted": "Interrupted. The same command carries on.",
 }
 
@@ -30,6 +33,9 @@ _ENDINGS = {
 class Report(Record):
     jobs: list[Job]  # in the order in which they ended
     waiting: list[tuple[Task, str]]
+    results: dict[str, RunResult]  # of the parked tasks
+    flags: dict[str, list[Flag]]  # of the landed tasks
+    notices: list[str]
     by_hand: dict[str, str]  # for each parked task with a branch, the command that takes up its work
     problems: list[str]
     branch: str
@@ -66,10 +72,15 @@ def report_json(report: Report) -> dict[str, object]:
     landed, error = report.in_state("landed"), report.error
     return {
         "done": [job.id for job in landed if not job.phase],
-        "parked": [{"id": job.id, "reason": job.reason, "branch": job.branch} for job in report.in_state("parked")],
+        "parked": [
+            {"id": job.id, "reason": job.reason, "branch": job.branch, "actions": list(_ways_on(report, job).values())}
+            for job in report.in_state("parked")
+        ],
         "branch": report.branch,
         "reason": report.reason,
         "cost_usd": report.cost,
+        "flags": {task: [flag.as_dict() for flag in flags] for task, flags in report.flags.items() if flags},
+        "notices": report.notices,
         "phases_closed": [job.phase for job in landed if job.phase],
         "waiting": [{"id": ids[0], "reason": why} for *ids, why in _not_done(report)],
         **({"error": {"code": error.code, "message": error.message, "hint": error.hint}} if error else {}),
@@ -78,19 +89,41 @@ def report_json(report: Report) -> dict[str, object]:
 
 def report_text(report: Report) -> str:
     landed, parked = report.in_state("landed"), report.in_state("parked")
-    lines = [f"Landed on {report.branch}:" if landed else "Nothing landed.", *(f"  {j.ref}  {j.title}" for j in landed)]
+    lines = [*report.notices, f"Landed on {report.branch}:" if landed else "Nothing landed."]
+    for job in landed:
+        lines.append(f"  {job.ref}  {job.title}" + (f"  (${job.cost:.2f})" if job.cost else ""))
+        lines += [f"    Flag `{flag.kind}`: {headline(flag.detail)}" for flag in report.flags.get(job.id, [])]
     if parked:
-        lines.append("Parked (`stepwell reopen ID` offers one to the next run):")
+        lines.append("Parked:")
     for job in parked:
         lines += [f"  {job.ref}  {job.title}", *(f"    {line}" for line in job.reason.splitlines())]
-        if job.branch:
-            lines.append(f"    To finish it yourself: {report.by_hand[job.id]}")
+        lines += [f"    {purpose}: {command}" for purpose, command in _ways_on(report, job).items()]
     lines += _waiting_lines([(ref, title, why) for _, ref, title, why in _not_done(report)])
     lines += [f"Unreadable: {problem}" for problem in report.problems]
     lines.append(f"Spent ${report.cost:.2f}. {_ENDINGS.get(report.reason) or f'The run stopped. {report.error}'}")
     if report.is_ahead:
-        lines.append(f"To take the work: git merge {shlex.quote(report.branch)}")
+        merge = f"git merge {shlex.quote(report.branch)}"
+        lines.append(f"To look at the work: stepwell review. To take it: stepwell accept, or unchecked, {merge}")
     return "\n".join(lines)
+
+
+def _ways_on(report: Report, job: Job) -> dict[str, str]:
+    """What a person can do about a parked task."""
+    result, ways = report.results.get(job.id), {}
+    if job.branch:
+        ways["To see the work"] = f"stepwell review {job.id}"
+    if result and result.gate:
+        ways["To let the next run go on"] = f"stepwell approve {job.id}"
+        ways["To have it changed"] = f'stepwell reject {job.id} --reason "what to change"'
+    elif result and result.question:
+        ways["To let the next run go on"] = f'stepwell note {job.id} "your answer"'
+    elif job.reason.startswith(HALTED):
+        ways["To do it yourself"] = f"stepwell start {job.id}"
+    else:
+        ways["To have the next run start it afresh"] = f"stepwell reopen {job.id}"
+    if job.branch:
+        ways["To finish it yourself"] = report.by_hand[job.id]
+    return ways
 
 
 def forecast_json(forecast: Forecast, branch: str) -> dict[str, object]:

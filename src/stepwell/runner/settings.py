@@ -29,6 +29,8 @@ class Options(Record):
     agent_command: str | None = None
     branch: str = RUN_BRANCH
     push: bool = False
+    review: bool = False
+    require_green: bool = False
     database: str | None = None
 
 

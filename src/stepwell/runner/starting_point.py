@@ -6,6 +6,7 @@ from functools import reduce
 
 from stepwell.core import checks
 from stepwell.model.errors import Refused
+from stepwell.runner import second_chance
 from stepwell.runner.settings import RUN_BRANCH
 from stepwell.runner.worker import Worker, actor_of
 from stepwell.runner.worktrees import opened
@@ -39,19 +40,27 @@ def _is_taken(git: Git, line: str, head: str) -> bool:
 
 
 def _joined(worker: Worker, ours: str, theirs: str) -> str:
-    git, branch = worker.run_branch.git, worker.run_branch.branch
+    git = worker.run_branch.git
     if git.is_ancestor(theirs, ours):
         return ours
     if git.is_ancestor(ours, theirs):
         return theirs
+    with worker.worktrees.spare() as spare:
+        return _merged(worker, worker.worktrees.hold_exactly(spare(), ours), theirs)
+
+
+def _merged(worker: Worker, root: str, theirs: str) -> str:
+    branch = worker.run_branch.branch
     hint = f"Take its work with `git merge {branch}`, or give it up by deleting the branch. Then try again."
-    with opened(worker.worktrees.landing(ours)) as project:
+    with opened(root) as project:
         worker.set_up(None, project)  # for the merge's hooks
         if project.git.ask("merge", "--no-ff", "-m", f"Merge commit '{theirs[:12]}' into {branch}", theirs) is None:
             raise Refused("diverged", f"Branch {branch} holds work that conflicts with newer commits.", hint)
     with opened(project.root) as merged:
         worker.set_up(None, merged)
-        results, _ = checks.verify(merged, actor_of("merge"), merged.config.checks)
+        results, _, _ = second_chance.verify(
+            merged, actor_of("merge"), merged.config.checks, checks.silent, fresh=False
+        )
         if red := [checks.describe_failure(result) for result in results if not result.green]:
             raise Refused("diverged", f"Branch {branch} is red when merged with newer commits. {red[0]}", hint)
         return merged.git.run("rev-parse", "HEAD")

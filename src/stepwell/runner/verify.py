@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import os
 import shlex
+from functools import partial
 
-from stepwell.core import approvals, task_folders
+from stepwell.core import approvals, notes, task_folders
 from stepwell.core.closing.done import done
 from stepwell.core.closing.request import DoneRequest
+from stepwell.core.content import read_content
 from stepwell.core.proof.scratch.unsaved import files_of, unsaved_in
 from stepwell.model import commit_message
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.errors import BadFile, Refused
 from stepwell.model.task import Task
-from stepwell.model.text import some_of
+from stepwell.model.text import one_line, some_of
+from stepwell.runner import going_on
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.prepare import take_up
 from stepwell.runner.worker import Worker, actor_of
-from stepwell.runner.worktrees import opened
-from stepwell.store.layout import CONFIG, JOURNAL, RECORDS, TASKS, WORK, is_under
+from stepwell.runner.worktrees import message_for_kept_work, opened
+from stepwell.store.layout import CONFIG, JOURNAL, LEARNINGS, NOTES, RECORDS, TASKS, WORK, is_under
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_fields import BINDING_KEYS
-from stepwell.store.state import closings
+from stepwell.store.state import closings, evidence
 from stepwell.system import files, trees
 from stepwell.system.git import Git
 from stepwell.system.nested import declared
@@ -51,11 +54,13 @@ def verify(worker: Worker, attempt: Attempt) -> Attempt:
         tree = _snapshot(project, attempt, list(nested))
         attempt = attempt.replace(held=files_of(root))
         changed = list(trees.differences(project.git, attempt.base, tree))
+        attempt = attempt.replace(touched=going_on.work_paths(changed))
+        if changed and not going_on.with_markers(project, attempt.base, attempt.contested):
+            attempt = attempt.replace(unmarked=attempt.name)
         if changed or nested or not attempt.outcome:
-            subject = f"chore({attempt.task}): unverified work of an unattended agent"
-            message = commit_message.compose(subject, [(TASK_TRAILER, attempt.task)])
+            message = message_for_kept_work(project, attempt.task, [(TASK_TRAILER, attempt.task)])
             attempt = attempt.replace(commit=project.git.run("commit-tree", "-p", attempt.base, tree, feed=message))
-    has_work = any(not is_under(path, RECORDS) for path in changed) or attempt.closing.get("no_changes")
+    has_work = attempt.touched or attempt.closing.get("no_changes")
     return attempt if attempt.outcome or has_work else attempt.ended("failed", "Nothing has changed but records.")
 
 
@@ -83,12 +88,25 @@ def _judge(worker: Worker, project: Project, attempt: Attempt) -> Attempt:
         return attempt.at_gate(gates[0])
     if meddled := _meddled_records(project, attempt, task):
         return attempt.ended("parked", f"the agent changed records that it must leave alone: {some_of(meddled)}")
-    if not _was_closed_by_done(project, task):
-        if attempt.unfinished:
-            return attempt.ended(attempt.unfinished, attempt.reason)
+    is_closed = _was_closed_by_done(project, task)
+    if not is_closed and (question := notes.open_question(task.id, project.layout, worker.layout)):
+        return attempt.ended("parked", f"asks: {one_line(question.text)}").replace(question=question.text)
+    if attempt.unfinished and not (is_closed or _failed_by_a_check(project, attempt)):
+        return attempt.ended(attempt.unfinished, attempt.reason)
+    if marked := going_on.with_markers(project, attempt.base, attempt.contested):
+        return attempt.ended("failed", f"Conflict markers are still in {some_of(marked)}.")
+    if not is_closed:
         _close(worker, project, attempt, task)
     closing = task_files.read_page(project.layout, task.path).closing
     return attempt.replace(closing=closing, message=_message(project, attempt, task), reason="")
+
+
+def _failed_by_a_check(project: Project, attempt: Attempt) -> bool:
+    """A script that ends with `stepwell done` fails when that does, and the check may only be flaky."""
+    if not attempt.has_exit_code:
+        return False
+    lasts = (evidence.latest_here(project, check.command) for check in project.config.checks)
+    return any(last and not last.green and last.work == read_content(project).work for last in lasts)
 
 
 def _restore_if_missing(git: Git, attempt: Attempt) -> None:
@@ -113,7 +131,13 @@ def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> No
     trees.stage(project.git, _submodules_in(project.root))
     task_files.update(project.layout, task, _REOPENED)
     take_up(project, attempt)
-    done(project, actor_of(task.id), DoneRequest(ref=task.id), worker.progress(task.id))
+    closing = partial(done, project, actor_of(task.id), DoneRequest(ref=task.id), worker.progress(task.id))
+    try:
+        closing()
+    except Refused as refusal:
+        if refusal.code != "checks-red":
+            raise
+        closing()  # it runs only the red checks again, and flags those that pass now
 
 
 def _message(project: Project, attempt: Attempt, task: Task) -> str:
@@ -135,6 +159,9 @@ def _meddled_records(project: Project, attempt: Attempt, task: Task) -> list[str
     meddled = [task.path] if shed else []
     for path in dict.fromkeys([*edited, *added]):
         if path == task.path or is_under(path, f"{WORK}/{task.id}"):
+            continue
+        is_note = is_under(path, f"{NOTES}/{task.id}") or is_under(path, LEARNINGS)
+        if is_note and notes.is_agents_own(project, attempt.base, path):
             continue
         may_be_added = any(is_under(path, folder) for folder in _OPEN_TO_NEW_FILES)
         is_new = git.show(attempt.base, path) is None

@@ -16,9 +16,13 @@ from stepwell.core.proof.scratch.worktree import prepare_worktree
 from stepwell.hosts.headless.base import Agent
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
+from stepwell.model.text import clip, one_line, printable
+from stepwell.runner import train
+from stepwell.runner.attempt import Attempt
 from stepwell.runner.ledger import Ledger
 from stepwell.runner.run_branch import RunBranch
 from stepwell.runner.settings import Options
+from stepwell.runner.shared_train import SharedTrain
 from stepwell.store.project import Project
 from stepwell.store.state import hook_state, paths
 from stepwell.system import clock, process
@@ -36,21 +40,36 @@ class Worker:
         self.layout, self.config = project.layout, project.config
         self.options, self.agent, self.ledger = options, agent, ledger
         self.run_branch, self.worktrees = run_branch, run_branch.worktrees
+        self.started_at = clock.stamp()
         self.deadline = time.time() + project.config.run.max_hours * 3600
         self.held: set[str] = set()  # jobs given to the engine
         self.running: set[str] = set()  # those that it has begun
-        self.finishing: set[str] = set()  # those whose agent has ended
+        self.without_agent: set[str] = set()  # those whose agent has ended, or that wait for their turn to repair
         # A job that waits to land must not keep an agent idle. With one agent, each task still sees the one before.
         self.most_held = 2 * options.jobs - 1
+        self.check_jobs = project.config.run.check_jobs or options.jobs
+        self.train = SharedTrain(self.check_jobs, self.require)
+        self.red_branch = ""  # how the checks fail on the branch's tip, while they do
+        self.notices: list[str] = []
+        self.needs_person = threading.Event()
         self.work_hashes: dict[str, str] = {}  # of the commits that it has made
         self.changed = threading.Event()
         self.stopping = threading.Event()
         self.stopped_by: BaseException | None = None
+        self._actions: dict[str, str] = {}
         self._landing = threading.Lock()
         self._agents = threading.Semaphore(options.jobs)
 
     def has_room(self) -> bool:
-        return len(self.held) < self.most_held and len(self.held - self.finishing) < self.options.jobs
+        most = 1 if self.red_branch else self.most_held
+        return len(self.held) < most and len(self.held - self.without_agent) < self.options.jobs
+
+    def say(self, notice: str, *, needs_person: bool = False) -> None:
+        """It is shown at once, and again in the report."""
+        self.notices.append(notice)
+        if needs_person:
+            self.needs_person.set()
+        self.changed.set()
 
     def stop(self, cause: BaseException) -> Interrupted:
         """Tell every thread to put its job down."""
@@ -59,15 +78,35 @@ class Worker:
         self.changed.set()
         return Interrupted()
 
-    def require(self, job: str) -> None:
-        if self.stopping.is_set() or not self.ledger.holds(job):
+    def require(self, job: str | None) -> None:
+        if self.stopping.is_set() or (job and not self.ledger.holds(job)):
             raise Interrupted
-        hook_state.renew(self.layout, actor_of(job).owner)
+        if job:
+            hook_state.renew(self.layout, actor_of(job).owner)
 
-    def enter(self, job: str, stage: str) -> None:
-        if self.stopping.is_set() or not self.ledger.update(job, stage=stage):
+    def enter(self, job: str, stage: str, **columns: object) -> None:
+        if self.stopping.is_set() or not self.ledger.update(job, stage=stage, action="", **columns):
             raise Interrupted
+        self._actions.pop(job, None)
         self.changed.set()
+
+    def show(self, job: str, action: str) -> None:
+        """As `require`, and the live table learns what the job is doing."""
+        self.require(job)
+        if self._actions.get(job, "") != action:
+            self._actions[job] = action
+            self.ledger.update(job, action=printable(clip(one_line(action), 200)).encode(errors="replace").decode())
+
+    def cost_of(self, attempt: Attempt) -> float:
+        """The task's, over all runs."""
+        return round(attempt.cost_before + self.ledger.job(attempt.task).cost, 6)
+
+    def look_at_tip(self) -> str:
+        """The train learns of it under the lock, so that no older look can undo what it knows of a landing."""
+        with self.run_branch.lock:
+            tip = self.run_branch.tip()
+            self.train.change(train.moved, tip)
+        return tip
 
     def pause(self, job: str, seconds: float) -> None:
         until = time.time() + seconds
@@ -76,7 +115,7 @@ class Worker:
             self.require(job)
 
     def progress(self, job: str | None) -> Progress:
-        return lambda _check, _elapsed: self.require(job) if job else None
+        return lambda check, _elapsed: self.show(job, f"check {check.name}") if job else self.require(None)
 
     def new_log(self, name: str) -> str:
         return f"{paths.run_logs(self.layout)}/{clock.name_stamp()}-{name}.log"
@@ -102,7 +141,7 @@ class Worker:
             log=log,
             timeout=config.task_minutes * 60,
             variables=variables,
-            tick=lambda _: self.require(job) if job else None,
+            tick=lambda _: self.show(job, "setup") if job else self.require(None),
         )
         if code != 0:
             verdict = "timed out" if code is None else f"ended with exit code {code}"
@@ -127,13 +166,11 @@ class Worker:
 
     @contextmanager
     def turn_to_land(self, job: str) -> Iterator[None]:
-        """Taking turns only spares checks from running twice. Safety comes from the compare-and-swap."""
-        self.enter(job, "waiting to land")
+        """Turns only keep workers from spoiling each other's checks for ever. Safety comes from compare-and-swap."""
         with self._landing:
             while not self.ledger.begin_landing():
                 self.pause(job, 0.2)
             try:
-                self.enter(job, "land")
                 yield
             finally:
                 self.ledger.end_landing()
@@ -149,4 +186,4 @@ def _require_portable(project: Project, checkout: str) -> None:
 
 def actor_of(job: str) -> Actor:
     """The run is held to an agent's rules: it cannot approve anything."""
-    return Actor(owner=f"run-{job}", in_agent=True)
+    return Actor(owner=f"run-{job}", in_agent=True, in_run=True)

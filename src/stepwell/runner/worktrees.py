@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
+from stepwell.core import commits
 from stepwell.core.projects import open_project
 from stepwell.core.proof.scratch import worktree as scratch
 from stepwell.core.proof.scratch.place import delete_folder, support_of
@@ -21,7 +23,7 @@ from stepwell.system import files
 from stepwell.system.git import Git
 
 BRANCH_PREFIX = "stepwell/task/"
-_LANDING, _RECORDS = "_landing", "_records"  # no attempt's name begins with an underscore
+_RECORDS = "_records"  # no attempt's name begins with an underscore
 
 
 @contextmanager
@@ -35,16 +37,23 @@ def opened(root: str) -> Iterator[Project]:
         project.database.close()
 
 
+def message_for_kept_work(project: Project, task: str, trailers: list[tuple[str, str]]) -> str:
+    return commits.own_message(project, f"chore({task}): unverified work of an unattended agent", trailers)
+
+
 class Worktrees:
     def __init__(self, layout: Layout) -> None:
         state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
         clone = sha256(os.fsencode(layout.common_dir)).hexdigest()[:8]
         name = slug(os.path.basename(os.path.dirname(layout.common_dir)), 20)
         self.folder = os.path.realpath(f"{state}/stepwell/worktrees/{name}-{clone}")
+        self.records_folder = self.path(_RECORDS)
         self.root = layout.root
         self.git = Git(layout.root)
         # A git command that lists worktrees fails when it meets one that is half made.
         self.lock = threading.RLock()
+        self._spares_in_use: set[str] = set()
+        self._spares_lock = threading.Lock()
 
     def path(self, name: str) -> str:
         return f"{self.folder}/{name}"
@@ -65,15 +74,36 @@ class Worktrees:
         self._add(name, base, "-b", BRANCH_PREFIX + name)
         return name
 
-    def landing(self, commit: str) -> str:
-        """A worktree that no agent has touched, holding exactly this commit. Ignored files stay as a cache."""
-        if not self.exists(_LANDING):
-            self._add(_LANDING, commit, "--detach")
+    @contextmanager
+    def spare(self, purpose: str = "landing") -> Iterator[Callable[[], str]]:
+        """Gives a function that takes the place of a worktree in which no author has worked, and returns its path.
+
+        Places are taken only when needed, and used again, so that few worktrees are made.
+        """
+        taken: list[str] = []
+
+        def take() -> str:
+            with self._spares_lock:
+                if not taken:
+                    names = (f"_{purpose}-{number}" for number in itertools.count(1))
+                    taken.append(next(name for name in names if name not in self._spares_in_use))
+                    self._spares_in_use.update(taken)
+            return self.path(taken[0])
+
+        try:
+            yield take
+        finally:
+            self._spares_in_use.difference_update(taken)
+
+    def hold_exactly(self, spare: str, commit: str) -> str:
+        """Make a spare worktree hold this commit and nothing else. Ignored files stay as a cache."""
+        if not self.exists(name := os.path.basename(spare)):
+            self._add(name, commit, "--detach")
         else:
-            git = Git(self.path(_LANDING))
+            git = Git(spare)
             git.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
             git.run("clean", "--quiet", "-ffd")
-        return self.path(_LANDING)
+        return spare
 
     def records(self, commit: str) -> str:
         """A worktree that holds only this commit's records: enough to read its queue."""
@@ -92,7 +122,7 @@ class Worktrees:
         return is_under(path, self.folder)
 
     def is_attempt(self, path: str) -> bool:
-        return self.is_ours(path) and os.path.basename(path) not in (_LANDING, _RECORDS)
+        return self.is_ours(path) and not os.path.basename(path).startswith("_")
 
     def discard(self, name: str, *, held: str | None = None, keep: str | None = None) -> None:
         """Remove a worktree and all that is known of it, but no work.
@@ -108,7 +138,8 @@ class Worktrees:
         unsaved = unsaved_in(path, held=held)
         if unsaved.tree and not unsaved.nested:
             parent = keep or self.git.resolve(ref)
-            subject = f"chore({name.rpartition('-')[0]}): unverified work of an unattended agent"
+            with opened(self.root) as project:
+                subject = message_for_kept_work(project, name.rpartition("-")[0], [])
             keep = self.git.run("commit-tree", *(("-p", parent) if parent else ()), unsaved.tree, feed=subject)
             held = unsaved.tree
         if keep:

@@ -10,10 +10,8 @@ _COST_KEYS = ("cost_usd", "total_cost_usd")
 
 
 class Command(Agent):
-    name = "the agent command"
-
-    def __init__(self, command: str) -> None:
-        self.command = command
+    def __init__(self, command: str, name: str = "the agent command") -> None:
+        self.command, self.name = command, name
 
     def command_line(self, request: Request) -> list[str]:
         return ["/bin/sh", "-c", self.command]

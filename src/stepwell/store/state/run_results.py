@@ -46,13 +46,13 @@ def save(project: Project, result: RunResult) -> None:
 
 def read(project: Project, task_id: str) -> RunResult | None:
     text = project.database.value("SELECT result FROM run_results WHERE task = ?", task_id)
-    return _result_of(text) if text else None
+    return result_of(text) if text else None
 
 
 def in_state(project: Project, state: str) -> list[RunResult]:
     """Oldest first. Whether landed work is accepted, or a parked task still parked, is for git and the queue to say."""
     rows = project.database.rows("SELECT result FROM run_results WHERE state = ? ORDER BY rowid", state)
-    return [_result_of(row["result"]) for row in rows]
+    return [result_of(row["result"]) for row in rows]
 
 
 def waiting_gates(project: Project) -> list[Gate]:
@@ -86,7 +86,7 @@ def _take_back(project: Project, task_id: str, branch: str | None, **changes: ob
     parked.unpark(project, task_id)
 
 
-def _result_of(text: str) -> RunResult:
+def result_of(text: str) -> RunResult:
     values = fastjson.loads(text)
     gate, approvals = values["gate"], values["approvals"]
     return RunResult(**{**values, "gate": gate and Gate(**gate), "approvals": [Gate(**each) for each in approvals]})

@@ -1,0 +1,76 @@
+"""Conflicts, flaky and exclusive checks, and a branch that is red from the start."""
+
+from support.night import WORK, reasons
+
+APPEND = "if [ $TRY = 1 ]; then {wait}; echo $t >> CHANGELOG; else sed -i.old '/^[<=>|]/d' CHANGELOG; rm *.old; fi"
+
+
+def add_check(repo, line):
+    repo.replace(".stepwell/config.toml", "[checks]", f"[checks]\n{line}")
+
+
+def appending(night, names):
+    night.repo.write("CHANGELOG", "first\n")
+    all_began = f'until [ $(ls "$NOTES"/*.tries | wc -l) -ge {len(names)} ]; do sleep 0.1; done'
+    for name in names:
+        night.task(name, APPEND.format(wait=all_began))
+    night.save()
+    report = night.report("-j", str(len(names)))
+    assert (sorted(report["done"]), reasons(report)) == (names, {})
+    assert night.repo.git("show", "stepwell/run:CHANGELOG").split() == ["first", *night.landed()]
+    assert sorted(len(night.tries(name)) for name in names) == [1] + [2] * (len(names) - 1)
+
+
+def test_tasks_that_append_to_one_file_all_land(night, repo):
+    appending(night, ["a", "b", "c"])
+    brief = night.note(f"{night.landed()[-1]}.brief2")
+    assert "This is a repair" in brief and "Resolve the conflicts in CHANGELOG" in brief
+    assert repo.git("branch", "--list", "stepwell/task/*") == "" and not night.leftovers()
+
+
+def test_a_flaky_check_costs_no_attempt_and_is_flagged(night, repo):
+    # Its runs: the start; `a` alone, twice, and merged; `b` alone, and merged twice.
+    dice = f'cd "{night.notes}"; echo >> runs; case $(($(wc -l < runs))) in 2|6) exit 1; esac'
+    add_check(repo, f"dice = '{dice}'")
+    night.task("a", f"{WORK} && stepwell done")
+    night.task("b")
+    night.save()
+    report = night.report()
+    assert (report["done"], report["notices"], len(night.tries("a") + night.tries("b"))) == (["a", "b"], [], 2)
+    for name in "ab":
+        assert [flag["kind"] for flag in report["flags"][name]].count("flaky") == 1
+        assert "Check `dice` was red" in repo.git("show", f"stepwell/run:.stepwell/tasks/{name}.md")
+
+
+def test_a_check_that_needs_a_database_to_itself_passes_alone_and_is_named(night, repo):
+    # The first to get the database keeps it until another has been turned away.
+    script = f"""cd "{night.notes}"; mkdir db || {{ touch clash; exit 1; }}
+        until [ -e clash ] || [ ! -e a.tries ]; do sleep 0.1; done; rmdir db"""
+    add_check(repo, f"db = '''{script}'''")
+    for name in "ab":
+        night.task(name, f'until [ -e "$NOTES/a.tries" ]; do sleep 0.1; done; {WORK}')
+    night.save()
+    report = night.report("-j", "2")
+    assert (sorted(report["done"]), len(night.tries("a") + night.tries("b"))) == (["a", "b"], 2)
+    (hint,) = report["notices"]
+    assert "Check `db`" in hint and "`exclusive = true`" in hint
+
+
+def test_a_red_branch_is_reported_at_once_and_a_task_can_fix_it(night, repo):
+    repo.write("broken", "")
+    night.task("a", f"test ! -e broken && {WORK}", priority="high")
+    night.task("z", "rm broken", severity="minor", priority="low")
+    night.save(f"""notify = '{{ echo "== $STEPWELL_EVENT"; cat; }} >> "{night.notes}/heard"'""")
+
+    refused = night.run("--json", "--require-green")
+    assert (refused.code, refused.json["reason"], night.tries("a") + night.tries("z")) == (1, "red-start", [])
+    assert "Check `test` is red" in refused.json["error"]["message"]
+
+    result = night.run("--json", "-j", "2")
+    assert result.json["done"] == ["z", "a"]
+    assert result.err.index("is red before any task") < result.err.index(" z  ")
+    assert "Check `test` is red" in night.note("z.brief1") and "is red" not in night.note("a.brief1")
+    first, meanwhile, last = night.note("heard").split("== ")[1:]
+    assert first.startswith("ended") and "The run stopped" in first
+    assert meanwhile.startswith("needs-person") and "is red before any task" in meanwhile
+    assert last.startswith("ended") and "Landed on stepwell/run" in last
