@@ -103,10 +103,9 @@ def find_task(project: Project, queue: Queue, ref: str) -> Task:
     """A question may come from a task that only the worktree which asks it has a file for."""
     if queue.matching(ref) or (elsewhere := _worktree_of(project, ref)) is None:
         return queue.find(ref)
-    from stepwell.core.projects import project_at
     from stepwell.core.queue import load_queue
 
-    there = project_at(elsewhere)
+    there = type(project)(elsewhere, project.publish)
     try:
         return load_queue(there).find(ref)
     finally:
