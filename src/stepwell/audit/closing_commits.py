@@ -29,7 +29,7 @@ def judge_closings(past: Past, *, alarms_only: bool = False) -> Iterator[Finding
         verdicts = [(_judge(past, altered, version, commit, alarms_only), commit) for commit in commits]
         finding, commit = min(verdicts, key=lambda each: (each[0] is not None, each[0] and each[0].level == ALARM))
         if finding and finding.type == _UNCONFIRMED:
-            finding = rechecks.judge(finding, version, commit)
+            finding = rechecks.of_closing(finding, version, commit)
         if finding:
             yield finding.replace(commit=commit.hash, path=version.record.path)
     yield from _reverted(past)

@@ -10,6 +10,7 @@ from stepwell.audit.commit_reader import PastCommit
 from stepwell.audit.flagged_closings import FlagNotice, flags_in
 from stepwell.audit.mass_deletions import find_wipes
 from stepwell.audit.range_history import Past
+from stepwell.audit.rechecks import Rechecks
 from stepwell.audit.rewritten_decisions import rewritten
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER, objection
 from stepwell.model.errors import Refused
@@ -112,7 +113,9 @@ def _rollback(past: Past, commit: PastCommit, tag: str) -> Iterator[Finding]:
     if code := [path for path in past.work_in(commit) if path in differing]:
         actual = f"it differs in {some_of(code)}, as after a rebase, an amend or a later closing"
         look = f"git diff {target[:12]} {commit.hash[:12]}"
-        yield _about(commit, "rollback-unconfirmed", NOTICE, expected, actual, look)
+        finding = _about(commit, "rollback-unconfirmed", NOTICE, expected, actual, "stepwell check")
+        if unconfirmed := Rechecks(past).at_tip(finding.replace(hint=f"`{look}` shows the difference.")):
+            yield unconfirmed
 
 
 def _decisions(past: Past) -> Iterator[Finding]:

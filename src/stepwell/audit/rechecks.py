@@ -11,6 +11,7 @@ from stepwell.core.content import read_content, work_of
 from stepwell.model.closing import result_of
 from stepwell.model.config import Check
 from stepwell.model.finding import Finding
+from stepwell.store.layout import CONFIG
 from stepwell.store.state import evidence
 
 
@@ -20,12 +21,17 @@ class Rechecks:
     def __init__(self, past: Past) -> None:
         self.past, self.project = past, past.project
 
-    def judge(self, finding: Finding, version: Version, commit: PastCommit) -> Finding | None:
+    def of_closing(self, finding: Finding, version: Version, commit: PastCommit) -> Finding | None:
         """None once it is confirmed. Until then, with advice that will confirm it."""
         if not self._checks:
             claims_nothing = result_of(version.closing) == "unverified"
             return None if claims_nothing else finding.replace(fix=f"{reopening(version.record)} --commit")
-        if self._is_tip_green or (self._has_runs and self._is_green(self.past.work_of(commit))):
+        return None if self._has_runs and self._is_green(self.past.work_of(commit)) else self.at_tip(finding)
+
+    def at_tip(self, finding: Finding) -> Finding | None:
+        if not self._checks:
+            return finding.replace(fix=f"add a check to {CONFIG}, commit it, and run the checks")
+        if self._is_tip_green:
             return None
         return finding.replace(actual=finding.actual + self._first)
 
@@ -45,7 +51,7 @@ class Rechecks:
 
     @cached_property
     def _is_tip_green(self) -> bool:
-        return self._is_green(self._tip_work)
+        return self._has_runs and self._is_green(self._tip_work)
 
     @cached_property
     def _first(self) -> str:

@@ -117,7 +117,7 @@ def audit_commits(call: Call, revisions: str | None, strict: bool) -> Reply:
     findings = sorted(report.findings, key=lambda finding: finding.level != ALARM)
     shown = (
         f"{(each.commit or '')[:12]} {each.level} {each.type}: expected {each.expected}; {each.actual}\n"
-        f"  Fix: {each.fix}"
+        f"  Fix: {each.fix}" + (f"\n  {each.hint}" if each.hint else "")
         for each in findings
     )
     data = {"commits": report.commits, "findings": [finding.as_dict() for finding in findings]}

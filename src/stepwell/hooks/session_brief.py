@@ -8,7 +8,7 @@ from stepwell.core import working_memory
 from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
-from stepwell.install.locations import missing_local_parts
+from stepwell.install.locations import command_to_wire, missing_local_parts
 from stepwell.model.errors import Refused
 from stepwell.sessions import last_session, lifecycle, run_notes
 from stepwell.status.briefs import render_brief
@@ -72,7 +72,7 @@ def _notice(project: Project) -> str:
     if project.config_error:
         return f"Stepwell cannot read its config, so tasks cannot be started or closed. {project.config_error.message}"
     if missing := missing_local_parts(project.layout):
-        return f"This clone is missing Stepwell's {' and '.join(missing)}: run `stepwell init`."
+        return f"This clone is missing Stepwell's {' and '.join(missing)}: run `{command_to_wire(project.layout)}`."
     return ""
 
 

@@ -14,7 +14,7 @@ from stepwell.hosts.sandbox import codex_flags
 from stepwell.install.changes import Plan
 from stepwell.install.forwarders import own_folder
 from stepwell.install.git_hook import running_hook
-from stepwell.install.locations import launcher_path
+from stepwell.install.locations import command_to_wire, launcher_path
 from stepwell.install.settings import parse_settings, registered
 from stepwell.install.trust import is_trusted
 from stepwell.install.upgrade import plan_upgrade
@@ -138,7 +138,7 @@ def _git(project: Project, plan: Plan) -> Iterator[Diagnosis]:
         yield Diagnosis(subject="git", level="ok", message="The commit-msg hook ran.")
     else:
         message = f"Git's commit-msg hook ({plan.name(script)}) does not reach Stepwell."
-        yield Diagnosis(subject="git", level="problem", message=message, fix=_INIT)
+        yield Diagnosis(subject="git", level="problem", message=message, fix=f"Run `{command_to_wire(plan.layout)}`.")
 
 
 def _files(project: Project, plan: Plan) -> Iterator[Diagnosis]:

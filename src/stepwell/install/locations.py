@@ -6,6 +6,7 @@ import os
 
 from stepwell.model.wiring import MARKER
 from stepwell.system.git import Git
+from stepwell.system.shell import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,8 +23,22 @@ def launcher_path(layout: Layout) -> str:
 
 def missing_local_parts(layout: Layout) -> list[str]:
     missing = [] if os.path.exists(launcher_path(layout)) else ["launcher"]
-    chained = holds_hook(project_script(hooks_folder(layout))[0])
+    folder = hooks_folder(layout)
+    chained = holds_hook(project_script(folder)[0]) and not _lacks_husky(folder)
     return missing if chained else [*missing, "git commit-msg hook"]
+
+
+def command_to_wire(layout: Layout) -> str:
+    """What brings the missing parts. Git ignores husky's own scripts, so a new worktree runs no hook at all."""
+    folder = hooks_folder(layout)
+    if not (_lacks_husky(folder) and holds_hook(project_script(folder)[0])):
+        return "stepwell init"
+    main = os.path.join(os.path.dirname(layout.common_dir), os.path.relpath(folder, layout.root))
+    return "npx husky" if _lacks_husky(main) else f"cp -R {quote(f'{main}/.')} {quote(folder)}"
+
+
+def _lacks_husky(folder: str) -> bool:
+    return project_script(folder)[1] and not os.path.exists(f"{folder}/commit-msg")
 
 
 def hooks_paths(layout: Layout) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from stepwell.hosts.table import HOSTS
 from stepwell.install.hosts import hook_entries
-from stepwell.install.locations import missing_local_parts
+from stepwell.install.locations import command_to_wire, missing_local_parts
 from stepwell.install.settings import parse_settings, registered
 from stepwell.install.wiring import mentions
 from stepwell.model.errors import BadFile
@@ -15,8 +15,6 @@ from stepwell.model.wiring import MARKER
 from stepwell.store.layout import CONFIG, Layout
 from stepwell.system import files
 
-_INIT = "stepwell init"
-
 
 def wiring_faults(layout: Layout) -> list[Fault]:
     places = [(name, path) for name, host in HOSTS.items() for path in host.settings_files]
@@ -24,7 +22,8 @@ def wiring_faults(layout: Layout) -> list[Fault]:
     if missing := missing_local_parts(layout):
         # Only a warning: a clone in CI has no use for them.
         message = f"this clone lacks Stepwell's {' and '.join(missing)}"
-        faults.append(Fault(check="clone-not-wired", severity=WARNING, path=CONFIG, message=message, fix=_INIT))
+        fix = command_to_wire(layout)
+        faults.append(Fault(check="clone-not-wired", severity=WARNING, path=CONFIG, message=message, fix=fix))
     return faults
 
 
@@ -37,7 +36,12 @@ def _settings_faults(layout: Layout, host: str, path: str) -> Iterator[Fault]:
     except BadFile as error:
         line, message = error.problem.line, error.problem.message
         yield Fault(
-            check="wiring-unreadable", severity=ERROR, path=path, line=line, message=message, fix="stepwell doctor"
+            check="wiring-unreadable",
+            severity=ERROR,
+            path=path,
+            line=line,
+            message=message,
+            fix=f"edit line {line} of {path}",
         )
         return
     if settings.get("disableAllHooks"):
