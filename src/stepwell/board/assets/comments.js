@@ -44,7 +44,7 @@ function Comment({ id, line }) {
       onInput: (event) => drafts.comment(id, anchor, { ...line, text: event.target.value }),
       onKeyDown: (event) => event.key === "Escape" && leave(event, !text.trim()),
     }),
-    html("small", "It goes back with the rejection."),
+    html("small", "The agent gets it if you send this back."),
     html("button.quiet", { onClick: (event) => leave(event, true) }, "Remove"));
 }
 

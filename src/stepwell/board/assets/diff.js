@@ -1,13 +1,25 @@
 // A diff, from the rows that diffs.py makes. With `commentOn`, an item's id, each line takes a comment.
 
 const ROW_KINDS = { "+": "added", "-": "removed" };
+const FILES_WITH_A_LIST = 5;
 
 function Diff({ diff, commentOn }) {
   // Each update of the project draws the page again, and a diff can have thousands of rows.
   return useMemo(() => html("div.diff",
+    diff.files.length >= FILES_WITH_A_LIST && fileList(diff.files),
     diff.files.map((file, index) => h(DiffFile, { key: `${index} ${file.path}`, file, commentOn })),
     diff.more_files > 0 && html("p.left-out", `Not shown: ${counted(diff.more_files, "more file")}.`),
     !diff.files.length && html("p.soft", "No file changed, apart from Stepwell's own records.")), [diff, commentOn]);
+}
+
+function fileList(files) {
+  function goTo(event, index) {
+    const heading = event.target.closest(".diff").querySelectorAll(".file > summary")[index];
+    heading.scrollIntoView();
+    heading.focus();
+  }
+  return html("details.files", html("summary", "Go to a file"), html("ul", files.map((file, index) =>
+    html("li", html("button.quiet", { onClick: (event) => goTo(event, index) }, html("code", file.path)), lineCounts([file])))));
 }
 
 function lineCounts(files) {
@@ -28,7 +40,9 @@ function DiffFile({ file, commentOn }) {
         html("code", row.pieces.map(([colour, text]) => (colour ? h("span", { class: colour }, text) : text)))),
       takesComment && anchors.has(anchorOf(line)) && h(Comment, { id: commentOn, line }));
   }
-  return html("details.file", { open: true, onKeyDown: moveBetweenLines },
+  // The browser lays a file out only when it comes into view, and until then keeps this much room for it.
+  const height = 36 + 20 * file.hunks.reduce((rows, hunk) => rows + hunk.rows.length + 1, 0);
+  return html("details.file", { open: true, style: { containIntrinsicHeight: `auto ${height}px` }, onKeyDown: moveBetweenLines },
     html("summary", html("code", file.path), file.facts.map((fact) => plainBadge(fact)), lineCounts([file])),
     file.hunks.map((hunk, index) => [
       (index > 0 || hunk.start > 1) && html("div.gap", html("code", `⋯ ${hunk.section}`)),

@@ -86,9 +86,10 @@ function noteRow(note) {
   return html("li.quoted", html("small", dotted([`${who} ${NOTE_KINDS[note.kind] ?? "wrote"}`, note.at && when(note.at)])), h(Prose, { tree: note.text }));
 }
 
-function changes({ diff, diff_is_cut: isCut }, commentOn) {
+function changes({ item, diff, diff_is_cut: isCut }, commentOn) {
   return part(["Changes", html("span.soft", counted(diff.files.length + diff.more_files, "file")), lineCounts(diff.files), commentOn && commentHint()],
-    (isCut || !diff.whole) && html("p.left-out", "Some of this change is too large to show. Read the rest with git before you decide."),
+    (isCut || !diff.whole) && html("p.left-out", worded(
+      `Some of this change is too large to show. Read the rest with ${isCut ? "git" : `\`stepwell review ${item.id}\``}.`)),
     h(Diff, { diff, commentOn }));
 }
 
