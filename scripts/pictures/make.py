@@ -10,7 +10,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 import shop  # noqa: E402
 from support.board import chromium, served, watched_page  # noqa: E402
 
-WINDOW = {"viewport": {"width": 1280, "height": 860}, "locale": "en-GB"}
+WINDOW = {"viewport": {"width": 1280, "height": 1000}, "locale": "en-GB"}
 
 
 def comment(page, place, text):

@@ -1,7 +1,5 @@
 """The project in the docs' pictures: a small shop, after a night's run whose agent is a script."""
 
-import sys
-
 from support.night import Night
 from support.repo import Repo, agent, scratch_environment
 
@@ -79,7 +77,7 @@ def build(folder):
     repo.write("shop/shipping.py", SHIPPING.format(50))
     repo.write("tests/test_shipping.py", SHIPPING_TEST.format(5))
     repo.commit_all("Start the shop")
-    repo.ok("init", "--check", f"test={sys.executable.rpartition('/')[2]} -m pytest -q")
+    repo.ok("init", "--check", "test=python -m pytest -q")
     repo.ok("phase", "add", "Checkout")
     repo.ok("phase", "add", "After the sale")
     night = Night(repo)

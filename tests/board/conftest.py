@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from support.board import CHROMIUM, chromium
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from pathlib import PurePath
 from typing import Any
 
-from stepwell.board.closings import marks
+from stepwell.board.closings import marks, proof_data
 from stepwell.core.queue import load_queue
+from stepwell.core.task_history import without_agents_words
 from stepwell.core.workflows import flows
 from stepwell.documents.document_index import load_documents
 from stepwell.model.actor import Actor
@@ -23,10 +24,14 @@ from stepwell.store.state.events import LoggedEvent
 from stepwell.store.state.task_extracts import extracts
 from stepwell.system import clock
 
+_OF_AN_ITEM = ("id", "kind", "title", "step", "result", "doubts", "remarks", "actions")
+
 
 def project_data(project: Project, actor: Actor, items: list[Item]) -> dict[str, Any]:
-    overview = read_overview(project, actor)
-    queue, step = overview.queue, overview.next
+    queue = load_queue(project)
+    queue.parked = {task_id: without_agents_words(reason) for task_id, reason in queue.parked.items()}
+    overview = read_overview(project, actor, queue)
+    step = overview.next
     costs = _costs(events.query(project, kind="attempt"))
     closed = sorted((task for task in queue.tasks if not task.is_open), key=lambda task: task.created, reverse=True)
     checked = [task for task in closed if task.result not in (None, "imported")]
@@ -52,7 +57,7 @@ def project_data(project: Project, actor: Actor, items: list[Item]) -> dict[str,
         ],
         "claims": [_claim(project, queue, task_id) for task_id in queue.claims],
         "gates": [{"target": item.id, "question": item.summary} for item in items if item.kind == "gate"],
-        "review": [{"id": item.id, "kind": item.kind, "title": item.title, "actions": item.actions} for item in items],
+        "review": [_waiting(item) for item in items],
         "findings": [finding.as_dict() for finding in overview.findings],
         "problems": [str(problem) for problem in overview.problems],
         "documents": [
@@ -85,6 +90,12 @@ def _card(queue: Queue, task: Task, **more: object) -> dict[str, Any]:
         **more,
     }
     return {key: value for key, value in card.items() if value}
+
+
+def _waiting(item: Item) -> dict[str, Any]:
+    """Only a gate's summary is sure to be in Stepwell's words, and not an agent's."""
+    fields = {key: getattr(item, key) for key in _OF_AN_ITEM}
+    return {**fields, "proof": proof_data(item.proof), "summary": item.summary if item.kind == "gate" else ""}
 
 
 def _phase(queue: Queue, phase: Phase) -> dict[str, Any]:

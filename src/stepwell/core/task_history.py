@@ -19,6 +19,7 @@ from stepwell.store.state import claims, events, hook_state, run_results
 from stepwell.system import clock, files
 
 _DAY = 24 * 3600
+_QUOTING = {"asks": "it asks a question", "sent back twice by the reviewer": "the reviewer sent it back twice"}
 
 
 class Moment(Record):
@@ -86,9 +87,15 @@ def end_of_a_run(project: Project, task: Task) -> list[Moment]:
     result = run_results.read(project, task.id)
     if not (result and result.state in ("landed", "parked")):
         return []
-    why = "it asks a question" if result.question else one_line(result.reason)
+    why = one_line(without_agents_words(result.reason))
     summary = f"landed on {result.run_branch}" if result.state == "landed" else f"parked: {why}"
     return [Moment(at=result.at, kind="transition", summary=summary)]
+
+
+def without_agents_words(reason: str) -> str:
+    """Why a task is parked, less any question or review that it quotes. The board gives this out with no secret."""
+    reason = reason.partition("\nBefore that: ")[0]
+    return _QUOTING.get(reason.partition(": ")[0], reason)
 
 
 def happenings(project: Project, task_id: str | None = None) -> list[events.LoggedEvent]:

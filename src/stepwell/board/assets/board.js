@@ -56,7 +56,14 @@ function Board() {
     const next = [...items.slice(position + 1), ...items].find((item) => !ids.includes(item.id));
     replace(next ? reviewHash(next.id) : "#review");
   };
-  useKeys(place.view === "review" && ((step) => items[position + step] && replace(reviewHash(items[position + step].id))));
+  const dismiss = () => setActed((old) => ({ round: old.round }));
+  useLayoutEffect(() => addEventListener("hashchange", dismiss), []);
+  function move(step) {
+    if (!items[position + step]) return;
+    dismiss();
+    replace(reviewHash(items[position + step].id));
+  }
+  useKeys(place.view === "review" && move);
   useEffect(() => {
     document.title = `${items.length ? `(${items.length}) ` : ""}${board.project.name} · Stepwell`;
   });
@@ -74,7 +81,7 @@ function Board() {
     board.stale && html("p.notice.stale", { role: "alert" }, html("strong", `Not current since ${when(board.stale.since)}. `), worded(board.stale.why)),
     html("div", { role: "status" }, outcome && html("p.notice.outcome", { class: outcome.refused && "refused" },
       html("span.lines", worded(outcome.text)),
-      html("button.quiet", { onClick: () => setActed({ round }) }, "Dismiss"))),
+      html("button.quiet", { onClick: dismiss }, "Dismiss"))),
   ];
   return [
     html("div.top", bar(board, place.view, query, onQuery), !place.task && notices),

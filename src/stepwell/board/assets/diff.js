@@ -9,7 +9,7 @@ function Diff({ diff, commentOn }) {
     diff.files.length >= FILES_WITH_A_LIST && fileList(diff.files),
     diff.files.map((file, index) => h(DiffFile, { key: `${index} ${file.path}`, file, commentOn })),
     diff.more_files > 0 && html("p.left-out", `Not shown: ${counted(diff.more_files, "more file")}.`),
-    !diff.files.length && html("p.soft", "No file changed, apart from Stepwell's own records.")), [diff, commentOn]);
+    !diff.files.length && html("p.soft", "Nothing.")), [diff, commentOn]);
 }
 
 function fileList(files) {

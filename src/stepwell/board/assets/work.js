@@ -40,7 +40,7 @@ function Work({ id, board, onDone }) {
       work?.rejected_for && part("You sent it back before", html("p.lines.quoted", work.rejected_for)),
       h(ProofBox, {
         marks, proof: item?.proof ?? detail?.proof, verdict: work?.verdict,
-        remarks: work?.remarks ?? detail?.remarks ?? [], evidence: evidence ?? detail?.evidence ?? [],
+        remarks: work?.remarks ?? item?.remarks ?? detail?.remarks ?? [], evidence: evidence ?? detail?.evidence ?? [],
       }),
       description?.length > 0 && part("Description", h(Prose, { tree: description })),
       detail?.acceptance_commands && part("Acceptance commands", html("div.commands", detail.acceptance_commands.map((each) => html("code", each)))),
@@ -87,6 +87,7 @@ function noteRow(note) {
 }
 
 function changes({ item, diff, diff_is_cut: isCut }, commentOn) {
+  if (!diff.files.length) return part("Changes", html("p.soft", "No file changed, apart from Stepwell's own records."));
   return part(["Changes", html("span.soft", counted(diff.files.length + diff.more_files, "file")), lineCounts(diff.files), commentOn && commentHint()],
     (isCut || !diff.whole) && html("p.left-out", worded(
       `Some of this change is too large to show. Read the rest with ${isCut ? "git" : `\`stepwell review ${item.id}\``}.`)),
