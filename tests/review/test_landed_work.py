@@ -12,6 +12,7 @@ def changelog(repo, revision):
 def test_a_rejection_takes_off_only_what_cannot_stay(landed):
     assert listed(landed) == [(name, "landed") for name in "abcdef"]
     assert "+two" in landed.ok("review", "a")["diff"] and ".stepwell" not in landed.ok("review", "a")["diff"]
+    assert "c.txt (+1 -0)" in landed.run("show", "c", "--changes").out
     head, tip = landed.git("rev-parse", "HEAD", RUN).split()
 
     result = landed.ok("reject", "a", "--reason", "Count in digits.\nStepwell-Task: c")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stepwell.core.content import read_content, split_changes
+from stepwell.core.queue import load_queue
 from stepwell.model.commit_message import TASK_TRAILER
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
@@ -55,8 +56,7 @@ def commits_of(project: Project, task: Task, *, whole_history: bool = True) -> l
     if not git.head():
         return []
     since = [] if whole_history or not task.created else [f"--max-age={int(clock.seconds_of(task.created)) - _DAY}"]
-    trailer = f"^[[:space:]]*{TASK_TRAILER}: {task.id.replace('.', '[.]')}[[:space:]]*$"
-    hashes = git.run("rev-list", "--extended-regexp", f"--grep={trailer}", *since, "HEAD", "--").split()
+    hashes = git.run("rev-list", *_own_commits(task), *since, "HEAD", "--").split()
     if closed_at := _closing(project, task).get("at"):
         log = ("log", "--format=%H", f"-S{closed_at}", *since)
         hashes = git.run(*log, "--", f":(glob){RECORDS}/tasks/{task.id}*", f":(literal){task.path}").split() + hashes
@@ -76,10 +76,22 @@ def work_of_a_run(project: Project, task: Task) -> list[Change]:
     """What a run has landed or parked, which this branch does not have yet."""
     result = run_results.read(project, task.id) if task.is_open else None
     if not (result and result.state in ("landed", "parked") and result.commit):
-        return []
+        return _done_elsewhere(project, task)
     where = f"landed on {result.run_branch}" if result.state == "landed" else f"parked on {result.branch}"
     found = _described(project, [result.commit], "--ignore-missing")
     return [change.replace(subject=f"{change.subject} ({where})") for change in found]
+
+
+def _done_elsewhere(project: Project, task: Task) -> list[Change]:
+    """As by a worker on another machine, of which this clone has only the commits."""
+    if not (branch := load_queue(project).done_elsewhere.get(task.id)):
+        return []
+    hashes = project.git.run("rev-list", *_own_commits(task), f"HEAD..{branch}", "--").split()
+    return [change.replace(subject=f"{change.subject} (on {branch})") for change in _described(project, hashes)]
+
+
+def _own_commits(task: Task) -> tuple[str, str]:
+    return "--extended-regexp", f"--grep=^[[:space:]]*{TASK_TRAILER}: {task.id.replace('.', '[.]')}[[:space:]]*$"
 
 
 def end_of_a_run(project: Project, task: Task) -> list[Moment]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import subjects, task_patch, verdicts
+from stepwell.core import subjects, task_patch, task_versions, verdicts
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.model.task import Task
@@ -39,7 +39,7 @@ def detail_of(project: Project, ref: str) -> Detail:
             detail = detail.replace(gate=placed.gate, digest=digest_of(project, placed))
             version = versions.at_gate(project, placed)
         else:
-            version = versions.of_parked(project, item.id) if item.branch else versions.in_progress(there, item.id)
+            version = versions.of_parked(project, item.id) if item.branch else task_versions.in_progress(there, item.id)
     return _completed(project, detail, version)
 
 

@@ -25,7 +25,7 @@ def doubts_in(closing: dict[str, Any]) -> list[str]:
         "no-changes": closing.get("no_changes"),
         "self-reviewed": verdict and verdict.by_author,
         "own-acceptance": any(each.get("same_session") for each in entries(closing, "acceptance")),
-        "remarks": proof and proof.remarks,
+        "remarks": proof and proof.remarks and not proof.proven,
     }
     return [word for word, applies in found.items() if applies]
 

@@ -51,15 +51,14 @@ def approve(project: Project, actor: Actor, placed: PlacedGate, *, route: str) -
 
 
 def reject(project: Project, actor: Actor, placed: PlacedGate, reason: str, *, route: str) -> Answered:
+    if placed.worktree:
+        with in_worktree(project, placed.worktree) as there:
+            return answers.reject(there, actor, placed.gate, reason, route=route)
     version = versions.at_gate(project, placed)
-    if placed.worktree is None:
+    with project.writing():
         answered = _answer_parked(project, actor, placed, route, one_line(reason))
         notes.send_back(project, actor, placed.gate.target, reason, about=version.about if version else "work")
-    else:
-        with in_worktree(project, placed.worktree) as there:
-            answered = answers.reject(there, actor, placed.gate, reason, route=route)
-    if version:
-        with project.writing(touches_tasks=False):
+        if version:
             sent_back.save(project, version.replace(reason=reason))
     return answered
 

@@ -55,7 +55,7 @@ def require_free(project: Project) -> None:
     """What arrives in a worktree while a task is in progress there would count as that task's work."""
     commits.require_no_operation(project)
     if held := load_queue(project).active_claim:
-        hint = f"Finish it with `stepwell done`, or put it down with `stepwell release {held.task}`."
+        hint = "Finish it with `stepwell done`, or put its work aside with `stepwell suspend`."
         raise Refused("busy", f"Task {held.task} is in progress in this worktree.", hint)
 
 

@@ -95,13 +95,13 @@ class RemovalCommit:
         """A commit of the work alone, so that putting it on a worktree leaves the task open."""
         project, task = self.project, finished.task
         base, tree = patches.own_change(project, finished)
-        branch = self.kept[task.id] = f"{_KEPT_PREFIX}{task.id}-{finished.commits[-1].hash[:7]}"
+        branch = self.kept[task.id] = f"{_KEPT_PREFIX}{task.id}-{finished.digest[:7]}"
         commit = project.git.resolve(f"refs/heads/{branch}")
         if commit is None:
             message = commits.own_message(project, f"chore({task.ref}): keep the work that was taken off", [])
             commit = commit_tree(project.git, patches.with_records_of(project, tree, base), [base], message)
             project.git.run("update-ref", f"refs/heads/{branch}", commit, "")
-        return base, commit
+        return project.git.run("rev-parse", f"{commit}^"), commit
 
     def _reopened_tasks(self) -> dict[str, str]:
         paths = (each.task.path for each in self.removal.tasks)

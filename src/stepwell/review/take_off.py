@@ -29,7 +29,8 @@ def reject(project: Project, actor: Actor, ref: str, reason: str, shown: str | N
     with one_at_a_time(project):
         found = find_landed(run_branches(project), ref)
         if found is None:
-            raise Refused("subject-changed", f"{ref} was accepted or taken off meanwhile.", "See `stepwell review`.")
+            hint = f"If it is on this branch now, `stepwell undo {ref}` takes it back."
+            raise Refused("subject-changed", f"Task {ref} was accepted or taken off meanwhile.", hint)
         branch, finished = found
         task_id = finished.task.id
         permission.require_as_shown(shown, finished.digest)

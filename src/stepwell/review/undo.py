@@ -48,7 +48,7 @@ def undo(project: Project, actor: Actor, ref: str, reason: str, shown: str | Non
         permission.settle(project, "undo", task.id)
         also = _leave_run_branches(project, actor, [each.task.id for each in removal.tasks], progress)
     lines = [f"Took back {commit.cause} on {place}, and reopened it.", *commit.lines(), *also]
-    return Outcome(text="\n".join(lines), data={"id": task.id, "branch": branch, **commit.data()})
+    return Outcome(text="\n".join(dict.fromkeys(lines)), data={"id": task.id, "branch": branch, **commit.data()})
 
 
 def _removal(project: Project, head: str, task: Task) -> Removal:
@@ -114,7 +114,7 @@ def _leave_run_branches(project: Project, actor: Actor, ids: list[str], progress
         if branch.name == RUN_BRANCH and not branch.commits and _follow(project, actor, progress):
             lines.append(f"It has left {branch.name} too.")
         elif outcome := take_off(project, actor, branch.name, partial(_still_on, project, ids), "", progress):
-            lines.append(outcome.text)
+            lines += outcome.text.split("\n")
             if branch.name == RUN_BRANCH:
                 _follow(project, actor, progress)
     return lines

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import difflib
 
-from stepwell.core import subjects
-from stepwell.core.content import read_content, split_changes
+from stepwell.core import subjects, task_versions
 from stepwell.review.waiting_gates import PlacedGate, in_worktree
-from stepwell.store.layout import CONFIG, JOURNAL, LEARNINGS, NOTES, PHASES, TASKS, WORK
+from stepwell.store.layout import JOURNAL, LEARNINGS, NOTES, PHASES, TASKS, WORK
 from stepwell.store.project import Project
-from stepwell.store.state import claims, parked, run_results
+from stepwell.store.state import parked, run_results
 from stepwell.store.state.sent_back import SentBack
 from stepwell.system import tree_merge, trees
 
 MOST_CHARACTERS = 1_000_000
 _BOOKKEEPING = (TASKS, PHASES, WORK, NOTES, LEARNINGS, JOURNAL)
-_TEXTS = ("plan", "notes")
 
 
 def at_gate(project: Project, placed: PlacedGate) -> SentBack | None:
@@ -23,14 +21,12 @@ def at_gate(project: Project, placed: PlacedGate) -> SentBack | None:
     gate = placed.gate
     if placed.worktree is None:
         work = of_parked(project, gate.target)
-        if not (work and gate.covers in _TEXTS):
+        if not (work and gate.covers in task_versions.TEXTS):
             return work
         text = project.git.show(work.content, subjects.path_of(gate.covers, gate.target)) or ""
         return SentBack(task=gate.target, about=gate.covers, content=text)
     with in_worktree(project, placed.worktree) as there:
-        if gate.covers in _TEXTS:
-            return SentBack(task=gate.target, about=gate.covers, content=subjects.read(there, gate.covers, gate.target))
-        return in_progress(there, gate.target)
+        return task_versions.at_gate(there, gate)
 
 
 def of_parked(project: Project, task_id: str) -> SentBack | None:
@@ -48,20 +44,6 @@ def parked_branch(project: Project, task_id: str) -> str | None:
     return (result and result.branch) or parked.branch_of(project, task_id)
 
 
-def in_progress(project: Project, task_id: str) -> SentBack | None:
-    """What `done` would commit in this worktree, with what has been committed since the start."""
-    baseline = claims.read_baseline(project, task_id)
-    if baseline is None:
-        return None
-    git, content = project.git, read_content(project)
-    with trees.scratch_index(git, project.layout.git_dir) as index:
-        index.run("read-tree", *(("--reset", content.head) if content.head else ("--empty",)))
-        trees.stage(index, [*split_changes(content, baseline, [])[0], CONFIG])
-        tree = index.run("write-tree")
-    base = baseline.origin if baseline.origin and git.resolve(f"{baseline.origin}^{{tree}}") else content.head
-    return SentBack(task=task_id, about="work", content=tree, base=base)
-
-
 def diff(project: Project, old: str | None, new: str) -> str:
     """Git sums up a huge file in one line, as it does a binary one."""
     settings = ("-c", "core.quotePath=false", "-c", f"core.bigFileThreshold={MOST_CHARACTERS // 2}")
@@ -74,7 +56,7 @@ def diff(project: Project, old: str | None, new: str) -> str:
 
 def diff_between(project: Project, old: SentBack, new: SentBack) -> str | None:
     """Others' work that came between the two is left out. None once git has pruned the older one."""
-    if new.about in _TEXTS:
+    if new.about in task_versions.TEXTS:
         name = subjects.path_of(new.about, new.task)
         sides = (subjects.comparable(each.content).split("\n") for each in (old, new))
         return "\n".join(difflib.unified_diff(next(sides), next(sides), f"a/{name}", f"b/{name}", lineterm=""))

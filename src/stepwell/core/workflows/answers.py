@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from stepwell.core import approvals, guard_state, notes, subjects
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing, flows
 from stepwell.model.actor import Actor
-from stepwell.model.errors import Refused, WrongUsage
+from stepwell.model.errors import BadFile, Refused, WrongUsage
 from stepwell.model.flow import Flow
 from stepwell.model.gate import Gate
 from stepwell.model.record import Record
@@ -93,6 +95,7 @@ def reject(project: Project, actor: Actor, gate: Gate, reason: str, *, route: st
     if not reason.strip():
         raise WrongUsage("The reason is empty.", "Say what should change.")
     gate = _record(project, actor, gate, route, one_line(reason))
+    _keep_version(project, gate, reason)
     if reason != NO_REASON and gate.target in load_queue(project).by_id:
         # The gate is this clone's, and is soon withdrawn. The note reaches every later conversation.
         is_content = bool(gate.move) and gate.covers in SUBJECTS
@@ -144,6 +147,17 @@ def _record(project: Project, actor: Actor, gate: Gate, route: str, rejection: s
         if gate not in approvals.gates_of(project, gate.target):
             raise Refused("gate-gone", "That question no longer stands.", "`stepwell next` says what waits now.")
         return approvals.answer(project, actor, gate, route=route, rejection=rejection)
+
+
+def _keep_version(project: Project, gate: Gate, reason: str) -> None:
+    """So that `review` can show what has changed since."""
+    from stepwell.core import task_versions
+    from stepwell.store.state import sent_back
+
+    with suppress(BadFile):  # a plan that cannot be read may still be rejected
+        if version := task_versions.at_gate(project, gate):
+            with project.writing(touches_tasks=False):
+                sent_back.save(project, version.replace(reason=reason))
 
 
 def _was_rejected_otherwise(project: Project, task_id: str, place: str) -> bool:
