@@ -56,3 +56,15 @@ def test_work_is_not_accepted_when_the_hooks_did_not_run(night, repo, claude):
     night.save("""host_args = ["--settings", '{"disableAllHooks": true}']""")
     report = claude(WRITE, say("Done.")).result
     assert (report["reason"], night.landed()) == ("no-hooks", [])
+
+
+def test_a_fresh_session_that_may_not_edit_reviews_the_change(night, repo, claude):
+    night.task("a")
+    night.save("review = true")
+    author = (WRITE, bash('stepwell done -m "make a file"'), say("Done."))
+    meddling = use("Write", file_path="extra.txt", content="the reviewer's\n")
+    exchange = claude(*author, meddling, say('It is fine.\n{"verdict": "approve", "notes": "Read made.txt."}'))
+    assert exchange.result["done"] == ["a"] and "extra.txt" not in night.files()
+    assert "Review of task a" in exchange.heard(3) and "+work" in exchange.heard(3)
+    assert "permission" in exchange.heard(4).lower()
+    assert "Read made.txt." in repo.git("show", "stepwell/run:.stepwell/tasks/a.md")

@@ -9,6 +9,9 @@ import psycopg
 import pytest
 from support.night import WORK, wait_for
 
+from stepwell.runner.engine import Engine
+from stepwell.runner.ledger import Job, Ledger
+
 UPGRADES = {
     "version": "UPDATE workflow_status SET application_version = 'older'",
     "steps": "UPDATE operation_outputs SET function_name = 'renamed', output = '{}'",
@@ -64,3 +67,14 @@ def test_a_database_in_sql_ascii_is_refused(night, server):
     night.save()
     result = night.run("--database", f"{server.rpartition('/')[0]}/bytes")
     assert result.code == 1 and "SQL_ASCII" in result.text and "--encoding=UTF8" in result.text
+
+
+def test_the_first_releases_tables_in_postgresql_gain_their_new_columns(database, tmp_path):
+    with closing(Engine(database, str(tmp_path), "nightly", 60)) as engine:
+        ledger = Ledger(engine.database, "worker", 60)
+        ledger.create_tables()
+        ledger.admit(Job(id="a", ref="a", title="Älter"))
+        with psycopg.connect(database, autocommit=True) as connection:
+            connection.execute(f"ALTER TABLE {engine.schema}.jobs DROP round, DROP attempt, DROP action, DROP result")
+        ledger.create_tables()
+        assert [(job.title, job.round, job.action) for job in ledger.jobs()] == [("Älter", 0, "")]

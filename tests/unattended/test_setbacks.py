@@ -1,6 +1,17 @@
 """Conflicts, flaky and exclusive checks, and a branch that is red from the start."""
 
+import io
+
+import pytest
+from rich.console import Console
 from support.night import WORK, reasons
+
+from stepwell.cli.run_progress import table_of
+from stepwell.core import check_turns
+from stepwell.core.projects import open_project
+from stepwell.model.actor import Actor
+from stepwell.model.config import Check
+from stepwell.runner.ledger import Job
 
 APPEND = "if [ $TRY = 1 ]; then {wait}; echo $t >> CHANGELOG; else sed -i.old '/^[<=>|]/d' CHANGELOG; rm *.old; fi"
 
@@ -74,3 +85,54 @@ def test_a_red_branch_is_reported_at_once_and_a_task_can_fix_it(night, repo):
     assert first.startswith("ended") and "The run stopped" in first
     assert meanwhile.startswith("needs-person") and "is red before any task" in meanwhile
     assert last.startswith("ended") and "Landed on stepwell/run" in last
+
+
+def test_checks_share_their_slots_and_waiting_for_one_is_not_timed(repo):
+    project, check = open_project(str(repo.path)), Check(name="test", command="true")
+    first, second = Actor(owner="run-a"), Actor(owner="run-b")
+
+    def give_up(_seconds):
+        raise TimeoutError
+
+    with check_turns.limited_to(project.layout, 1), check_turns.turn(project, first, check, "work", give_up):
+        with pytest.raises(TimeoutError), check_turns.turn(project, second, check, "work", give_up):
+            pass
+        with check_turns.turn(project, Actor(owner="a-person"), check, "work", give_up):
+            assert check_turns.seconds_waited(project.layout) == 1
+    project.database.close()
+
+
+def test_a_used_up_quota_stops_the_run_and_an_answer_given_meanwhile_counts(night, repo):
+    night.task("a")
+    night.task("b")
+    night.save()
+    stand_in = night.notes / "claude"
+    stand_in.write_text(f"""#!/bin/sh
+        printf '{{"session_id": "%s", "source": "startup"}}' $$ | stepwell-hook claude session-start
+        if [ -e "{night.notes}/paid" ]; then {WORK}
+        elif [ $STEPWELL_TASK = a ]; then touch half.txt; stepwell ask "Which colour?"
+        else echo '{{"type": "assistant", "error": "billing_error"}}'; failed=true; fi
+        echo '{{"type": "result", "is_error": '${{failed:-false}}', "total_cost_usd": 1}}'
+    """)
+    stand_in.chmod(0o755)
+    variables = {"PATH": f"{night.notes}:{repo.env['PATH']}"}
+    stopped = repo.run("run", "--json", env=variables).json
+    assert (stopped["reason"], list(reasons(stopped))) == ("quota", ["a"])
+
+    (night.notes / "paid").touch()
+    repo.ok("note", "a", "Teal.")
+    assert repo.ok("run", env=variables)["done"] == ["a", "b"]
+    assert "half.txt" in night.files()
+    assert "cost_usd: 2" in repo.git("show", "stepwell/run:.stepwell/tasks/a.md")
+
+
+def test_the_live_table_shows_what_each_task_is_doing():
+    jobs = [
+        Job(id="a", ref="1.1", title="Add [bold] tax", stage="agent", attempt="repair 1", action="Edit a.py", cost=0.5),
+        Job(id="b", ref="1.2", title="Round", state="parked", reason="asks: Up?\nmore", started_at=5, ended_at=70),
+    ]
+    console = Console(width=110, file=io.StringIO())
+    console.print(table_of(jobs))
+    _, ended, working, caption = (" ".join(line.split()) for line in console.file.getvalue().splitlines())
+    assert ended == "1.2 Round parked 1:05 $0.00 asks: Up?" and caption == "0 landed, 1 parked, $0.50 spent"
+    assert working.startswith("1.1 Add [bold] tax agent repair 1") and working.endswith("$0.50 Edit a.py")

@@ -33,7 +33,7 @@ def watching() -> Iterator[Watch]:
 
         def show(jobs: list[Job], said: list[str]) -> None:
             notices(said)
-            live.update(_table(jobs), refresh=True)
+            live.update(table_of(jobs), refresh=True)
 
         yield show
 
@@ -66,7 +66,7 @@ class _Lines:
                 emit(line.rstrip(), err=True)
 
 
-def _table(jobs: list[Job]) -> Table:
+def table_of(jobs: list[Job]) -> Table:
     ended = sorted((job for job in jobs if job.ended_at), key=lambda job: job.ended_at or 0)
     landed, parked = (sum(job.state == state for job in jobs) for state in ("landed", "parked"))
     table = Table(

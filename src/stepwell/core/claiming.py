@@ -60,7 +60,7 @@ def start(
         flow_recovery.enter(project, actor, task, resumed=in_progress)
     if not in_progress:
         events.record(project.layout, actor, "transition", "started", task=task.id)
-    if on_own_branch or not in_progress:
+    if (on_own_branch or not in_progress) and not actor.in_run:  # no later session resumes in a run's worktree
         working_memory.record_position(project)
     task_folders.lay_out(project, task, is_new=not (in_progress or was_suspended))
     return task, in_progress or was_suspended

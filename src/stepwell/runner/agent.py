@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from stepwell.core import claiming
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
@@ -16,6 +20,7 @@ from stepwell.store.project import Project
 from stepwell.store.state import sessions
 from stepwell.system import files
 
+_HEAD_START_SECONDS = 1.5  # for the other agents, whose worktrees are still being made
 _KEPT_CHARACTERS = 4000  # of its last message
 
 
@@ -25,7 +30,7 @@ def run_agent(worker: Worker, attempt: Attempt) -> Attempt:
     if not attempt.needs_agent:
         return attempt
     stage = "agent, second try" if attempt.cause == "failed" else "agent"
-    with opened(worker.worktrees.path(attempt.name)) as project:
+    with _readying_a_landing(worker, attempt), opened(worker.worktrees.path(attempt.name)) as project:
         try:
             ended = patiently(worker, attempt.task, stage, lambda: _one_session(worker, project, attempt))
         except Interrupted:
@@ -36,6 +41,27 @@ def run_agent(worker: Worker, attempt: Attempt) -> Attempt:
     if files.names_in(project.root):
         return ended.ended("parked", f"the agent removed its worktree's .git, so the work is kept in {project.root}")
     return ended.ended("failed", "Its worktree was removed.")
+
+
+@contextmanager
+def _readying_a_landing(worker: Worker, attempt: Attempt) -> Iterator[None]:
+    """Make a worktree for the train while the agent works. Made later, it would hold up every car behind."""
+
+    def make() -> None:
+        # Whatever goes wrong here goes wrong again at the landing, which reports it.
+        with suppress(Refused, OSError, Interrupted), worker.worktrees.new_spare(worker.check_jobs) as root:
+            if root:
+                with opened(worker.worktrees.hold_exactly(root, attempt.base)) as project:
+                    if not worker.config.run.setup.strip():
+                        worker.set_up(None, project)
+
+    timer = threading.Timer(_HEAD_START_SECONDS, make)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt | None:

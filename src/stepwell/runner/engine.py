@@ -45,6 +45,8 @@ class Engine:
     def _sqlite(self) -> sa.Engine:
         self.url = sa.URL.create("sqlite", database=self.file)
         database = sa.create_engine(self.url, connect_args={"timeout": 30}, max_overflow=-1)
+        # With WAL, this loses nothing when a process is killed. After a power cut, the last steps are taken again.
+        sa.event.listen(database, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
         with _explained(), database.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         return database

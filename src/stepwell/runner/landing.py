@@ -15,7 +15,7 @@ from stepwell.review.moves import one_at_a_time
 from stepwell.runner import second_chance, train
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.going_on import apply_change
-from stepwell.runner.landing_commit import checks_owed, commit_landing
+from stepwell.runner.landing_commit import checks_owed, commit_landing, waived_in
 from stepwell.runner.ledger import DatabaseLost
 from stepwell.runner.train import Car
 from stepwell.runner.worker import Worker, actor_of
@@ -137,7 +137,8 @@ def _land(worker: Worker, candidate: _Candidate, root: str, tip: str) -> Attempt
                 worker.look_at_tip()
                 return None
             worker.train.change(train.landed, commit)
-        worker.red_branch = ""
+        waived = waived_in(attempt)
+        worker.red_branch = f"Check {some_of(waived)} was waived for task {task.ref}." if waived else ""
         summary = f"landed on {worker.run_branch.branch}"
         events.record(project.layout, actor_of(job), "commit", summary, task=job, commit=commit)
     return attempt.ended("landed").replace(landed_as=commit)

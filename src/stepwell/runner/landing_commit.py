@@ -23,7 +23,7 @@ from stepwell.store.project import Project
 
 def checks_owed(project: Project, task: Task, attempt: Attempt) -> list[Check]:
     owed = [*project.config.checks, *acceptance.checks_of(project, task)]
-    return [check for check in owed if check.name not in _waived(attempt)]
+    return [check for check in owed if check.name not in waived_in(attempt)]
 
 
 def commit_landing(
@@ -57,7 +57,7 @@ class _Landing(TaskClosing):
         return [path for path in self.content.dirty if path not in own]
 
     def result(self) -> str:
-        return "waived" if _waived(self.attempt) else super().result()
+        return "waived" if waived_in(self.attempt) else super().result()
 
     def record(self) -> dict[str, Any]:
         earlier, renewed = self.attempt.closing, super().record()
@@ -86,5 +86,5 @@ def _unless_approved(condition: Callable[[TaskClosing], Verdict]) -> Callable[[_
     return judge
 
 
-def _waived(attempt: Attempt) -> list[str]:
+def waived_in(attempt: Attempt) -> list[str]:
     return [each["name"] for each in attempt.closing.get("checks", []) if each.get("result") == "waived"]

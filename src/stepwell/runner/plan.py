@@ -10,7 +10,6 @@ from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task
-from stepwell.planning import issues
 from stepwell.runner.answers import answered_questions
 from stepwell.runner.settings import Options
 from stepwell.store.project import Project
@@ -53,6 +52,10 @@ def why_left(project: Project, queue: Queue, task: Task) -> str:
 
 
 def why_halted(project: Project, task: Task) -> str | None:
+    if not (task.halt or task.severity):
+        return None
+    from stepwell.planning import issues  # it brings all that closing needs, which a forecast does not
+
     halt = issues.halt_of(project, task)
     return halt and f"{HALTED}: {halt}"
 

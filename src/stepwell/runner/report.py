@@ -91,8 +91,9 @@ def report_text(report: Report) -> str:
     landed, parked = report.in_state("landed"), report.in_state("parked")
     lines = [*report.notices, f"Landed on {report.branch}:" if landed else "Nothing landed."]
     for job in landed:
-        lines.append(f"  {job.ref}  {job.title}" + (f"  (${job.cost:.2f})" if job.cost else ""))
-        lines += [f"    Flag `{flag.kind}`: {headline(flag.detail)}" for flag in report.flags.get(job.id, [])]
+        kinds = ", ".join(dict.fromkeys(flag.kind for flag in report.flags.get(job.id, [])))
+        facts = [job.ref, job.title, f"${job.cost:.2f}" if job.cost else "", kinds and f"flagged {kinds}"]
+        lines.append("  " + "  ".join(filter(None, facts)))
     if parked:
         lines.append("Parked:")
     for job in parked:

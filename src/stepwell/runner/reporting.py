@@ -7,6 +7,7 @@ import time
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.model.proof import Flag, Proof, proof_of
+from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.model.text import counted
 from stepwell.runner.ledger import Job
@@ -27,6 +28,7 @@ def report_of(project: Project, worker: Worker, jobs: list[Job], reason: str) ->
     with opened(worker.worktrees.records_folder) as records:
         queue = load_queue(records)
         left = [(task, why_left(records, queue, task)) for task in queue.open_tasks() if task.id not in taken]
+        jobs = [_as_it_stands(job, queue) for job in jobs]
         landed = (queue.by_id.get(job.id) for job in jobs if job.state == "landed")
         flags = {task.id: _flags_of(records, task) for task in landed if task}
     absent = [task for task in load_queue(project).open_tasks() if task.id not in queue.by_id]
@@ -45,6 +47,13 @@ def report_of(project: Project, worker: Worker, jobs: list[Job], reason: str) ->
         reason=reason,
         error=cause if isinstance(cause, Refused) else None,
     )
+
+
+def _as_it_stands(job: Job, queue: Queue) -> Job:
+    task = queue.by_id.get(job.id)
+    if job.state == "landed" and task and task.is_open:
+        return job.replace(state="skipped", reason="it landed, and was taken off again")
+    return job
 
 
 def _flags_of(records: Project, task: Task) -> list[Flag]:

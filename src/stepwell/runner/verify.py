@@ -49,10 +49,11 @@ def verify(worker: Worker, attempt: Attempt) -> Attempt:
         except Refused as refusal:
             attempt = attempt.refused(refusal)
         task_folders.tidy(project, attempt.task)
-        if nested := unsaved_in(root).nested:
+        unsaved = unsaved_in(root)
+        if nested := unsaved.nested:
             attempt = attempt.ended("parked", _kept_in(root, nested, attempt))
         tree = _snapshot(project, attempt, list(nested))
-        attempt = attempt.replace(held=files_of(root))
+        attempt = attempt.replace(held=files_of(root) if nested or not unsaved.tree else unsaved.tree)
         changed = list(trees.differences(project.git, attempt.base, tree))
         attempt = attempt.replace(touched=going_on.work_paths(changed))
         if changed and not going_on.with_markers(project, attempt.base, attempt.contested):

@@ -95,6 +95,18 @@ class Worktrees:
         finally:
             self._spares_in_use.difference_update(taken)
 
+    @contextmanager
+    def new_spare(self, most: int) -> Iterator[str | None]:
+        """The place of a spare for landings that has not been made yet, if one of the first `most` is such."""
+        with self._spares_lock:
+            names = (f"_landing-{number}" for number in range(1, most + 1))
+            taken = [name for name in names if name not in self._spares_in_use and not self.exists(name)][:1]
+            self._spares_in_use.update(taken)
+        try:
+            yield self.path(taken[0]) if taken else None
+        finally:
+            self._spares_in_use.difference_update(taken)
+
     def hold_exactly(self, spare: str, commit: str) -> str:
         """Make a spare worktree hold this commit and nothing else. Ignored files stay as a cache."""
         if not self.exists(name := os.path.basename(spare)):
@@ -151,6 +163,8 @@ class Worktrees:
                 Git(path).call("reset", "--quiet", "--no-recurse-submodules", keep)
                 Git(path).call("update-ref", "--no-deref", "HEAD", keep)
         else:
+            if os.path.isdir(path):
+                mark_as_copy(path)  # all of it is held now
             with self.lock:
                 is_gone = scratch.remove_worktree(self.git, path, held=held)
             if is_gone and not keep and (held or is_held(self.git, branch)):

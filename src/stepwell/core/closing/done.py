@@ -56,7 +56,8 @@ def done(project: Project, actor: Actor, request: DoneRequest, progress: Progres
     if closed.commit:
         summary = f"done ({closed.task.result}): {closed.commit.subject}"
         events.record(project.layout, actor, "transition", summary, task=task.id, commit=closed.commit.hash)
-    working_memory.record_position(project)
+    if not actor.in_run:
+        working_memory.record_position(project)
     return closed
 
 

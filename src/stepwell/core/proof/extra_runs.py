@@ -7,7 +7,7 @@ import re
 import time
 from contextlib import ExitStack
 
-from stepwell.core import checks
+from stepwell.core import check_turns, checks
 from stepwell.core.checks import Progress
 from stepwell.core.proof.outcomes import Outcomes, Selection
 from stepwell.core.subjects import digest
@@ -62,7 +62,7 @@ class ExtraRuns:
         out_of_time = NotRun(f"the extra runs took more than the {settings.seconds:g} s of `[proof] seconds`")
         if self._spent >= settings.seconds:
             raise out_of_time
-        started = time.monotonic()
+        started, waited = time.monotonic(), check_turns.seconds_waited(self.project.layout)
         try:
             self._worktree(tree)
             left = max(settings.seconds - self._spent - (time.monotonic() - started), 0.01)
@@ -70,7 +70,7 @@ class ExtraRuns:
         except Refused as refusal:
             raise NotRun(f"a scratch worktree could not be prepared: {refusal.message}") from None
         finally:
-            self._spent += time.monotonic() - started
+            self._spent += time.monotonic() - started - (check_turns.seconds_waited(self.project.layout) - waited)
         if run.exit_code is None and left < check.timeout:
             raise out_of_time
         if run.exit_code is not None:

@@ -15,8 +15,11 @@ from stepwell.system.git import Git
 def lend_hooks(checkouts: list[str], worktree: str) -> None:
     git = Git(checkouts[0])
     # Where Stepwell's own folder of hooks forwards to the team's, the second key names theirs.
-    for key in ("core.hooksPath", "stepwell.previousHooksPath"):
-        folder = os.path.normpath(git.ask("config", "--type=path", "--get", key) or "/")
+    keys = ("core.hooksPath", "stepwell.previousHooksPath")
+    listed = git.ask("config", "-z", "--type=path", "--get-regexp", f"^({'|'.join(keys).lower()})$") or ""
+    values = dict(entry.partition("\n")[::2] for entry in listed.split("\0"))
+    for key in keys:
+        folder = os.path.normpath(values.get(key.lower()) or "/")
         source = next((root for root in checkouts if os.path.isdir(os.path.join(root, folder))), None)
         if os.path.isabs(folder) or not source:
             continue

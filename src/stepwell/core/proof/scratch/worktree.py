@@ -18,6 +18,7 @@ from stepwell.core.proof.scratch.ignored import ignored_paths, is_dependency_fol
 from stepwell.core.proof.scratch.place import Unfit, delete_folder, is_inside, support_of
 from stepwell.core.proof.scratch.unsaved import mark_as_copy, unsaved_in
 from stepwell.model.text import some_of
+from stepwell.store.layout import find_repository
 from stepwell.system import files, process
 from stepwell.system.git import Git, child_environment
 
@@ -160,6 +161,8 @@ def _list_lock(git: Git) -> Iterator[None]:
 
 
 def _common_dir(git: Git) -> str:
+    if (layout := find_repository(git.root)) and layout.root == git.root:
+        return os.path.realpath(layout.common_dir)
     return os.path.realpath(os.path.join(git.root, git.run("rev-parse", "--git-common-dir")))
 
 
