@@ -111,3 +111,44 @@ def test_with_the_extra_runs_off_or_out_of_time_the_closing_says_so(repo):
     repo.replace(".stepwell/config.toml", "enabled = false", "seconds = 0.001")
     flags = flags_of(repo.ok("done", **AGENT))
     assert "`[proof] seconds`" in flags["tests-unknown"] and "unproven" in flags
+
+
+def test_an_issue_with_tests_under_several_commands_keeps_each_ones_options(repo):
+    other = f"[checks.slow]\ncommand = '{PYTEST} -o pythonpath=src slow'\n"
+    slow = "import tax\n\n\ndef test_tax():\n    assert tax.RATE\n"
+    make_shop(repo, f"{PYTEST} tests", other, files={"src/tax.py": "RATE = 1\n", "slow/test_tax.py": slow})
+    repo.ok("start", repo.ok("issue", "open", "The rate is wrong", "--severity", "major")["id"], **AGENT)
+    repo.write("src/tax.py", "RATE = 2\n")
+    append(repo, TEST_FILE, "# touched\n")
+    append(repo, "slow/test_tax.py", "\n\ndef test_rate():\n    assert tax.RATE == 2\n")
+    repo.write("browser/tax.spec.ts", "no check runs this\n")
+    closed = repo.ok("done", **AGENT)["closed"]
+    assert closed["proof"] == {"proven": True, "by": ["slow/test_tax.py::test_rate"], "flags": []}
+    assert closed["regression"]["command"] == closed["checks"][-1]["command"]
+    assert closed["regression"]["command"].endswith("-o pythonpath=src slow # only slow/test_tax.py")
+
+
+def test_what_the_guards_did_not_see_is_said(repo):
+    make_shop(repo, files={"tests/test_red.py": "def test_red():\n    assert 0\n"})
+    append(repo, "shop.py", DISCOUNT)
+    begin(repo)
+    append(repo, "shop.py", "# more\n")
+    append(repo, TEST_FILE, TEST_DISCOUNT)
+    repo.write("pytest.ini", "[pytest]\naddopts = --ignore tests/test_red.py\n")
+    closing = repo.ok("done", **AGENT)
+    assert "shop.py from before the start count only with `done --include PATH`" in flags_of(closing)["unproven"]
+    remarks = " ".join(closing["proof"]["remarks"])
+    assert "It commits edits to shop.py from before its start" in remarks
+    assert "failed at the start no longer run: tests/test_red.py::test_red" in remarks
+
+
+def test_a_runner_that_only_its_junit_report_tells_of_is_repeated_once(repo):
+    make_shop(repo, f"env -i PATH=$PATH {PYTEST} --junitxml=report.local")
+    repo.replace(".stepwell/config.toml", "test = '''", "test = { junit = 'report.local', command = '''")
+    repo.replace(".stepwell/config.toml", "=report.local'''", "=report.local''' }")
+    repo.commit_all()
+    begin(repo)
+    append(repo, "shop.py", DISCOUNT)
+    append(repo, TEST_FILE, TEST_DISCOUNT)
+    assert repo.ok("done", **AGENT)["proof"]["proven"]
+    assert runs(repo) == 3  # now, at the start, and on the old code

@@ -8,6 +8,7 @@ from stepwell.core.proof import kept_tests
 from stepwell.core.proof.outcomes import Outcomes
 from stepwell.core.proof.outcomes import Test as Outcome
 from stepwell.core.proof.test_source import compare, split_inline_tests
+from stepwell.core.proof.touched_tests import Touched
 
 PYTHON = """\
 from shop import total
@@ -73,11 +74,12 @@ def test_rusts_inline_tests_come_apart_from_the_code():
 
 
 def outcomes(*ids):
-    """An id that ends in `!` is skipped, and one that ends in a digit has that many cases."""
+    """An id that ends in `!` has a skipped case, and a digit says how many cases pass."""
     tests = {}
     for each in ids:
         name = each.rstrip("!0123456789")
-        counts = {"skipped": 1} if each.endswith("!") else {"passed": int(each[len(name) :] or 1)}
+        skipped = int(each.endswith("!"))
+        counts = {"skipped": skipped, "passed": int(each[len(name) :].rstrip("!") or 1 - skipped)}
         tests[name] = Outcome(file=name.partition("::")[0], name=name.partition("::")[2], **counts)
     return Outcomes(tests=tests)
 
@@ -99,6 +101,8 @@ START = {A: source("test_x", "test_y")}
         ({B: source("test_1x", "test_1y")}, [f"{B}::test_1x2", f"{B}::test_1y"], []),
         ({A: source("test_x")}, [f"{A}::test_x3"], []),
         (START, [f"{A}::test_x3", f"{A}::test_y!"], ["now skipped: test_a.py::test_y"]),
+        (START, [f"{A}::test_x1!", f"{A}::test_y2"], ["now skipped: test_a.py::test_x"]),
+        (START, [f"{A}::test_x2!", f"{A}::test_y"], []),
         (START, [f"{A}::test_x3"], ["written, but not run: test_a.py::test_y"]),
         (START, [f"{A}::test_x", f"{A}::test_y"], ["executed 2 tests, and 3", "fewer cases: test_a.py::test_x"]),
         ({A: source("test_x"), B: source("test_y")}, [f"{A}::test_x3", f"{B}::test_y!"], ["now skipped"]),
@@ -119,3 +123,16 @@ def test_tests_may_be_renamed_or_moved_and_not_lost(files, now, said):
     suite = SimpleNamespace(start=then, now=now, result=result, check=check, count_at_start=then.executed)
     losses = kept_tests.losses(change, [suite])
     assert len(losses) == len(said) and all(part in loss for part, loss in zip(said, losses, strict=True)), losses
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "touched", "moved"),
+    [("adds", "one()", 0, 0), ("sums", "one()", 0, 0), ("adds", "two()", 2, 2), ("sums", "two()", 2, 0)],
+)
+def test_a_rust_test_that_moves_with_its_code_is_not_new(name, body, touched, moved):
+    text = "#[cfg(test)]\nmod tests {{\n    #[test]\n    fn {}() {{\n        {}\n    }}\n}}"
+    files = {("start", "a.rs"): text.format("adds", "one()"), ("end", "b.rs"): text.format(name, body)}
+    change = SimpleNamespace(start="start", end="end", old=["a.rs", "b.rs"], text=lambda *key: files.get(key, ""))
+    start, now = outcomes("a.rs::a::tests::adds"), outcomes(f"b.rs::b::tests::{name}")
+    found = Touched(SimpleNamespace(change=change, start=start, now=now, is_test=lambda path: False))
+    assert (len(found.directly), len(found.moved)) == (touched, moved)

@@ -75,3 +75,27 @@ def test_under_require_a_planned_chore_a_change_of_prose_and_a_person_pass(repo)
     repo.write("README.md", "A shop.\n")
     assert "unproven" not in flags_of(repo.ok("done", "--type", "docs", **AGENT))
     assert "unproven" in flags_of(repo.finish(repo.add()))
+
+
+def test_an_issue_is_not_blamed_for_tests_that_a_pull_removed(repo):
+    make_shop(repo, "true", files={"test_old.sh": "true\n"})
+    other = repo.clone()
+    other.git("rm", "-q", "test_old.sh")
+    other.commit_all()
+    repo.git("remote", "add", "origin", other.path)
+    repo.ok("start", repo.ok("issue", "open", "No cents", "--severity", "major")["id"], **AGENT)
+    repo.git("pull", "-q", "--ff-only", "origin", "main")
+    repo.write("shop.py", "cents\n")
+    repo.write("test_cents.sh", "grep -q cents shop.py\n")
+    assert repo.ok("done", **AGENT)["proof"]["by"] == ["test_cents.sh"]
+
+
+def test_the_preview_names_every_approval_that_done_would_ask_for(repo):
+    make_shop(repo, "true")
+    begin(repo)
+    assert "no code has changed since the start" in flags_of(repo.ok("check", "--proof", **AGENT))["unproven"]
+    repo.write("shop.py", "")
+    repo.replace(".stepwell/config.toml", "; true", "; true; true")
+    preview = repo.run("--json", "check", "--proof", **AGENT)
+    assert preview.code == 1
+    assert [gate["kind"] for gate in preview.json["gates"]] == [repo.refused("done", **AGENT)["gate"]["kind"]]

@@ -53,14 +53,20 @@ def current(project: Project, actor: Actor, task: Task) -> Baseline | None:
         has_start = baseline.head is None or project.git.is_ancestor(baseline.head)
         return _brought_here(project, task.id, baseline) if has_start else baseline
     # An issue's fix may be one that was pulled in, and its regression test is tried on the code from before that.
-    if head and head != baseline.head and not task.severity:
-        commits = task_commits.since_start(project, task.id, baseline.replace(branch=branch), head)
-        if commits.has_others:
-            baseline = _moved(project, baseline, head, commits.own).replace(has_commits=True)
+    if not task.severity:
+        baseline = past_pulls(project, task.id, baseline, branch, head)
     if baseline != stored:
         with project.writing(touches_tasks=False):
             claims.save_baseline(project, task.id, baseline)
     return baseline
+
+
+def past_pulls(project: Project, task_id: str, baseline: Baseline, branch: str | None, head: str | None) -> Baseline:
+    """With the commits that came in since the start, and are not the task's, as part of the starting code."""
+    if not head or head == baseline.head:
+        return baseline
+    commits = task_commits.since_start(project, task_id, baseline.replace(branch=branch), head)
+    return _moved(project, baseline, head, commits.own).replace(has_commits=True) if commits.has_others else baseline
 
 
 def put_down(project: Project, task_id: str, stored: Baseline, content: Content) -> Baseline:

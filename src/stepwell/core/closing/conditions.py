@@ -118,11 +118,12 @@ AFTER_CHECKS = (
     proof.regression_is_proven,
     proof.change_is_proven,
     proof.expectations_are_kept,
+    proof.earlier_edits_are_named,
     proof.checks_are_steady,
     change_is_reviewed,
     proof.tests_are_known,
     proof.flags_are_allowed,
 )
-OF_A_PREVIEW = (proof.issue_has_a_test, *AFTER_CHECKS)
+OF_A_PREVIEW = (proof.issue_has_a_test, checks_are_unchanged, acceptance_commands_are_kept, *AFTER_CHECKS)
 # A run closes a task with `done` in the agent's worktree, and again on top of the branch's tip.
 AFTER_CHECKS_OF_A_LANDING = (proof.tests_are_kept,)

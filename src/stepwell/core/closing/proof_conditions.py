@@ -8,6 +8,7 @@ from stepwell.core.closing.task import DoneClosing, TaskClosing
 from stepwell.model.gate import Gate
 from stepwell.model.proof import MOST_NAMES, Flag
 from stepwell.model.text import some_of
+from stepwell.store.layout import is_under
 from stepwell.store.state import evidence
 
 _OWE_PROOF = ("feat", "fix")
@@ -36,11 +37,11 @@ def tests_are_kept(closing: TaskClosing) -> Verdict:
     if not (closing.actor.in_agent and closing.project.config.tasks.guard_tests):
         # Nobody is asked, but a reviewer is told where that costs no run of its own.
         if prover.changes_tests and all(suite.now for suite in prover.suites):
-            closing.remarks += prover.losses
+            closing.remarks += prover.on_lost_tests
         return None
+    closing.remarks += prover.on_lost_tests
     if not prover.losses:
         return None
-    closing.remarks += prover.losses
     return Gate(
         kind="removed-tests",
         target=closing.task.id,
@@ -55,7 +56,7 @@ def tests_are_kept(closing: TaskClosing) -> Verdict:
 
 def regression_is_proven(closing: DoneClosing) -> Verdict:
     if closing.regression.is_due:
-        closing.regression.prove(closing.content, closing.runs)
+        closing.results[-1] = closing.regression.prove(closing.content, closing.runs)
         closing.facts["regression"] = closing.regression.record
     return None
 
@@ -78,7 +79,11 @@ def change_is_proven(closing: DoneClosing) -> Verdict:
         closing.remarks.append(f"It changes {source} as a `{kind}`, a type that it did not have before its start.")
     if by or not is_owed:
         return None
-    cause = "; ".join(dict.fromkeys(filter(None, causes))) if prover.change.old else "its change is not known"
+    cause = "; ".join(dict.fromkeys(filter(None, causes)))
+    if not prover.change.old:
+        cause = "its change is not known" if closing.is_repair else "no code has changed since the start"
+    if earlier := _edited_earlier(closing):
+        cause += f"; edits to {some_of(earlier, 3)} from before the start count only with `done --include PATH`"
     if any(acceptance.is_acceptance(check) and check not in commands for check in closing.checks):
         cause += "; an acceptance command that was added after the start proves nothing"
     return [Flag(kind="unproven", detail=f"Nothing fails without the change and passes with it: {cause}.")]
@@ -89,6 +94,14 @@ def expectations_are_kept(closing: DoneClosing) -> Verdict:
         return None
     detail = f"The old version fails on the new code: {some_of(names, MOST_NAMES)}."
     return [Flag(kind="expectation-changed", detail=detail)]
+
+
+def earlier_edits_are_named(closing: DoneClosing) -> Verdict:
+    """They go into the commit with their file, but belong to the starting code, so no guard has seen them."""
+    if closing.results and (earlier := _edited_earlier(closing)):
+        paths = some_of(earlier, 3)
+        closing.remarks.append(f"It commits edits to {paths} from before its start, which the proof does not cover.")
+    return None
 
 
 def checks_are_steady(closing: DoneClosing) -> Verdict:
@@ -121,6 +134,12 @@ def flags_are_allowed(closing: DoneClosing) -> Verdict:
         seen=closing.content.work,
         recommendation="Read the change first. `[proof] require` asks for a person wherever these flags stand.",
     )
+
+
+def _edited_earlier(closing: DoneClosing) -> list[str]:
+    """The task's files that were already dirty at its start."""
+    earlier = (path for path in closing.prover.change.old if path in closing.baseline.dirty)
+    return [path for path in earlier if not any(is_under(path, each) for each in closing.include)]
 
 
 def _required(closing: DoneClosing) -> set[str]:

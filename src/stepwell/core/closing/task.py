@@ -53,7 +53,10 @@ class TaskClosing(Closing):
     def prover(self) -> Prover:
         """For the content that the checks last ran on."""
         if not (self._prover and self._prover.change.end == self.content.work):
-            change = change_of(self.project, self.baseline, self.content, self.include)
+            content, start = self.content, self.baseline
+            if self.task.severity and not self.actor.in_run:  # an issue's own baseline does not follow pulls
+                start = baselines.past_pulls(self.project, self.task.id, start, content.branch, content.head)
+            change = change_of(self.project, start, content, self.include)
             of_project = [pair for pair in self.checked() if not acceptance.is_acceptance(pair[0])]
             self._prover = Prover(change, self.runs, of_project)
         return self._prover

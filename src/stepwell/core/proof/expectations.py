@@ -22,6 +22,10 @@ def broken(suite: Suite, touched: Touched) -> list[str]:
     tests |= {path: Test(file=path, name="", failed=1) for path in ahead}
     gone = {name for name, test in tests.items() if _went_with_its_code(suite, test)}
     tests = {name: test for name, test in tests.items() if name not in gone}
+    if edited := sorted(gone & touched.moved):
+        names = some_of(edited, 3)
+        suite.unknown.append(f"{names} moved to another source file and changed, so the old version cannot be run")
+        gone -= touched.moved
     if not tests:
         return sorted(gone)
     tree = change.old_tests_on_new_code(suite.is_test)
@@ -29,14 +33,14 @@ def broken(suite: Suite, touched: Touched) -> list[str]:
         failing = [name for name, test in tests.items() if test.failed]
     else:
         failing = suite.failing_on(tree, tests, _PURPOSE)
-    names = gone | _for_the_codes_sake(suite, {name: tests[name] for name in failing})
-    return sorted(names, key=lambda name: (name not in touched.directly, name))
+    broke = gone | _for_the_codes_sake(suite, {name: tests[name] for name in failing})
+    return sorted(broke, key=lambda name: (name not in touched.directly, name))
 
 
 def _went_with_its_code(suite: Suite, test: Test) -> bool:
     """Inline tests cannot be run without the source file that held them."""
     is_inline = test.file.endswith(".rs") and test.file in suite.change.old and not suite.is_test(test.file)
-    return is_inline and suite.change.renames.get(test.file, test.file) is None
+    return is_inline and test.file in suite.change.renames
 
 
 def _for_the_codes_sake(suite: Suite, failing: Tests) -> set[str]:

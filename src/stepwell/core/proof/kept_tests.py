@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from stepwell.core.proof.change import Change
+from stepwell.core.proof.outcomes import Test
 from stepwell.core.proof.suite import Suite, Tests
 from stepwell.core.proof.test_files import is_test_file
 from stepwell.model.proof import MOST_NAMES
@@ -13,9 +14,7 @@ from stepwell.model.text import some_of
 
 def losses(change: Change, suites: list[Suite]) -> list[str]:
     """A sentence for each way in which fewer tests guard the code than at the start."""
-    compared = [suite for suite in suites if suite.now and suite.start]
-    then = _merged([suite.start.tests for suite in compared if suite.start])
-    now = _merged([suite.now.tests for suite in suites if suite.now])
+    then, now = _then_and_now(suites)
     found = []
     if gone := _deleted_files(change, then, now):
         found.append(f"Test files were deleted: {some_of(gone, MOST_NAMES)}.")
@@ -24,6 +23,22 @@ def losses(change: Change, suites: list[Suite]) -> list[str]:
     if deselected := _deselected(change, then, now):
         found.append(f"Tests that passed at the start are written, but not run: {some_of(deselected, MOST_NAMES)}.")
     return [*found, *_fewer(suites, then, now)]
+
+
+def silenced(change: Change, suites: list[Suite]) -> list[str]:
+    """The tests that failed at the start and no longer execute, though nobody touched their file."""
+    then, now = _then_and_now(suites)
+    return [
+        name
+        for name, test in then.items()
+        if test.failed and test.file and test.file not in change.old and not (name in now and now[name].executed)
+        if test.failed > test.errors or name in now  # an error outside any test has a name only while it lasts
+    ]
+
+
+def _then_and_now(suites: list[Suite]) -> tuple[Tests, Tests]:
+    then = _merged([suite.start.tests for suite in suites if suite.now and suite.start])
+    return then, _merged([suite.now.tests for suite in suites if suite.now])
 
 
 def _merged(each_check: list[Tests]) -> Tests:
@@ -49,8 +64,13 @@ def _skipped(then: Tests, now: Tests) -> list[str]:
     return [
         name
         for name, own in _own_names(then).items()
-        if then[name].is_green and (not now[name].executed if name in now else own in moved_and_skipped)
+        if then[name].is_green and (_skips_more(then[name], now[name]) if name in now else own in moved_and_skipped)
     ]
+
+
+def _skips_more(then: Test, now: Test) -> bool:
+    """The whole test, or a case that used to execute. A new case that is skipped takes nothing away."""
+    return not now.executed or (now.executed < then.executed and now.skipped > then.skipped)
 
 
 def _deselected(change: Change, then: Tests, now: Tests) -> list[str]:

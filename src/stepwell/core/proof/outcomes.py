@@ -31,6 +31,7 @@ class Test(Record):
 class Outcomes(Record):
     tests: dict[str, Test] = {}  # by id, such as `tests/test_shop.py::test_discount`; the same in every worktree
     unloadable: dict[str, str] = {}  # each file, package or crate that could not be imported or built, and why
+    from_junit: bool = False  # some come from a runner that Stepwell did not reach, and so cannot narrow
 
     @property
     def executed(self) -> int:
@@ -74,4 +75,4 @@ def unpack(packed: bytes) -> Outcomes | str:
     if isinstance(stored, str):
         return stored
     tests = {test_id: Test(**fields) for test_id, fields in stored.get("tests", {}).items()}
-    return Outcomes(tests=tests, unloadable=stored.get("unloadable", {}))
+    return Outcomes(tests=tests, unloadable=stored.get("unloadable", {}), from_junit=stored.get("from_junit", False))

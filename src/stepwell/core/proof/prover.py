@@ -15,6 +15,8 @@ from stepwell.core.proof.outcomes import Outcomes
 from stepwell.core.proof.suite import Suite
 from stepwell.model.config import Check
 from stepwell.model.evidence import Evidence
+from stepwell.model.proof import MOST_NAMES
+from stepwell.model.text import some_of
 
 if TYPE_CHECKING:
     from stepwell.core.proof.touched_tests import Touched
@@ -43,6 +45,13 @@ class Prover:
     @cached_property
     def losses(self) -> list[str]:
         return kept_tests.losses(self.change, self.suites) if self.change.old else []
+
+    @cached_property
+    def on_lost_tests(self) -> list[str]:
+        """The losses, and what a reviewer should know besides."""
+        silenced = kept_tests.silenced(self.change, self.suites)
+        said = f"Tests that failed at the start no longer run: {some_of(silenced, MOST_NAMES)}."
+        return [*self.losses, said] if silenced else self.losses
 
     def by_tests(self) -> tuple[list[str], list[str]]:
         """The tests that prove the change, and otherwise why none does."""

@@ -22,7 +22,7 @@ class Attempt(Record):
 def by_tests(suite: Suite, touched: Touched) -> Attempt:
     """The tests that were written or rewritten come first. Those that only rest on something changed may be many."""
     assert suite.now
-    green = {name: test for name, test in suite.now.tests.items() if test.is_green}
+    green = {name: test for name, test in suite.now.tests.items() if test.is_green and name not in touched.moved}
     nearest = touched.directly | _newly_green(suite, green)
     rings = [nearest, (touched.indirectly | touched.by_additions) - nearest]
     if not suite.can_narrow:
@@ -36,8 +36,10 @@ def by_tests(suite: Suite, touched: Touched) -> Attempt:
                 return attempt
     if tried:
         return Attempt(why_not=f"the new or changed tests pass without the change too: {some_of(list(tried), 3)}")
-    if skipped := [name for name in touched.directly if name in suite.now.tests]:
+    if skipped := touched.directly & suite.now.tests.keys() - touched.moved:
         return Attempt(why_not=f"the new or changed tests are skipped: {some_of(sorted(skipped), 3)}")
+    if moved := sorted(touched.moved & suite.now.tests.keys()):
+        return Attempt(why_not=f"tests that moved to another source file cannot run without it: {some_of(moved, 3)}")
     return Attempt(why_not="no test that the checks run was added or changed")
 
 

@@ -21,11 +21,13 @@ from stepwell.core.proof.extra_runs import ExtraRun, ExtraRuns, without_waiting_
 from stepwell.core.proof.outcomes import Outcomes, Selection
 from stepwell.core.proof.prover import Prover
 from stepwell.core.proof.regression_rules import CHECK_NAME
+from stepwell.core.proof.suite import Suite
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.evidence import Evidence
+from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.text import one_line, some_of
 from stepwell.store.layout import is_under
@@ -63,6 +65,16 @@ def require_droppable(project: Project, actor: Actor, task: Task) -> None:
     issue_openings.delete(project, task.id)
 
 
+class _Way(Record):
+    """A command that runs some of the regression tests."""
+
+    tests: list[str]
+    check: Check
+    command: str  # as the record gives it
+    only: Selection | None = None
+    result: Evidence | None = None  # on the fix, where a check has already shown it
+
+
 class Regression:
     """What one attempt to close a task owes. For a task that is no issue, that is nothing."""
 
@@ -74,7 +86,10 @@ class Regression:
         self.record: dict[str, object] = {}
         self.by: list[str] = []  # the tests that failed without the fix
         self._is_given = bool(self.command)
-        self._only: Selection | None = None
+        self._is_named = bool(self.tests)
+        self._ways: list[_Way] = []
+        self._results: dict[str, Evidence] = {}
+        self._note = ""
         self.check = Check(name=CHECK_NAME, command=self.command, tests=True, timeout=project.config.longest_timeout)
         if (self.tests or self.command) and not (self.is_owed or task.severity):
             hint = "Leave out `--test` and `--test-command`: the checks run anyway."
@@ -98,48 +113,43 @@ class Regression:
 
     def run_here(self, prover: Prover, progress: Progress) -> Evidence:
         """Its result on the fix. Where one of the project's checks runs the test, that check's command is narrowed."""
-        for suite in () if self._is_given else prover.suites:
-            if suite.now and suite.can_narrow and (chosen := regression_rules.named_in(suite.now, self.tests)):
-                self._only, self.check = Selection(tests=chosen), suite.check.replace(name=CHECK_NAME, tests=True)
-                self.command = f"{suite.check.command} # only {one_line(shlex.join(self.tests))}"
-                executed = sum(test.executed for test in chosen)
-                failure = None if executed else "no test executed"
-                return suite.result.replace(name=CHECK_NAME, command=self.command, tests=executed, failure=failure)
-        if not self._is_given:
-            configured = [check.command for check in self.project.config.checks]
-            self.command = regression_rules.command_for(self.tests, configured, self._read) or ""
-        if not self.command:
+        ways = [] if self._is_given else [way for suite in prover.suites if (way := _narrowed(suite, self.tests))]
+        rest = [test for test in self.tests if not any(test in way.tests for way in ways)]
+        if rest and self._is_named:
+            ways, rest = [], self.tests
+        if (rest or not ways) and (command := self.command if self._is_given else self._command_for(rest)):
+            ways.append(_Way(tests=rest, check=self.check.replace(command=command), command=command))
+        if not ways:
             hint = f"Say how: `stepwell issue close {self.task.id} --test PATH --test-command CMD`."
             raise Refused("no-test-command", f"Stepwell does not know how to run {some_of(self.tests)}.", hint)
-        self._only, self.check = None, self.check.replace(command=self.command)
-        return checks.verify(self.project, self.actor, [self.check], progress=progress)[0][0]
+        self._results = {}
+        self._ways = sorted(ways, key=lambda way: bool(way.result and not way.result.green))
+        return self._result_of(self._ways[0], progress)
 
-    def prove(self, content: Content, runs: ExtraRuns) -> None:
-        """Call it once the test is green on `content`. It is owed whatever `[proof]` allows."""
+    def prove(self, content: Content, runs: ExtraRuns) -> Evidence:
+        """Call it once the test is green on `content`. It is owed whatever `[proof]` allows.
+
+        Of tests that run under several commands, one must fail without the fix. Returns that command's result here.
+        """
         fix = self._fix(content)
         before = fix.new_tests_on_old_code(lambda path: self._goes_with_the_test(fix, path))
-        fixed = runs.run(self.check, content.work, "with the fix", self._only)
-        if not self._passes(fixed):
-            message = "The regression test passes here, but not in a temporary worktree that holds the same code."
-            hint = (
-                "Only installed dependencies are lent to that worktree, and of a submodule only what it has committed. "
-                "If the test needs a build or another ignored folder, make it there: --test-command 'make && ...'"
+        refusals = []
+        for way in self._ways:
+            result = self._result_of(way, runs.progress)
+            try:
+                checks.require_green([result], "")
+                old = self._failing_run(way, content, before, runs)
+            except Refused as refusal:
+                refusals.append(refusal)
+                continue
+            self.by = (old.outcomes.failing if isinstance(old.outcomes, Outcomes) else []) or way.tests or [way.command]
+            self.record = {"test": way.tests, "command": way.command, "before": before, "failure": old.result.failure}
+            self._note = (
+                f"Regression test: {some_of(way.tests) or way.command}. It fails without the fix "
+                f"({old.result.failure}) and passes with it."
             )
-            raise Refused("test-not-portable", f"{message}\n{checks.describe_failure(fixed.result)}", hint)
-        check = without_waiting_for_a_hang(self.check, fixed.result.seconds)
-        old = runs.run(check, before, "without the fix", self._only)
-        log = f"Whole log: {old.result.log}"
-        is_reported = isinstance(old.outcomes, Outcomes) and old.outcomes.failure
-        if self._passes(old) or (old.exit_code == 0 and not is_reported):
-            hint = f"Write a test that shows the bug.{self._left_out_hint(content)} {_WAIVE}"
-            message = f"The regression test passes without the fix too, so it proves nothing.\n{log}"
-            raise Refused("test-passes-before", message, hint)
-        if why := self._why_not_failing(old):
-            message = f"The regression test could not start on the code from before the fix: {why}."
-            hint = f"It must run there and fail: test through names that the old code has. {_WAIVE}"
-            raise Refused("test-did-not-start", f"{message}\n{log}", hint)
-        self.by = (old.outcomes.failing if isinstance(old.outcomes, Outcomes) else []) or self.tests or [self.command]
-        self.record = {"test": self.tests, "command": self.command, "before": before, "failure": old.result.failure}
+            return result
+        raise refusals[0]
 
     def note_resolution(self, changed: list[str]) -> None:
         """Add the proof to the issue's Resolution, after whatever is written there."""
@@ -149,19 +159,41 @@ class Regression:
             page = task_files.read_page(self.project.layout, self.task.path)
             body = files.normalised(page.body)
             fix = [path for path in changed if not self._is_test(path)]
-            note = (
-                f"Regression test: {some_of(self.tests) or self.command}. It fails without the fix "
-                f"({self.record['failure']}) and passes with it.{f' Changed: {some_of(fix, 20)}.' * bool(fix)}"
-            )
+            note = self._note + f" Changed: {some_of(fix, 20)}." * bool(fix)
             if note not in body:
                 text = markdown.appended(body, "Resolution", f"\n{note}")
                 files.write(self.project.layout.at(page.path), page.with_body(text))
 
-    def _passes(self, run: ExtraRun) -> bool:
-        """A narrowed command may exit with an error for other reasons, such as low coverage."""
-        if self._only and isinstance(run.outcomes, Outcomes):
-            return bool(run.outcomes.executed) and not run.outcomes.failure
-        return run.result.green
+    def _command_for(self, tests: list[str]) -> str | None:
+        return regression_rules.command_for(tests, [check.command for check in self.project.config.checks], self._read)
+
+    def _result_of(self, way: _Way, progress: Progress) -> Evidence:
+        if way.command not in self._results:
+            result = way.result or checks.verify(self.project, self.actor, [way.check], progress=progress)[0][0]
+            self._results[way.command] = result
+        return self._results[way.command]
+
+    def _failing_run(self, way: _Way, content: Content, before: str, runs: ExtraRuns) -> ExtraRun:
+        fixed = runs.run(way.check, content.work, "with the fix", way.only)
+        if not _passes(way, fixed):
+            message = "The regression test passes here, but not in a temporary worktree that holds the same code."
+            hint = (
+                "Only installed dependencies are lent to that worktree, and of a submodule only what it has committed. "
+                "If the test needs a build or another ignored folder, make it there: --test-command 'make && ...'"
+            )
+            raise Refused("test-not-portable", f"{message}\n{checks.describe_failure(fixed.result)}", hint)
+        old = runs.run(without_waiting_for_a_hang(way.check, fixed.result.seconds), before, "without the fix", way.only)
+        log = f"Whole log: {old.result.log}"
+        is_reported = isinstance(old.outcomes, Outcomes) and old.outcomes.failure
+        if _passes(way, old) or (old.exit_code == 0 and not is_reported):
+            hint = f"Write a test that shows the bug.{self._left_out_hint(content)} {_WAIVE}"
+            message = f"The regression test passes without the fix too, so it proves nothing.\n{log}"
+            raise Refused("test-passes-before", message, hint)
+        if why := self._why_not_failing(old):
+            message = f"The regression test could not start on the code from before the fix: {why}."
+            hint = f"It must run there and fail: test through names that the old code has. {_WAIVE}"
+            raise Refused("test-did-not-start", f"{message}\n{log}", hint)
+        return old
 
     def _why_not_failing(self, old: ExtraRun) -> str | None:
         if old.exit_code is None:
@@ -211,6 +243,33 @@ class Regression:
     def _left_out_hint(self, content: Content) -> str:
         _, left_out = split_changes(content, self.baseline, self.include)
         return f" If the fix is in {some_of(left_out)}, changed earlier, add `--include PATH`." if left_out else ""
+
+
+def _narrowed(suite: Suite, tests: list[str]) -> _Way | None:
+    """The check's own command, for those of these tests that it runs."""
+    if not (suite.now and suite.calls_a_known_runner):
+        return None
+    named = {test: found for test in tests if (found := regression_rules.named_in(suite.now, test))}
+    if not named:
+        return None
+    chosen = list({name: test for found in named.values() for name, test in found.items()}.values())
+    command = f"{suite.check.command} # only {one_line(shlex.join(named))}"
+    executed = sum(test.executed for test in chosen)
+    failure = None if executed else "no test executed"
+    return _Way(
+        tests=list(named),
+        check=suite.check.replace(name=CHECK_NAME, tests=True),
+        command=command,
+        only=Selection(tests=chosen),
+        result=suite.result.replace(name=CHECK_NAME, command=command, tests=executed, failure=failure),
+    )
+
+
+def _passes(way: _Way, run: ExtraRun) -> bool:
+    """A narrowed command may exit with an error for other reasons, such as low coverage."""
+    if way.only and isinstance(run.outcomes, Outcomes):
+        return bool(run.outcomes.executed) and not run.outcomes.failure
+    return run.result.green
 
 
 def changed_tests(project: Project, tests: list[str]) -> list[str]:

@@ -36,20 +36,14 @@ def file_of(test: str) -> str:
     return re.sub(r"::.*|:\d+$", "", test)
 
 
-def named_in(outcomes: Outcomes, names: list[str]) -> list[Test]:
-    """The tests that these files, folders and ids stand for. None, unless every one of them stands for some."""
-    chosen: dict[str, Test] = {}
-    for name in names:
-        path, inner = file_of(name), name.partition("::")[2].partition("[")[0]
-        found = {
-            test_id: test
-            for test_id, test in outcomes.tests.items()
-            if test.file and is_under(test.file, path) and (not inner or f"{test.name}::".startswith(f"{inner}::"))
-        }
-        if not found:
-            return []
-        chosen |= found
-    return list(chosen.values())
+def named_in(outcomes: Outcomes, name: str) -> dict[str, Test]:
+    """The tests that a file, a folder or an id stands for."""
+    path, inner = file_of(name), name.partition("::")[2].partition("[")[0]
+    return {
+        test_id: test
+        for test_id, test in outcomes.tests.items()
+        if test.file and is_under(test.file, path) and (not inner or f"{test.name}::".startswith(f"{inner}::"))
+    }
 
 
 def command_for(tests: list[str], commands: list[str], read: Callable[[str], str]) -> str | None:

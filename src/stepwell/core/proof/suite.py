@@ -55,6 +55,10 @@ class Suite:
 
     @cached_property
     def can_narrow(self) -> bool:
+        return self.calls_a_known_runner and not (self.now and self.now.from_junit)
+
+    @cached_property
+    def calls_a_known_runner(self) -> bool:
         from stepwell.core.proof import runners
 
         has_files = self.now is not None and all(test.file for test in self.now.tests.values())

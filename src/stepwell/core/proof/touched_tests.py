@@ -28,6 +28,7 @@ class Touched:
         self.directly: set[str] = set()  # written, rewritten, moved or removed
         self.indirectly: set[str] = set()  # a helper, a fixture or a data file of theirs was changed
         self.by_additions: set[str] = set()  # they may read a new data file, which no old version can have needed
+        self.moved: set[str] = set()  # Rust's unit tests that went to another source file, and were edited
         self._mentions: dict[str, list[str]] = {}
         for path in self.change.old:
             if path in self.by_file:
@@ -35,6 +36,7 @@ class Touched:
             elif suite.is_test(path) and not self._holds_no_test_of_ours(path):
                 is_harmless = self.change.is_added(path) and posixpath.basename(path) != "conftest.py"
                 (self.by_additions if is_harmless else self.indirectly).update(self._users_of(path))
+        self._follow_inline_tests()
         if any(map(suite.is_test, self.change.old)):
             self.directly.update(name for name in self.by_file.get("", ()) if self._is_on_one_side(name))
             self.indirectly.update(self.by_file.get("", ()))  # the runner does not say where these are
@@ -49,6 +51,30 @@ class Touched:
                 self.directly.add(name)
             elif edit.surroundings:
                 self.indirectly.add(name)
+
+    def _follow_inline_tests(self) -> None:
+        """A test that moves with its code is not new, and one that moves unedited has not changed."""
+        left = self._inline_only_in(self.start, self.now, self.change.start)
+        arrived = self._inline_only_in(self.now, self.start, self.change.end)
+        for these, those in ((left, arrived), (arrived, left)):
+            names, bodies = {own for own, _ in those.values()}, {body for _, body in those.values()}
+            for name, (own, body) in these.items():
+                if body in bodies and (body or own in names):
+                    self.directly.discard(name)
+                elif own in names:
+                    self.moved.add(name)
+
+    def _inline_only_in(self, side: Outcomes, other: Outcomes, tree: str) -> dict[str, tuple[str, str]]:
+        """The own name and the body of each."""
+        found = {}
+        for path in self.change.old:
+            if path.endswith(".rs") and not self.suite.is_test(path):
+                ids = (name for name in self.by_file.get(path, ()) if name in side.tests and name not in other.tests)
+                own_names = {name: own_name(side.tests[name].name) for name in ids}
+                written = test_source.written_tests(self.change.text(tree, path), set(own_names.values()))
+                for name, own in own_names.items():
+                    found[name] = own, " ".join(map(test_source.body_of, written.get(own, ())))
+        return found
 
     def _is_on_one_side(self, name: str) -> bool:
         return self.suite.start is not None and (name in self.start.tests) != (name in self.now.tests)

@@ -54,9 +54,10 @@ class Watch:
         run = self._run
         try:
             reports = list(probes.read(run))
-            reports += self.junit.read(besides=reports)
-            if reports:
-                return tally((case for report in reports for case in report), run.only)
+            others = list(self.junit.read(besides=reports))
+            if reports or others:
+                cases = (case for report in (*reports, *others) for case in report)
+                return tally(cases, run.only).replace(from_junit=any(others))
         except Unreadable as cause:
             return str(cause)
         if called := " or ".join(runner.name for runner in called_in(run.text)):
