@@ -66,14 +66,16 @@ class Touched:
 
     def _inline_only_in(self, side: Outcomes, other: Outcomes, tree: str) -> dict[str, tuple[str, str]]:
         """The own name and the body of each."""
+        sources = {path for path in self.change.old if path.endswith(".rs") and not self.suite.is_test(path)}
+        by_file: dict[str, dict[str, str]] = {}
+        for name, test in side.tests.items():
+            if test.file in sources and name not in other.tests:
+                by_file.setdefault(test.file, {})[name] = own_name(test.name)
         found = {}
-        for path in self.change.old:
-            if path.endswith(".rs") and not self.suite.is_test(path):
-                ids = (name for name in self.by_file.get(path, ()) if name in side.tests and name not in other.tests)
-                own_names = {name: own_name(side.tests[name].name) for name in ids}
-                written = test_source.written_tests(self.change.text(tree, path), set(own_names.values()))
-                for name, own in own_names.items():
-                    found[name] = own, " ".join(map(test_source.body_of, written.get(own, ())))
+        for path, own_names in by_file.items():
+            written = test_source.written_tests(self.change.text(tree, path), set(own_names.values()))
+            for name, own in own_names.items():
+                found[name] = own, " ".join(map(test_source.body_of, written.get(own, ())))
         return found
 
     def _is_on_one_side(self, name: str) -> bool:
