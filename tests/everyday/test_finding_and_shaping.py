@@ -1,5 +1,7 @@
 from support.repo import agent
 
+from stepwell.core.splitting import just_after
+
 
 def titles(repo, *arguments):
     return [task["title"] for task in repo.ok("list", *arguments)["tasks"]]
@@ -73,6 +75,11 @@ def test_a_split_keeps_the_work_and_the_place_and_hands_on_the_obligations(repo)
     assert repo.ok("show", "1.2c")["waits_for"] == [repo.ok("show", "1.2b")["id"]]
     assert repo.ok("validate")["problems"] == []
     assert repo.refused("split", whole, "A", "B")["code"] == "not-open"
+
+
+def test_parts_are_exactly_a_microsecond_apart():
+    times = [f"2027-03-01T10:00:00.{micro:06}Z" for micro in range(123_000, 125_000)]
+    assert [just_after(time, 1) for time in times[:-1]] == times[1:]
 
 
 def test_loose_parts_keep_their_place_and_an_agent_asks_before_it_splits_an_issue(repo):

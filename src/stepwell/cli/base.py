@@ -116,7 +116,7 @@ def command(
         epilog = "\b\nExamples:\n" + "\n".join(f"  stepwell {each}" for each in examples) if examples else None
         made = click.command(name, epilog=epilog)(invoke)
         for parameter in made.params:
-            if parameter.name in ("ref", "refs", "after"):
+            if parameter.name in ("ref", "refs", "after") or parameter.metavar == "[ID] TEXT":
                 parameter.shell_complete = _complete_task  # type: ignore[assignment,method-assign]
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
         if group:

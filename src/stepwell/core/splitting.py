@@ -93,12 +93,10 @@ def _written_out(
     # The commit that closes a GitHub issue's task closes the issue, and that must wait for the last part.
     moved = {"imported": source} if isinstance(source, dict) and source.get("format") == "github" else {}
     inherited = {key: value for key in _INHERITED if key in page.fields and (value := getattr(task, key))}
-    # Tasks of one priority go by age, so the parts are a microsecond apart.
-    created = clock.seconds_of(task.created) if task.created else None
     texts = {}
     for number, title in enumerate(titles[1:], 1):
         fields = {"id": ids[number], "title": title, "status": "pending", "step": steps[number - 1]}
-        timed = {"after": [ids[number - 1]], "created": created and clock.stamp(created + number / 1e6, precise=True)}
+        timed = {"after": [ids[number - 1]], "created": just_after(task.created, number)}
         body = f"{_origin(task, number, len(titles))} The description is in {task.path}."
         last = moved if number == len(titles) - 1 else {}
         path, text = task_files.new_task_text({**fields, **inherited, **timed, **last}, body)
@@ -112,6 +110,11 @@ def _written_out(
         if other != task.id:
             texts[path] = task_files.read_page(project.layout, path).edited(keys)
     return {**texts, task.path: first}, parts
+
+
+def just_after(created: str, microseconds: int) -> str | None:
+    """Tasks of one priority go by age. The extra half keeps a float's rounding from making two of them alike."""
+    return clock.stamp(clock.seconds_of(created) + (microseconds + 0.5) / 1e6, precise=True) if created else None
 
 
 def _origin(task: Task, index: int, count: int) -> str:
