@@ -45,6 +45,14 @@ def test_always_on_context_is_within_its_budget_and_skills_chain(repo):
     assert fixed + len(brief) < USUAL_BUDGET
 
 
+def test_the_reviewer_cannot_write_and_its_caller_can(repo):
+    review = use("Agent", subagent_type="x-reviewer", description="Review", prompt="Read it", run_in_background=False)
+    script = (review, bash("touch by-reviewer"), say("Approve."), bash("touch by-author"), say("Done."))
+    exchange = Conversation(repo, tools="Bash,Agent").type("Review it", *script)
+    assert "a reviewer is read-only" in exchange.heard(2)
+    assert [path.name for path in repo.path.glob("by-*")] == ["by-author"]
+
+
 def test_the_plugin_is_valid_and_its_hooks_act_once(repo, tmp_path):
     out = tmp_path / "plugin"
     repo.ok("skills", "plugin", "--out", out)

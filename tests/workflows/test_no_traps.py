@@ -74,15 +74,37 @@ def test_steps_made_from_a_plan_replace_their_parent(repo):
     assert repo.run("validate").code == 0
 
 
+def test_whoever_writes_steps_during_a_task_is_told_how_they_replace_it(repo):
+    repo.ok("start", repo.add("Export"), **AGENT)
+    assert "replace" not in repo.run("add", "Other work", **AGENT).out
+    repo.write(".stepwell/plans/export.md", "# Export\n\n## Phase 1: Export\n\n### Steps\n\n- Rows\n")
+    assert "`stepwell flow replace --phase 1`" in repo.run("plan", "apply", ".stepwell/plans/export.md", **AGENT).out
+    assert "`stepwell flow replace --phase 1`" in repo.run("add", "Headers", "--phase", "1", **AGENT).out
+    assert "replace" not in repo.run("add", "From a terminal", "--phase", "1").out
+    repo.ok("flow", "start", "apex", "--stage", "plan", **AGENT)
+    assert "`stepwell flow replace ID...`" in repo.run("add", "Totals", **AGENT).out
+
+
+def test_a_rejection_reaches_the_next_conversation_although_the_last_began_before_init(repo):
+    task = repo.ok("flow", "start", "apex", "--stage", "plan", "--title", "Export", **AGENT)["task"]
+    repo.write(plan_path(task), PLAN)
+    repo.refused("flow", "advance", **AGENT)
+    repo.ok("reject", "--reason", "Stream the rows", **AGENT)
+    repo.hook("SessionEnd", reason="prompt_input_exit")
+    assert "Stream the rows" in repo.prompt("x", "s2")["hookSpecificOutput"]["additionalContext"].partition("\n")[0]
+
+
 def test_steps_added_at_the_end_of_the_parents_phase_take_its_place_in_the_order(repo):
     repo.ok("phase", "add", "Now")
     repo.ok("phase", "add", "Later")
-    for title in ("Parent", "Next", "Last"):
+    repo.add("Parent", "--phase", "1", "--check", "true", "--commit")  # handed over, so nobody is asked
+    for title in ("Next", "Last"):
         repo.add(title, "--phase", "1")
     repo.ok("start", "1.1", **AGENT)
     assert repo.refused("flow", "replace", repo.add("Far", "--phase", "2"), **AGENT)["code"] == "later-phase"
     for title in ("Part A", "Part B"):
         repo.add(title, "--phase", "1")
     repo.ok("flow", "replace", "--phase", "1", **AGENT)
+    assert repo.ok("show", "1.5")["acceptance_commands"] == ["true"]
     order = [repo.finish(repo.ok("next")["task"]["id"])["title"] for _ in range(4)]
     assert order == ["Part A", "Part B", "Next", "Last"]

@@ -1,5 +1,5 @@
 import pytest
-from support.flows import stage, type_approve
+from support.flows import fire, stage, type_approve
 from support.repo import agent
 
 AGENT = {"env": agent()}
@@ -91,3 +91,25 @@ def test_a_verdict_survives_a_clean_rebase(repo):
     assert "unreviewed" not in repo.run("flow", "status").out
     assert "theirs" not in repo.ok("flow", "diff")["diff"]
     assert unreviewed(repo) == []
+
+
+def test_an_agent_cannot_approve_a_change_that_is_known_to_be_red(repo):
+    repo.ok("start", repo.add("Export", "--check", "test -e export.txt"), **AGENT)
+    repo.write("other.txt", "x\n")
+    assert repo.run("check", **AGENT).code == 1
+    approve = ("flow", "verdict", "approve", "--notes", "Read it")
+    assert repo.refused(*approve, **AGENT)["code"] == "checks-red"
+    repo.ok(*approve)
+    repo.write("export.txt", "a,b\n")
+    repo.ok(*approve, **AGENT)
+
+
+def test_a_reviewing_subagent_may_read_and_run_but_not_write(repo):
+    def is_denied(name, command):
+        fields = {"agent_id": "a1", "agent_type": name, "tool_name": "Bash", "tool_input": {"command": command}}
+        return "a reviewer is read-only" in str(fire(repo, "before-tool", "PreToolUse", **fields))
+
+    reading = ("stepwell flow diff", "stepwell check", "git diff HEAD", "pytest -q", f"touch {repo.path.parent}/try.py")
+    writing = ("sed -i s/a/b/ app.txt", "git stash", "git restore app.txt", "stepwell done -m x")
+    assert [each for each in (*reading, *writing) if is_denied("x-reviewer", each)] == list(writing)
+    assert [is_denied(name, "touch app.txt") for name in ("stepwell:x-reviewer", "ux-reviewer")] == [True, False]

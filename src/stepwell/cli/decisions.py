@@ -87,7 +87,8 @@ def list_decisions(call: Call) -> Reply:
 
 
 def _proposed(decision: Decision) -> str:
-    return f"Proposed {decision.ref}: {decision.path}\nFill it in, then run `stepwell adr accept {decision.number}`."
+    accept = f"When it is complete and agreed, run `stepwell adr accept {decision.number}`."
+    return f"Proposed {decision.ref}: {decision.path}\n{accept}"
 
 
 def _written(data: dict[str, object], text: str, subject: str, *changed: Decision) -> Written:

@@ -26,12 +26,12 @@ def join(call: Call, stage: str) -> Reply:
     joined = joining.join(call.project, call.actor, stage.lower(), call.progress)
     task, flow = joined.task, joined.flow
     if task is None:
-        heading = "No task is in progress, and none was started. Follow the method, and put the findings in your reply."
+        heading = "No task is in progress, and nothing is locked. Go on with the skill's steps."
     elif joined.is_at_stage:
         heading = f"Task {task.ref}: {task.title}"
     else:
         notes = subjects.path_of("notes", task.id)
-        heading = f"Task {task.ref} stays as it is. Follow the method, keep the findings in {notes}, and go on with it."
+        heading = f"Task {task.ref} stays as it is. Go on with the skill's steps, and keep the findings in {notes}."
     reply = flow_reply(call, flow, lines(heading, joined.held_up))
     return Reply(data={**reply.data, "task": task and task.id, "joined": joined.is_at_stage}, text=reply.text)
 
@@ -60,6 +60,7 @@ def verdict(call: Call, word: str, notes: str) -> Reply:
     """Record a review of the task in progress. It holds for the change as it is now, and lapses with any edit.
 
     `changes` takes a task from its review stage back to the stage that implements, and opens its next brief.
+    An agent cannot approve a change on which a check has turned red.
     """
     from stepwell.core.workflows import review_rounds, reviewing
 

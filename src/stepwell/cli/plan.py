@@ -11,6 +11,7 @@ from stepwell.cli.records import Written, commit_option, written
 from stepwell.core.commits import changed_under
 from stepwell.core.content import is_work
 from stepwell.core.queue import load_queue
+from stepwell.core.workflows import plan_steps
 from stepwell.model.errors import Refused
 from stepwell.planning.plan import apply_plan
 from stepwell.planning.plan_file import parse_plan
@@ -73,7 +74,9 @@ def apply(call: Call, file: str, dry_run: bool, force: bool) -> Written:
         None if applied.changes else "Nothing to change.",
         *(f"Note: {note}" for note in applied.notes),
         f"Note: {inside} itself is not committed. Commit it, or move it to {RECORDS}/." if is_loose else None,
-        "This was a dry run: nothing was written." if dry_run else None,
+        "This was a dry run: nothing was written."
+        if dry_run
+        else plan_steps.advice(project, call.actor, queue, applied.steps),
     )
     data = {
         "changes": [change.as_dict() for change in applied.changes],

@@ -11,6 +11,7 @@ from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_ov
 from stepwell.cli.records import Written, commit_option, written
 from stepwell.core import tasks
 from stepwell.core.queue import load_queue
+from stepwell.core.workflows import plan_steps
 from stepwell.model.commit_message import shortened
 from stepwell.model.errors import WrongUsage
 from stepwell.model.task import Task
@@ -73,7 +74,10 @@ def _reply(call: Call, task: Task, verb: str, past: str) -> Written:
 @commit_option
 def add(call: Call, title: str, body: str, **options: Any) -> Written:
     """Add a task."""
-    return _reply(call, tasks.add(call.project, call.actor, title, _fields(**options), body), "add", "Added")
+    task = tasks.add(call.project, call.actor, title, _fields(**options), body)
+    reply = _reply(call, task, "add", "Added")
+    advice = plan_steps.advice(call.project, call.actor, load_queue(call.project), [task])
+    return reply.replace(text=lines(reply.text, advice))
 
 
 @command(

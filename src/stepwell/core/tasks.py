@@ -82,12 +82,12 @@ def edit(
 def block(project: Project, actor: Actor, ref: str | None, reason: str, *, take_over: bool = False) -> Task:
     if not reason.strip():
         raise WrongUsage("The reason is empty.", "Say what the task waits for.")
-    return _set_aside(project, actor, ref, "blocked", reason, take_over)
+    return set_aside(project, actor, ref, "blocked", reason, take_over)
 
 
 def drop(project: Project, actor: Actor, ref: str, reason: str = "", *, take_over: bool = False) -> Task:
     acceptance.require_droppable(project, actor, load_queue(project).find(ref))
-    return _set_aside(project, actor, ref, "dropped", reason, take_over)
+    return set_aside(project, actor, ref, "dropped", reason, take_over)
 
 
 def reopen(project: Project, actor: Actor, ref: str) -> Task:
@@ -125,7 +125,7 @@ def next_step(queue: Queue, phase: str) -> str:
     return f"{phase}.{step_key(steps[-1].ref)[2] + 1 if steps else 1}"
 
 
-def _set_aside(project: Project, actor: Actor, ref: str | None, status: str, reason: str, take_over: bool) -> Task:
+def set_aside(project: Project, actor: Actor, ref: str | None, status: str, reason: str, take_over: bool) -> Task:
     with project.writing():
         queue = load_queue(project)
         task = claiming.named_or_active(queue, ref)

@@ -33,7 +33,7 @@ def to_command(limits: Limits, text: str, cwd: str, environment: Mapping[str, st
 
 
 def to_self_approval(layout: Layout) -> str:
-    skill = f"/{_skill_prefix(layout)}approve"
+    skill = f"/{skill_prefix(layout)}approve"
     return (
         "only a person may approve, pause or answer, and an agent may not do it for them or pass as one. "
         f"Stop, and ask them to type `{skill}` (Claude Code; `{skill} pause` to pause) "
@@ -43,7 +43,7 @@ def to_self_approval(layout: Layout) -> str:
 
 def names_approve_skill(layout: Layout, prompt: str) -> bool:
     word = prompt.split()[0].lower().removeprefix("/").removeprefix("stepwell:")
-    return word in ("approve", f"{_skill_prefix(layout)}approve")
+    return word in ("approve", f"{skill_prefix(layout)}approve")
 
 
 def _to_program(limits: Limits, command: Command) -> str | None:
@@ -120,7 +120,7 @@ def _is_new_in_stage(limits: Limits, inside: str) -> bool:
     return git.resolve(f"{guard.stage_work}:{inside}") is None
 
 
-def _skill_prefix(layout: Layout) -> str:
+def skill_prefix(layout: Layout) -> str:
     try:
         return load_config(layout).skills.prefix
     except BadFile:

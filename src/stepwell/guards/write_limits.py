@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.model.writable import may_write
+from stepwell.model.writable import TESTS, may_write
 from stepwell.store.layout import LEARNINGS, LOCAL, NOTES, WORK
 from stepwell.store.state.paths import is_state
 
@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 
 
 class Limits:
-    def __init__(self, layout: Layout, guard: Guard | None, hosts: HostTraces, *, discussing: bool) -> None:
-        self.layout, self.guard, self.hosts, self.discussing = layout, guard, hosts, discussing
+    def __init__(
+        self, layout: Layout, guard: Guard | None, hosts: HostTraces, *, discussing: bool, reviewing: bool
+    ) -> None:
+        self.layout, self.guard, self.hosts, self.reviewing = layout, guard, hosts, reviewing
+        self.discussing = discussing = discussing or reviewing  # a reviewer has the limits of a `d:` turn
         writes = [WORK, LOCAL] if discussing else guard.writes if guard else None
         self.writes = None if writes is None else [*writes, *hosts.plan_folders]
         self.guards_commits = discussing or bool(guard and (not guard.commits or guard.approved_work))
@@ -33,12 +36,16 @@ class Limits:
 
     def why_read_only(self) -> str:
         guard = self.guard
+        if self.reviewing:
+            return "a reviewer is read-only. Report the finding, and try things in a folder outside the repository."
         if self.discussing or guard is None:
             return "a `d:` turn is read-only. Describe the change; the next prompt lifts this."
         if guard.owed:
             return f"{guard.owed} Files are read-only until a person approves: `stepwell flow status` has the question."
+        tests = ", apart from tests" if TESTS in (guard.writes or ()) else ""
         return (
-            f"stage {guard.stage} of task {guard.ref} is read-only. Write notes in {WORK}/{guard.task}/ and scratch "
+            f"stage {guard.stage} of task {guard.ref} is read-only{tests}. "
+            f"Write notes in {WORK}/{guard.task}/ and scratch "
             "files outside the repository. `stepwell flow advance` moves on, or asks for the approval that it needs. "
             "A person can also run `stepwell pause`."
         )

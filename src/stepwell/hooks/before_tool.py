@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from stepwell.guards.reviewers import is_reviewer
 from stepwell.guards.write_limits import Limits
 from stepwell.hosts.events import Answer
 from stepwell.hosts.table import host_traces
@@ -26,7 +27,8 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
         return None
     turn = hook_state.read_turn(layout, actor.session) if actor.session else None
     discussing = bool(turn and turn.mode == "discuss")
-    limits = Limits(layout, _current_guard(layout, actor), host_traces(), discussing=discussing)
+    reviewing = is_reviewer(layout, event.subagent)
+    limits = Limits(layout, _current_guard(layout, actor), host_traces(), discussing=discussing, reviewing=reviewing)
     reason = _to_command(limits, tool, event.cwd) or _to_edits(limits, tool, event.cwd) or _to_prompt(limits, tool)
     return Answer(deny=f"Stepwell: {reason}") if reason else None
 

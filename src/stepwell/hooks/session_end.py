@@ -21,5 +21,5 @@ def handle(event: Event, layout: Layout, actor: Actor) -> None:
 
     project = project_at(layout)
     if actor.session and not project.config_error:
-        lifecycle.close_session(project, actor, event.source)
+        lifecycle.close_session(project, actor, host=event.host, reason=event.source)
     snapshots.at_session_end(project, actor)

@@ -31,6 +31,7 @@ def read_event(kind: str, payload: dict[str, Any]) -> Event | None:
         changed_file=text_in(payload, "file_path"),
         tool=_tool(payload, name),
         in_subagent=bool(payload.get("agent_id")),
+        subagent=text_in(payload, "agent_type") if payload.get("agent_id") else "",
         background_work=isinstance(background, list) and bool(background),
     )
 

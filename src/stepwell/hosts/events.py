@@ -46,6 +46,7 @@ class Event(Record):
     changed_file: str = ""  # of settings
     tool: Tool | None = None
     in_subagent: bool = False
+    subagent: str = ""  # its name, where the host gives one
     background_work: bool = False
 
 

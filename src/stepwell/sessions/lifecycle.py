@@ -22,8 +22,10 @@ def open_session(project: Project, actor: Actor, *, host: str, source: str, proc
     events.record(project.layout, actor, "session", f"started ({source})", host=host)
 
 
-def close_session(project: Project, actor: Actor, reason: str) -> None:
+def close_session(project: Project, actor: Actor, *, host: str, reason: str) -> None:
     with project.writing(touches_tasks=False):
+        if actor.session and not sessions.read(project, actor.session):  # it began before `init`
+            sessions.save_start(project, actor.session, host, None)
         sessions.save_end(project, actor.session, reason)
     events.fold(project)
     if actor.session:

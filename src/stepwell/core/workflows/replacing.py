@@ -8,7 +8,7 @@ from stepwell.core import acceptance, approvals, baselines, claiming, notes, sub
 from stepwell.core.content import read_content, split_changes
 from stepwell.core.proof.regression import require_droppable
 from stepwell.core.queue import load_queue
-from stepwell.core.workflows import advancing, flows
+from stepwell.core.workflows import advancing, flows, plan_steps
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.gate import Gate
@@ -19,7 +19,6 @@ from stepwell.model.text import counted, some_of
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.state import flow_runs
-from stepwell.system import clock
 
 
 class Replaced(Record):
@@ -40,6 +39,7 @@ def replace(project: Project, actor: Actor, refs: Sequence[str], phases: Sequenc
     _require_approved(project, actor, parent, steps)
     baseline = baselines.current(project, actor, parent)
     uncommitted = split_changes(read_content(project), baseline, [])[0] if baseline else []
+    acceptance.remember(project, parent, with_history=True)
     with project.writing():
         queue = load_queue(project)
         parent, steps = claiming.named_or_active(queue, parent.id), [queue.find(step.id) for step in steps]
@@ -52,19 +52,18 @@ def replace(project: Project, actor: Actor, refs: Sequence[str], phases: Sequenc
         _point_to_plan(project, actor, parent, steps)
         flows.end(project, parent.id, "replaced")
         reason = f"replaced by {', '.join(step.ref for step in steps)}"
-        parent = tasks.drop(project, actor, parent.id, reason, take_over=take_over or actor.kind == "terminal")
+        # Not `tasks.drop`, which would ask about acceptance commands: none is lost.
+        parent = tasks.set_aside(project, actor, parent.id, "dropped", reason, take_over or actor.kind == "terminal")
     dependants = sorted(order.keys() - {step.id for step in steps})
     return Replaced(parent=parent, steps=steps, dependants=dependants, uncommitted=uncommitted)
 
 
 def _steps(queue: Queue, parent: Task, refs: Sequence[str], phases: Sequence[str]) -> list[Task]:
     """Of the parent's own phase, only the steps that were added since it started are its parts."""
-    began = clock.stamp(queue.claims[parent.id].started_at, precise=True)
     steps = [queue.find(ref) for ref in refs]
     for phase in sorted({each.lower() for each in phases}, key=number_key):
-        own = [
-            each for each in queue.steps_of(phase) if each.is_open and (phase != parent.phase or each.created > began)
-        ]
+        own = [each for each in queue.steps_of(phase) if each.is_open]
+        own = plan_steps.added_during(queue, parent, own) if phase == parent.phase else own
         if not own:
             hint = f"Add them first: `stepwell add TITLE --phase {phase}`."
             raise Refused("no-steps", f"Phase {phase} has no open steps that could replace task {parent.ref}.", hint)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from stepwell.core import baselines, claiming, notes, task_patch, verdicts
+from stepwell.core import acceptance, baselines, checks, claiming, notes, task_patch, verdicts
 from stepwell.core.content import read_content
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
+from stepwell.model.config import Check
 from stepwell.model.errors import Refused
+from stepwell.model.evidence import Evidence
 from stepwell.model.flow import Flow
 from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.verdict import Verdict
 from stepwell.store.project import Project
-from stepwell.store.state import flow_runs
+from stepwell.store.state import evidence, flow_runs
 
 
 class Reviewed(Record):
@@ -26,6 +28,8 @@ class Reviewed(Record):
 def give_verdict(project: Project, actor: Actor, word: str, text: str) -> Reviewed:
     """The reviewer need not hold the task: it is better that they do not."""
     (task, baseline), content = _in_progress(project, actor), read_content(project)
+    if word == "approve" and actor.in_agent:
+        _require_not_red(project, task, baseline, content.work)
     patch = task_patch.in_worktree(project, baseline, content)
     verdict = verdicts.record(
         project, actor, task.id, word, text, patch=patch, base=baseline.origin or "", work=content.work
@@ -40,6 +44,22 @@ def give_verdict(project: Project, actor: Actor, word: str, text: str) -> Review
                 if refusal.code != "needs-approval":
                     raise
     return Reviewed(task=task, verdict=verdict, flow=flow)
+
+
+def _require_not_red(project: Project, task: Task, baseline: Baseline, work: str) -> None:
+    """It runs nothing. A project's check that was red before the task is not the change's fault."""
+
+    def failure(check: Check, on: str) -> Evidence | None:
+        last = evidence.latest_for(project, check.command, on)
+        return last if last and not last.green else None
+
+    owed = [each for each in project.config.checks if not failure(each, baseline.work)]
+    red = [found for each in (*owed, *acceptance.checks_of(project, task)) if (found := failure(each, work))]
+    hint = (
+        "Nothing was recorded. Give the verdict `changes`, or get `stepwell check` green first. "
+        "If the check cannot pass, a person may record the approval."
+    )
+    checks.require_green(red, hint)
 
 
 def change_under_review(project: Project, actor: Actor) -> tuple[Task, str]:
