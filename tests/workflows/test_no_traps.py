@@ -94,6 +94,15 @@ def test_a_rejection_reaches_the_next_conversation_although_the_last_began_befor
     assert "Stream the rows" in repo.prompt("x", "s2")["hookSpecificOutput"]["additionalContext"].partition("\n")[0]
 
 
+def test_steps_do_not_wait_for_a_later_step_that_their_parent_did_not_wait_for(repo):
+    repo.ok("phase", "add", "Now")
+    repo.ok("start", repo.add("Parent", "--phase", "1"), **AGENT)
+    repo.add("Unrelated", "--phase", "1", "--no-after")
+    part = repo.add("Part", "--phase", "1")
+    repo.ok("flow", "replace", part, **AGENT)
+    assert repo.ok("show", part)["after"] == []
+
+
 def test_steps_added_at_the_end_of_the_parents_phase_take_its_place_in_the_order(repo):
     repo.ok("phase", "add", "Now")
     repo.ok("phase", "add", "Later")

@@ -93,8 +93,10 @@ def _new_order(queue: Queue, parent: Task, steps: list[Task]) -> dict[str, list[
         pending += found
     order = {}
     for step in steps:
-        if behind.intersection(waits[step.id]):
-            kept = [each for each in waits[step.id] if each not in behind]
+        # A step added to the parent's phase waits for that phase's last step only because it was added at the end.
+        by_position = set(waits[step.id]) - ours if step.after is None and step.phase == parent.phase else set()
+        if freed := by_position | behind.intersection(waits[step.id]):
+            kept = [each for each in waits[step.id] if each not in freed]
             order[step.id] = list(dict.fromkeys([*kept, *queue.dependencies(parent)]))
     awaited = {each for step in steps for each in waits[step.id]}
     last = [step.id for step in steps if step.id not in awaited]
