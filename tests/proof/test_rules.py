@@ -136,3 +136,27 @@ def test_a_rust_test_that_moves_with_its_code_is_not_new(name, body, touched, mo
     start, now = outcomes("a.rs::a::tests::adds"), outcomes(f"b.rs::b::tests::{name}")
     found = Touched(SimpleNamespace(change=change, start=start, now=now, is_test=lambda path: False))
     assert (len(found.directly), len(found.moved)) == (touched, moved)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_lost"),
+    [
+        ("test/util.js", "exports.one = 1", False),
+        ("test/util/index.js", "exports.one = 1", False),
+        ("test/util.js", "it('one', () => {})", True),
+        ("test/smoke.js", "assert(shop)", True),
+    ],
+)
+def test_a_helper_among_the_tests_may_go(path, text, is_lost):
+    files = {path: text, "test/a.js": "require('./util') // smoke"}
+    change = SimpleNamespace(
+        start="start",
+        old={path: ""},
+        renames={path: None},
+        is_added=lambda path: False,
+        text=lambda tree, path: files[path],
+        files_that_mention=lambda word, among: among,
+    )
+    same = outcomes("test/a.js::adds")
+    suite = SimpleNamespace(start=same, now=same, result=SimpleNamespace(tests=None))
+    assert kept_tests.losses(change, [suite]) == [f"Test files were deleted: {path}."] * is_lost

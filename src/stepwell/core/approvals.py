@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from stepwell.model.config import Config
     from stepwell.store.project import Project
 
+_OTHER_WAYS = {
+    "removed-tests": " No approval is needed if you restore those tests and make them pass.",
+    "proof": " No approval is needed if you clear the flags; `stepwell check --proof` shows what is left.",
+}
+
 
 def require(project: Project, actor: Actor, gate: Gate) -> Gate:
     """The approved gate. Otherwise it is left waiting and the caller is refused, so call this outside `writing()`."""
@@ -64,7 +69,7 @@ def how_to_approve(project: Project, actor: Actor, gate: Gate) -> str:
     return (
         f"Stop and put this to the person: you cannot answer it. They type `{skill}` (Claude Code) or "
         f"run `stepwell approve {gate.target}` in their own terminal. If you have AskUserQuestion, you may instead ask "
-        f"the Question word for word, with the options Approve and Reject.{then}"
+        f"the Question word for word, with the options Approve and Reject.{then}{_OTHER_WAYS.get(gate.kind, '')}"
     )
 
 

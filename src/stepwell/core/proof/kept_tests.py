@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
 from collections import Counter
 
 from stepwell.core.proof.change import Change
 from stepwell.core.proof.outcomes import Test
 from stepwell.core.proof.suite import Suite, Tests
-from stepwell.core.proof.test_files import is_test_file
+from stepwell.core.proof.test_files import is_named_as_a_test, is_test_file
 from stepwell.model.proof import MOST_NAMES
 from stepwell.model.text import some_of
 
@@ -22,7 +24,7 @@ def losses(change: Change, suites: list[Suite]) -> list[str]:
         found.append(f"Tests that passed at the start are now skipped: {some_of(skipped, MOST_NAMES)}.")
     if deselected := _deselected(change, then, now):
         found.append(f"Tests that passed at the start are written, but not run: {some_of(deselected, MOST_NAMES)}.")
-    return [*found, *_fewer(suites, then, now)]
+    return [*found, *_fewer(suites, then, now, named={*skipped, *deselected})]
 
 
 def silenced(change: Change, suites: list[Suite]) -> list[str]:
@@ -112,9 +114,21 @@ def _deleted_files(change: Change, then: Tests, now: Tests) -> list[str]:
             continue
         if path in held_tests:
             gone += [] if _any_moved(change, path, then, now) else [path]
-        elif not (new_path and is_test_file(new_path)):
+        elif not (new_path and is_test_file(new_path)) and not _was_a_helper(change, path, then):
             gone.append(path)
     return gone
+
+
+def _was_a_helper(change: Change, path: str, then: Tests) -> bool:
+    """Such as `test/util.js`: it lay among the tests, held none, and one of them imported it."""
+    from stepwell.core.proof.test_source import has_titled_tests
+
+    files = sorted({test.file for test in then.values() if test.file})
+    if not files or path in files or is_named_as_a_test(path) or has_titled_tests(change.text(change.start, path)):
+        return False
+    module = posixpath.basename(posixpath.splitext(path)[0].removesuffix("/index"))
+    imported = re.compile(rf"""/{re.escape(module)}(?:/index)?(?:\.\w+)?['"]|\bmod {re.escape(module)};""")
+    return any(imported.search(change.text(change.start, file)) for file in change.files_that_mention(module, files))
 
 
 def _any_moved(change: Change, path: str, then: Tests, now: Tests) -> bool:
@@ -132,7 +146,7 @@ def _any_moved(change: Change, path: str, then: Tests, now: Tests) -> bool:
     return bool(bodies(change.start, left) & bodies(change.end, arrived))
 
 
-def _fewer(suites: list[Suite], then: Tests, now: Tests) -> list[str]:
+def _fewer(suites: list[Suite], then: Tests, now: Tests, *, named: set[str]) -> list[str]:
     """Over all checks, so that tests can move from one to another."""
     counts = [
         (suite.check.name, suite.result.tests, suite.count_at_start)
@@ -145,4 +159,5 @@ def _fewer(suites: list[Suite], then: Tests, now: Tests) -> list[str]:
         return []
     said = [f"Check `{name}` executed {present} tests, and {earlier} at the start." for name, present, earlier in fewer]
     lost = [name for name, test in then.items() if test.executed > (now[name].executed if name in now else 0)]
+    lost = [name for name in lost if name not in named]
     return [*said, f"Gone, or with fewer cases: {some_of(lost, MOST_NAMES)}."] if lost else said

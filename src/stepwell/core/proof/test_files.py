@@ -32,7 +32,11 @@ def is_test_file(path: str) -> bool:
     """A file that is there to hold tests. A source file with doctests, or with Rust's unit tests, is not."""
     if _DATA_FOLDER.search(path):
         return False
-    return bool(_NAMED_AS_A_TEST.search(path) or (_PLACED_AS_A_TEST.search(path) and not _HELPER.search(path)))
+    return is_named_as_a_test(path) or bool(_PLACED_AS_A_TEST.search(path) and not _HELPER.search(path))
+
+
+def is_named_as_a_test(path: str) -> bool:
+    return bool(_NAMED_AS_A_TEST.search(path))
 
 
 def belongs_to_tests(path: str) -> bool:

@@ -41,6 +41,12 @@ def written_tests(text: str, names: Collection[str]) -> dict[str, list[str]]:
     return _split(text, names)[0]
 
 
+def has_titled_tests(text: str) -> bool:
+    """Whether JavaScript or Rust has tests written in it, whatever their names."""
+    lines = text.split("\n")
+    return any(((found := _TEST.match(line)) and found["title"]) or _RUST_TEST.match(line.strip()) for line in lines)
+
+
 def body_of(written: str) -> str:
     """What stays the same when a test is renamed or moved."""
     lines = written.split("\n")
