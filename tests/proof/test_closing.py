@@ -152,3 +152,14 @@ def test_a_runner_that_only_its_junit_report_tells_of_is_repeated_once(repo):
     append(repo, TEST_FILE, TEST_DISCOUNT)
     assert repo.ok("done", **AGENT)["proof"]["proven"]
     assert runs(repo) == 3  # now, at the start, and on the old code
+    repo.write("new.local", "")
+    repo.write("tests/test_built.py", "def test_old():\n    open('new.local')\n")
+    repo.commit_all()
+    repo.ok("check")
+    (repo.path / "new.local").unlink()
+    begin(repo)
+    repo.write("new.local", "")
+    append(repo, "shop.py", "# TODO\n")
+    append(repo, TEST_FILE, "\n\ndef test_stub():\n    open('new.local')\n")
+    flags = flags_of(repo.ok("done", **AGENT))
+    assert "unproven" in flags and "test_old cannot pass in a scratch worktree" in flags["tests-unknown"]

@@ -73,6 +73,8 @@ class Suite:
             if run.result.green or self.start is None:
                 raise NotRun(f"{purpose} it gave no outcomes ({run.result.failure or found})")
             return list(tests)
+        if not self.can_narrow and (others := self._failing_bystanders(found, tests)):
+            raise NotRun(f"{some_of(others, 3)} cannot pass in a scratch worktree, so a failure there shows nothing")
         if found.unloadable:
             self.remarks.append(f"{purpose.capitalize()}, {some_of(list(found.unloadable), 3)} did not load.")
         is_cut_short = bool(found.unloadable) or run.exit_code is None
@@ -122,6 +124,17 @@ class Suite:
         named = [Test(file=test.file, name=test.name) for test in tests.values() if test.name]
         only = Selection(files=[test.file for test in tests.values() if not test.name], tests=named)
         return self.runs.within_bounds(check, tree, purpose, only, is_control=is_control)
+
+    def _failing_bystanders(self, found: Outcomes, tests: Tests) -> list[str]:
+        """With no control run, the tests that the change leaves alone show whether a worktree lacks something."""
+        assert self.now
+        then = self.start.tests if self.start else {}
+        return [
+            name
+            for name in found.failing
+            if name not in tests and found.tests[name].file not in self.change.old
+            if all(name in side and side[name].is_green for side in (then, self.now.tests))
+        ]
 
     def _completed(self, red: Outcomes) -> Outcomes:
         """A runner may stop at its first failure. A narrowed one goes on, where it can be told to."""
