@@ -68,3 +68,21 @@ def test_a_plan_in_another_worktree_is_sent_back_and_approved_by_keyboard_in_a_n
         expect(page.locator(".outcome")).to_contain_text("Approved")
         assert (stage(there), page.errors) == ("implement", [])
         assert all(address.startswith(board.url) for address in page.asked)
+
+
+def test_an_item_that_is_settled_elsewhere_does_not_give_its_buttons_to_the_next(repo, browser):
+    here, there = repo.add("Here"), repo.worktree()
+    repo.ok("start", here, env=agent())
+    repo.ok("ask", "Which port?", env=agent())
+    task = at_plan_gate(there, env=agent("s2"))
+    with served(repo) as board:
+        page = watched_page(browser, board.review_url)
+        opened(page, "Export")
+        assert repo.at_terminal("approve", task).code == 0
+        expect(page.locator(".pane")).to_have_text("This no longer waits for you.", use_inner_text=True)
+        press(page, "j")
+        opened(page, "Here")
+        page.get_by_label("Your answer").fill("8080")
+        press(page, "Control+Enter")
+        expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+    assert "8080" in repo.run("start", env=agent()).out

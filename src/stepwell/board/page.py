@@ -12,7 +12,8 @@ from typing import Any
 # In the order in which they are joined.
 _SCRIPTS = (
     "vendor/preact", "vendor/dagre", "elements", "source", "drafts", "marks", "comments", "prose", "diff", "proof",
-    "decision", "accept_all", "work", "review", "filter", "graph", "project", "board",
+    "decision", "accept_all", "work_parts", "work", "review", "filter", "graph", "project", "place", "keys", "bar",
+    "board",
 )  # fmt: skip
 _STYLES = ("base", "project", "review", "code")
 # By these, a page of any release is known.

@@ -2,7 +2,8 @@
 
 // The text is part of it, so a comment never moves to another line when the work changes.
 const anchorOf = (line) => `${line.place}\n${line.quote}`;
-const commentBox = (line) => [...document.querySelectorAll(".comment textarea")].find((box) => box.dataset.anchor === anchorOf(line));
+const commentBox = (line) =>
+  [...document.querySelectorAll(".comment textarea")].find((box) => box.dataset.anchor === anchorOf(line));
 
 const useAnchors = (id, prefix) =>
   new Set(useDraft(id, (draft) => Object.keys(draft.comments).filter((anchor) => anchor.startsWith(prefix))));
@@ -34,7 +35,8 @@ function Comment({ id, line }) {
     if (remove) drafts.comment(id, anchor, null);
     event.preventDefault();
   }
-  return html("div.comment",
+  return html(
+    "div.comment",
     html("textarea", {
       value: text,
       rows: Math.max(2, text.split("\n").length),
@@ -45,15 +47,29 @@ function Comment({ id, line }) {
       onKeyDown: (event) => event.key === "Escape" && leave(event, !text.trim()),
     }),
     html("small", "The agent gets it if you send this back."),
-    html("button.quiet", { onClick: (event) => leave(event, true) }, "Remove"));
+    html("button.quiet", { onClick: (event) => leave(event, true) }, "Remove"),
+  );
 }
 
 // All that will be sent, including comments on lines that the work no longer has.
 function CommentList({ id }) {
   const comments = useDraft(id, writtenComments);
-  return comments.length > 0 && html("details.comments",
-    html("summary", `${counted(comments.length, "comment")} to send back`),
-    html("ul", comments.map(([anchor, comment]) =>
-      html("li", { key: anchor }, html("span", html("code", comment.place), " ", comment.text),
-        html("button.quiet", { onClick: () => drafts.comment(id, anchor, null) }, "Remove")))));
+  return (
+    comments.length > 0 &&
+    html(
+      "details.comments",
+      html("summary", `${counted(comments.length, "comment")} to send back`),
+      html(
+        "ul",
+        comments.map(([anchor, comment]) =>
+          html(
+            "li",
+            { key: anchor },
+            html("span", html("code", comment.place), " ", comment.text),
+            html("button.quiet", { onClick: () => drafts.comment(id, anchor, null) }, "Remove"),
+          ),
+        ),
+      ),
+    )
+  );
 }

@@ -6,7 +6,13 @@ const VERBS = {
   reopen: { label: "Try again", doing: "Sending…", look: "primary", sendsText: true },
   note: { label: "Add note", doing: "Sending…", needsText: true },
   reject: { label: "Reject", doing: "Sending it back…", look: "danger", needsText: true },
-  undo: { label: "Undo", doing: "Taking it back…", look: "danger", sendsText: true, confirm: "This makes a commit that takes the task's changes back." },
+  undo: {
+    label: "Undo",
+    doing: "Taking it back…",
+    look: "danger",
+    sendsText: true,
+    confirm: "This makes a commit that takes the task's changes back.",
+  },
 };
 const ANSWER = { ...VERBS.note, label: "Answer", look: "primary" };
 const canAct = (item) => Boolean(EMBEDDED.may_act) && (item.verbs ?? []).some((verb) => verb in VERBS);
@@ -19,8 +25,17 @@ function whyReadOnly() {
 }
 
 function Commands({ item }) {
-  return item.actions.length > 0 && html("footer.decision",
-    html("small", worded(whyReadOnly())), html("div.commands", item.actions.map((command) => html("code", command))));
+  return (
+    item.actions.length > 0 &&
+    html(
+      "footer.decision",
+      html("small", worded(whyReadOnly())),
+      html(
+        "div.commands",
+        item.actions.map((command) => html("code", command)),
+      ),
+    )
+  );
 }
 
 // The landed tasks that this one waits for, which accepting it brings in too.
@@ -48,14 +63,21 @@ function Decision({ work: { item, digest }, byId, blocked, onDone }) {
     const hasText = draft.text.trim() || comments.length > 0;
     if (needsText && !hasText) {
       field.current.focus();
-      return setState({ error: verb === "reject" ? "Say what should change, here or on a line. The agent reads it first." : "Write it here first." });
+      return setState({
+        error:
+          verb === "reject"
+            ? "Say what should change, here or on a line. The agent reads it first."
+            : "Write it here first.",
+      });
     }
     const along = verb === "accept" ? comingAlong(item.id, byId) : [];
     const warning = [
       confirm,
       along.length > 0 && `This also accepts what it waits for: ${along.join(", ")}.`,
       hasText && !needsText && !sendsText && "What you wrote will not be sent.",
-    ].filter(Boolean).join(" ");
+    ]
+      .filter(Boolean)
+      .join(" ");
     if (warning && asking?.verb !== verb) return setState({ asking: { verb, warning } });
     setState({ doing: verbOf(verb).doing });
     try {
@@ -70,16 +92,25 @@ function Decision({ work: { item, digest }, byId, blocked, onDone }) {
   }
 
   const textVerb = isQuestion ? "note" : ["reject", "note"].find((verb) => verbs.includes(verb));
-  const prompt = isQuestion ? "Your answer" : { reject: "What should change?", note: "A note for the agent" }[textVerb] ?? "Why it should be undone";
+  const prompt = isQuestion
+    ? "Your answer"
+    : ({ reject: "What should change?", note: "A note for the agent" }[textVerb] ?? "Why it should be undone");
   // aria-disabled, unlike disabled, lets a button keep the focus.
-  const button = (verb) => html("button", { class: verbOf(verb).look, "aria-disabled": Boolean(doing || blocked), onClick: () => act(verb) },
-    verbOf(verb).label, asking?.verb === verb && " anyway");
-  return html("footer.decision",
+  const button = (verb) =>
+    html(
+      "button",
+      { class: verbOf(verb).look, "aria-disabled": Boolean(doing || blocked), onClick: () => act(verb) },
+      verbOf(verb).label,
+      asking?.verb === verb && " anyway",
+    );
+  return html(
+    "footer.decision",
     blocked,
     html("p.lines.error", { role: "alert" }, error && worded(error)),
     html("p.soft", { role: "status" }, doing ?? (asking && `${asking.warning} Press the button again to go on.`)),
     h(CommentList, { id: item.id }),
-    html("div.controls",
+    html(
+      "div.controls",
       html("textarea", {
         ref: field,
         value: draft.text,
@@ -90,5 +121,7 @@ function Decision({ work: { item, digest }, byId, blocked, onDone }) {
         onInput: (event) => drafts.change(item.id, { text: event.target.value }),
         onKeyDown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && textVerb && act(textVerb),
       }),
-      verbs.reverse().map(button)));
+      verbs.reverse().map(button),
+    ),
+  );
 }

@@ -8,7 +8,11 @@ const { useEffect, useLayoutEffect, useMemo, useRef, useState } = preactHooks;
 function html(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
-  return h(tag, { ...attributes, class: [...classes, attributes.class].filter(Boolean).join(" ") || null }, ...children);
+  return h(
+    tag,
+    { ...attributes, class: [...classes, attributes.class].filter(Boolean).join(" ") || null },
+    ...children,
+  );
 }
 
 const nameOf = (task) => (task.step ? `${task.step} ${task.title}` : task.title);
@@ -30,9 +34,16 @@ const part = (title, ...children) => html("section.part", html("h3", title), ...
 function ShortList({ items, first, draw, name = (item, index) => index }) {
   const [length, setLength] = useState(first);
   return [
-    html("ul", items.slice(0, length).map((item, index) => html("li", { key: name(item, index) }, draw(item)))),
+    html(
+      "ul",
+      items.slice(0, length).map((item, index) => html("li", { key: name(item, index) }, draw(item))),
+    ),
     items.length > length &&
-      html("button.more", { onClick: () => setLength(length + 100) }, `Show more (${count(items.length - length)} left)`),
+      html(
+        "button.more",
+        { onClick: () => setLength(length + 100) },
+        `Show more (${count(items.length - length)} left)`,
+      ),
   ];
 }
 
@@ -41,6 +52,10 @@ function Modal({ label, onClose, wide, children }) {
   const dialog = useRef();
   useLayoutEffect(() => dialog.current.showModal(), []);
   const close = () => dialog.current.close();
-  return html("dialog", { ref: dialog, class: wide && "wide", "aria-label": label, onClose },
-    html("button.close", { onClick: close }, "Close"), children);
+  return html(
+    "dialog",
+    { ref: dialog, class: wide && "wide", "aria-label": label, onClose },
+    html("button.close", { onClick: close }, "Close"),
+    children,
+  );
 }

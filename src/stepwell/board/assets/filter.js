@@ -6,8 +6,12 @@ function useFiltered({ project }, query) {
   const descriptions = useDescriptions(isUsed);
   const texts = useMemo(() => isUsed && searchTexts(project, descriptions), [project, descriptions, isUsed]);
   const tasks = useMemo(
-    () => (isUsed ? project.tasks.filter((task, index) => words.every((word) => texts[index].includes(word))) : project.tasks),
-    [project, texts, query]);
+    () =>
+      isUsed
+        ? project.tasks.filter((task, index) => words.every((word) => texts[index].includes(word)))
+        : project.tasks,
+    [project, texts, query],
+  );
   return { tasks, isUsed, isComplete: Boolean(descriptions) };
 }
 
@@ -16,8 +20,24 @@ function searchTexts(project, descriptions) {
   return project.tasks.map((task) => {
     const claim = claims.get(task.id);
     return [
-      task.id, nameOf(task), task.status, task.status.replace("_", " "), task.review, task.priority, task.severity, task.why,
-      task.halt, task.result, task.marks, task.tags, claim?.owner, claim?.worktree, claim?.stage, savedOf(descriptions, task.id),
-    ].join("\n").toLowerCase();
+      task.id,
+      nameOf(task),
+      task.status,
+      task.status.replace("_", " "),
+      task.review,
+      task.priority,
+      task.severity,
+      task.why,
+      task.halt,
+      task.result,
+      task.marks,
+      task.tags,
+      claim?.owner,
+      claim?.worktree,
+      claim?.stage,
+      savedOf(descriptions, task.id),
+    ]
+      .join("\n")
+      .toLowerCase();
   });
 }

@@ -6,9 +6,13 @@ const GRAPH = { tasks: 80, edges: 200, width: 184, height: 34, across: 56, down:
 function graphParts(tasks, byId) {
   const awaited = new Set(tasks.filter(isOpen).flatMap((task) => task.after ?? []));
   const linked = tasks.filter((task) => isOpen(task) && (task.after || awaited.has(task.id)));
-  const ids = [...new Set(linked.flatMap((task) => [task.id, ...(task.after ?? [])]))].filter((id) => byId.has(id)).slice(0, GRAPH.tasks);
+  const ids = [...new Set(linked.flatMap((task) => [task.id, ...(task.after ?? [])]))]
+    .filter((id) => byId.has(id))
+    .slice(0, GRAPH.tasks);
   const edgesAmong = (drawn) =>
-    [...drawn].flatMap((id) => (byId.get(id).after ?? []).filter((each) => each !== id && drawn.has(each)).map((each) => [each, id]));
+    [...drawn].flatMap((id) =>
+      (byId.get(id).after ?? []).filter((each) => each !== id && drawn.has(each)).map((each) => [each, id]),
+    );
   // Boxes go rather than edges, since a missing edge would say that a task does not wait.
   while (edgesAmong(new Set(ids)).length > GRAPH.edges) ids.pop();
   return { ids, edges: edgesAmong(new Set(ids)), leftOut: linked.filter((task) => !ids.includes(task.id)).length };
@@ -25,7 +29,10 @@ function graphLayout(ids, edges) {
   const boxes = ids.map((id) => graph.node(key(id)));
   const columns = new Set(boxes.map((box) => Math.round(box.x)));
   const paths = edges.map(([from, to]) => {
-    const lanes = graph.edge(key(from), key(to)).points.slice(1, -1).filter((point) => columns.has(Math.round(point.x)));
+    const lanes = graph
+      .edge(key(from), key(to))
+      .points.slice(1, -1)
+      .filter((point) => columns.has(Math.round(point.x)));
     return edgePath([graph.node(key(from)), ...lanes, graph.node(key(to))]);
   });
   return { ...graph.graph(), boxes, paths };
@@ -51,19 +58,56 @@ function Graph({ tasks, byId }) {
     const task = byId.get(id);
     const { x, y } = layout.boxes[index];
     const [enter, leave] = [() => point(id), () => point(null)];
-    return html("a.node", {
-      key: id, href: taskHash(task), class: stateOf(task), title: `${nameOf(task)} (${stateOf(task).replace("_", " ")})`,
-      style: { left: `${x - GRAPH.width / 2}px`, top: `${y - GRAPH.height / 2}px`, width: `${GRAPH.width}px`, height: `${GRAPH.height}px` },
-      onMouseEnter: enter, onFocus: enter, onMouseLeave: leave, onBlur: leave,
-    }, nameOf(task));
+    return html(
+      "a.node",
+      {
+        key: id,
+        href: taskHash(task),
+        class: stateOf(task),
+        title: `${nameOf(task)} (${stateOf(task).replace("_", " ")})`,
+        style: {
+          left: `${x - GRAPH.width / 2}px`,
+          top: `${y - GRAPH.height / 2}px`,
+          width: `${GRAPH.width}px`,
+          height: `${GRAPH.height}px`,
+        },
+        onMouseEnter: enter,
+        onFocus: enter,
+        onMouseLeave: leave,
+        onBlur: leave,
+      },
+      nameOf(task),
+    );
   }
-  return html("section", { id: "graph" },
+  return html(
+    "section",
+    { id: "graph" },
     html("h2", "Dependencies"),
-    html("div.box.canvas", { class: pointed && "pointing" },
-      html("svg", { width: layout.width, height: layout.height, "aria-hidden": true },
-        html("marker", { id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 8, markerHeight: 8, refX: 8, refY: 4, orient: "auto" },
-          html("path", { d: "M1 1L8 4L1 7Z" })),
-        layout.paths.map((d, index) => html("path.edge", { d, class: edges[index].includes(pointed) && "lit", "marker-end": "url(#arrow)" }))),
-      ids.map(box)),
-    leftOut > 0 && html("small", `${count(leftOut)} more are not drawn; the filter narrows the graph.`));
+    html(
+      "div.box.canvas",
+      { class: pointed && "pointing" },
+      html(
+        "svg",
+        { width: layout.width, height: layout.height, "aria-hidden": true },
+        html(
+          "marker",
+          {
+            id: "arrow",
+            markerUnits: "userSpaceOnUse",
+            markerWidth: 8,
+            markerHeight: 8,
+            refX: 8,
+            refY: 4,
+            orient: "auto",
+          },
+          html("path", { d: "M1 1L8 4L1 7Z" }),
+        ),
+        layout.paths.map((d, index) =>
+          html("path.edge", { d, class: edges[index].includes(pointed) && "lit", "marker-end": "url(#arrow)" }),
+        ),
+      ),
+      ids.map(box),
+    ),
+    leftOut > 0 && html("small", `${count(leftOut)} more are not drawn; the filter narrows the graph.`),
+  );
 }

@@ -12,7 +12,9 @@ const MARKS = {
 const TONES = ["unchecked", "doubtful", "proven", "checked", "plain"]; // the worst first
 
 function markOf(word) {
-  const [tone, sign, meaning] = Object.hasOwn(MARKS, word) ? MARKS[word] : ["doubtful", "⚑", "Flagged for a closer look."];
+  const [tone, sign, meaning] = Object.hasOwn(MARKS, word)
+    ? MARKS[word]
+    : ["doubtful", "⚑", "Flagged for a closer look."];
   return { word, tone, sign, meaning };
 }
 
@@ -27,7 +29,12 @@ function marksFrom(words) {
 
 const marksOfTask = (task) => marksFrom([task.result, ...(task.marks ?? [])]);
 const marksOfItem = (item) =>
-  marksFrom([item.result, ...(item.doubts ?? []), ...(item.proof?.flags ?? []).map((flag) => flag.kind), item.proof?.proven && "proven"]);
+  marksFrom([
+    item.result,
+    ...(item.doubts ?? []),
+    ...(item.proof?.flags ?? []).map((flag) => flag.kind),
+    item.proof?.proven && "proven",
+  ]);
 
 const badge = ({ word, tone, sign, meaning }) =>
   html("span.badge", { class: tone, title: meaning }, sign && html("span", { "aria-hidden": true }, sign), word);

@@ -8,9 +8,12 @@ function Prose({ tree, commentOn, name }) {
     const [tag, attributes, ...children] = node;
     if (tag !== "block") return h(tag, attributes, ...children.map(draw));
     const line = { place: `${name} line ${attributes.line}`, quote: attributes.quote };
-    return h(Fragment, null,
+    return h(
+      Fragment,
+      null,
       html("div.block", commentOn && commentButton(commentOn, line, blocks++ === 0), children.map(draw)),
-      commentOn && anchors.has(anchorOf(line)) && h(Comment, { id: commentOn, line }));
+      commentOn && anchors.has(anchorOf(line)) && h(Comment, { id: commentOn, line }),
+    );
   }
   return html("div.prose", { class: commentOn && "commentable", onKeyDown: moveBetweenLines }, tree.map(draw));
 }

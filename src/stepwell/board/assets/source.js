@@ -29,13 +29,17 @@ function useCurrent(address, first, round) {
       if (asking) return;
       clearTimeout(timer);
       const started = Date.now();
-      const overdue = () => update({ error: (last.error = "The board's server does not answer. It may be suspended.") });
+      const overdue = () =>
+        update({ error: (last.error = "The board's server does not answer. It may be suspended.") });
       asking = setTimeout(overdue, Math.max(POLL.patience, 4 * last.took));
       try {
         const text = await ask(address);
         if (ended) return;
-        Object.assign(last, { took: last.error ? 0 : Date.now() - started, at: Date.now() });
-        if (text !== last.text || last.error) update({ error: null, ...(text !== last.text && { data: JSON.parse(text) }) });
+        // One overdue answer may be a suspension, so it takes several to show that the server is only slow.
+        const longest = last.error ? Math.max(2 * last.took, POLL.patience / 4) : Infinity;
+        Object.assign(last, { took: Math.min(Date.now() - started, longest), at: Date.now() });
+        if (text !== last.text || last.error)
+          update({ error: null, ...(text !== last.text && { data: JSON.parse(text) }) });
         Object.assign(last, { text, error: null });
       } catch (error) {
         update({ error: (last.error = error.message) });
@@ -61,7 +65,11 @@ function useBoard(round) {
   const { data, error, at } = useCurrent(STATE_ADDRESS, HAS_WORK ? EMBEDDED : EMBEDDED.project, round);
   const known = useMemo(() => {
     const project = HAS_WORK ? data.project : data;
-    return { project, items: data.items ?? project.review, byId: new Map(project.tasks.map((task) => [task.id, task])) };
+    return {
+      project,
+      items: data.items ?? project.review,
+      byId: new Map(project.tasks.map((task) => [task.id, task])),
+    };
   }, [data]);
   return { ...known, stale: error && { why: error, since: at } };
 }
