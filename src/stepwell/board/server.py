@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from socketserver import TCPServer
 from threading import Thread
 
@@ -47,7 +47,11 @@ class BoardServer(ThreadingHTTPServer):
         Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
         try:
             while True:
-                action, outcome = self._asked.get()
+                try:
+                    # A signal that reaches another thread is handled only once this one wakes.
+                    action, outcome = self._asked.get(timeout=0.2)
+                except Empty:
+                    continue
                 try:
                     with self.project() as project:
                         text = actions.take(project, self.actor, action)
