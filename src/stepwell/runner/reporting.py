@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from stepwell.core.next import why_unplanned
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
 from stepwell.model.proof import Flag, Proof, proof_of
@@ -39,7 +40,7 @@ def report_of(project: Project, worker: Worker, jobs: list[Job], reason: str) ->
         waiting=[*left, *((task, f"it is not on {run_branch.branch}") for task in absent)],
         results={result.task: result for result in results if result},
         flags=flags,
-        notices=[*worker.notices, *_hints_on_checks(project, worker)],
+        notices=[*worker.notices, *filter(None, [why_unplanned(queue)]), *_hints_on_checks(project, worker)],
         by_hand={job.id: command_to_take_up(run_branch.git, job, remote) for job in jobs if job.branch},
         problems=[str(problem) for problem in queue.problems],
         branch=run_branch.branch,
