@@ -1,4 +1,4 @@
-"""Measure every speed budget, and print the tables of docs/performance.md.
+"""Measure every speed budget, and print the tables of docs/reference/performance.md.
 
     python benchmarks/budgets.py [--peers] [--sizes 100 1000 10000] [--pairs 15] [--clock cpu]
 

@@ -1,4 +1,4 @@
-"""Measure the hook budgets of the hosts other than Claude Code, and print the table of docs/hosts.md.
+"""Measure the hook budgets of the hosts other than Claude Code, and print the table of docs/reference/hosts.md.
 
 python benchmarks/other_hosts.py [--pairs 15] [--clock cpu]
 """

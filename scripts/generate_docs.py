@@ -1,4 +1,4 @@
-"""Writes the generated parts of docs/: the commands, the config keys and a task's keys. `--check` only compares."""
+"""Writes the generated parts of docs/reference. With `--check` it only compares."""
 
 import ast
 import inspect
@@ -12,7 +12,7 @@ from stepwell.cli.main import AREAS, stepwell
 from stepwell.model import config
 from stepwell.store.records.task_fields import FIELDS
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs/reference"
 MARK = "<!-- Generated below this line by scripts/generate_docs.py -->"
 END = "<!-- End of the generated part -->"  # without it, that part runs to the end of the file
 
@@ -82,7 +82,7 @@ def main():
         if END in present:
             wanted += f"\n{END}{present.partition(END)[2]}"
         if wanted != present and "--check" in sys.argv:
-            sys.exit(f"docs/{name} is out of date: run `uv run scripts/generate_docs.py`")
+            sys.exit(f"docs/reference/{name} is out of date: run `uv run scripts/generate_docs.py`")
         if wanted != present:
             (DOCS / name).write_text(wanted, "utf-8")
 

@@ -11,7 +11,7 @@ from stepwell.store.layout import Layout
 from stepwell.store.records.workflow_files import load_workflow, load_workflows
 
 SHIPPED = load_workflows(None)[0]
-DOCS = (Path(__file__).parents[2] / "docs/workflows.md").read_text("utf-8")
+DOCS = (Path(__file__).parents[2] / "docs/reference/workflows.md").read_text("utf-8")
 EXAMPLE = re.search(r"```toml\n(.*?)```", DOCS, re.S)[1]
 GOOD = "[stages.draft]\nnext.publish = {}\n\n[stages.publish]\nend = true\n"
 

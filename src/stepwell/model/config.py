@@ -1,4 +1,4 @@
-"""The keys of `.stepwell/config.toml`, with their defaults. Their comments become docs/configuration.md."""
+"""The keys of `.stepwell/config.toml`, with their defaults. Their comments become docs/reference/configuration.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The conditions that ask whether a task was done, and not only whether its checks are green. See docs/proof.md."""
+"""The conditions that ask whether a task was done, beyond green checks. See docs/reference/proof.md."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ class Option(Record):
 
 class Field(Record):
     key: str  # `a.b` is inside `a`
-    meaning: str  # for docs/formats.md
+    meaning: str  # for docs/reference/formats.md
     # None from `read` leaves the default and the file as they are. A BadFile makes the task unreadable.
     read: Callable[[Page, Field], object] | None = None
     attribute: str | None = None  # of `Task`, where that is not the key

@@ -1,4 +1,4 @@
-"""An outcome for each test, from whichever runner a check's command starts. docs/test-runners.md tells how."""
+"""An outcome for each test, from whichever runner a check starts. See docs/reference/test-runners.md."""
 
 from __future__ import annotations
 
