@@ -184,7 +184,6 @@ def test_a_branch_made_after_start_is_the_tasks_and_a_hotfix_elsewhere_is_not(re
     assert trailer(repo) == ""
     (alarm,) = [each for each in findings(repo) if each["level"] == "alarm"]
     assert alarm["expected"] == "feature" and "stepwell suspend" in alarm["hint"]
-    assert "stepwell suspend" in repo.refused("done")["hint"]
 
     repo.git("switch", "-q", "feature")
     repo.write("export.txt", "work\n")
@@ -193,12 +192,32 @@ def test_a_branch_made_after_start_is_the_tasks_and_a_hotfix_elsewhere_is_not(re
     repo.git("switch", "-qc", "too-late")
     assert alarms(repo) == ["branch-mismatch"]
     repo.git("switch", "-q", "main")
+    assert "stepwell suspend" in repo.refused("done")["hint"]
     repo.ok("suspend")
     assert "git switch 'feature'" in repo.refused("start", task)["hint"]
     repo.git("switch", "-q", "feature")
     repo.git("rebase", "-q", "main")
     repo.ok("start", task)
     assert changed_by_task(repo) == ["export.txt"] and repo.ok("done")["result"] == "verified"
+
+
+@pytest.mark.parametrize("way", ["committed", "accepted", "squash staged", "squash reworked"])
+def test_a_task_can_be_finished_on_another_branch_that_has_its_start(repo, way):
+    task = repo.add("Export", "--commit")
+    repo.git("branch", "other")
+    repo.ok("start", task)
+    if "squash" in way:
+        repo.write("export.txt", "a first try\n")
+        repo.ok("commit")
+    repo.git("switch", "-q", "other")
+    if way == "squash staged":
+        repo.git("merge", "-q", "--squash", "main")
+    else:
+        repo.write("export.txt", "work\n")
+        repo.commit_all()
+    if way == "accepted":
+        repo.ok("drift", "--accept")
+    assert repo.ok("done")["result"] == "verified"
 
 
 def test_start_makes_a_branch_named_after_the_task_and_finds_it_again(repo):

@@ -11,6 +11,7 @@ from stepwell.core.proof.scratch.ignored import lendable_paths
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
 from stepwell.model.task import Task
+from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import claims
 from stepwell.system import trees
@@ -50,8 +51,7 @@ def current(project: Project, actor: Actor, task: Task) -> Baseline | None:
     baseline = task_branch.followed(project, task.id, stored, branch)
     if task_branch.is_elsewhere(project, baseline, branch):
         # Only for the moment: the person may well switch back.
-        has_start = baseline.head is None or project.git.is_ancestor(baseline.head)
-        return _brought_here(project, task.id, baseline) if has_start else baseline
+        return _brought_here(project, task, baseline) if task_branch.has_start(project, baseline) else baseline
     # An issue's fix may be one that was pulled in, and its regression test is tried on the code from before that.
     if not task.severity:
         baseline = past_pulls(project, task.id, baseline, branch, head)
@@ -87,7 +87,7 @@ def move_here(project: Project, task: Task) -> None:
         branch = task_branch.checked_out(project)
         baseline = task_branch.followed(project, task.id, stored, branch)
         if task_branch.is_elsewhere(project, baseline, branch):
-            baseline = _brought_here(project, task.id, baseline)
+            baseline = _brought_here(project, task, baseline)
         claims.save_baseline(
             project, task.id, baseline.replace(branch=branch, branches=task_branch.local_branches(project))
         )
@@ -97,16 +97,27 @@ def _on_its_branch(project: Project, task_id: str, baseline: Baseline) -> list[s
     return task_commits.since_start(project, task_id, baseline, f"refs/heads/{baseline.branch}").own
 
 
-def _brought_here(project: Project, task_id: str, baseline: Baseline) -> Baseline:
+def _brought_here(project: Project, task: Task, baseline: Baseline) -> Baseline:
     """On another branch, the task's work is what was carried over: merged, picked or squashed."""
     head = project.git.head()
     if head is None:
         return baseline.replace(head=None, base=None, work=read_content(project).work, has_commits=False)
-    known = baseline.replace(commits=_on_its_branch(project, task_id, baseline))
-    moved = _moved(
-        project, baseline, head, task_commits.since_start(project, task_id, known, head, by_trailer=True).own
-    )
-    return moved.replace(has_commits=moved.base is not None)
+    known = baseline.replace(commits=_on_its_branch(project, task.id, baseline))
+    commits = task_commits.since_start(project, task.id, known, head, by_trailer=True).own
+    moved, has_start = _moved(project, baseline, head, commits), task_branch.has_start(project, baseline)
+    has_any = moved.base is not None or (has_start and _may_be_done_here(project, known, head))
+    return (known if task.severity and has_start else moved).replace(has_commits=has_any)
+
+
+def _may_be_done_here(project: Project, baseline: Baseline, head: str) -> bool:
+    """Whether commits without a trailer could hold the work. Not if they touch no file that its own branch changed."""
+
+    def changed(tip: str) -> set[str]:
+        return {path for path in trees.differences(project.git, baseline.head, tip) if not is_under(path, RECORDS)}
+
+    here = changed(head)
+    is_left_behind = baseline.commits and task_branch.exists(project, baseline.branch)
+    return bool(here & changed(f"refs/heads/{baseline.branch}") if is_left_behind else here)
 
 
 def _carried_on(project: Project, task: Task, earlier: Baseline, fresh: Baseline) -> Baseline:

@@ -46,7 +46,7 @@ def followed(project: Project, task_id: str, baseline: Baseline, present: str | 
         if (
             target in new
             and source == (baseline.branch or baseline.head)
-            and (baseline.head is None or project.git.is_ancestor(baseline.head, commit))
+            and has_start(project, baseline, commit)
             and not since_start(project, task_id, baseline, commit, by_trailer=True).own
         ):
             new.remove(target)
@@ -58,7 +58,11 @@ def is_elsewhere(project: Project, baseline: Baseline, present: str | None) -> b
     """Whether `present` is not the task's branch. That may have been renamed, or a detached HEAD given a name."""
     if present == baseline.branch:
         return False
-    return exists(project, baseline.branch) or not (baseline.head is None or project.git.is_ancestor(baseline.head))
+    return exists(project, baseline.branch) or not has_start(project, baseline)
+
+
+def has_start(project: Project, baseline: Baseline, tip: str = "HEAD") -> bool:
+    return baseline.head is None or project.git.is_ancestor(baseline.head, tip)
 
 
 def is_on_its_branch(project: Project, task_id: str) -> bool:

@@ -22,18 +22,19 @@ def no_conflict(closing: DoneClosing) -> Verdict:
 
 
 def on_its_branch(closing: DoneClosing) -> Verdict:
-    """Another branch will do if it has the task's start and its work."""
+    """Another branch will do if it has the task's start, unless it plainly has none of the task's work."""
     project, start, request = closing.project, closing.baseline, closing.request
     if not task_branch.is_elsewhere(project, start, closing.content.branch):
         return None
-    if start.head and not project.git.is_ancestor(start.head):
-        why = f"was started on {start.branch or start.head[:7]}, which this branch does not contain"
-    elif not start.has_commits and (
-        start.commits or not (closing.own_files() or request.include or request.no_changes)
-    ):
-        why = f"belongs to {start.branch}, and this branch lacks its work"
-    else:
+    if not task_branch.has_start(project, start):
+        why = f"was started on {start.branch or str(start.head)[:7]}, which this branch does not contain"
+    elif start.has_commits or not start.commits:
         return None
+    elif closing.own_files() or request.include or request.no_changes:
+        closing.remarks.append(f"The task's commits on {start.branch} are not in this branch's history.")
+        return None
+    else:
+        why = f"has commits on {start.branch}, and this branch lacks its work"
     hint = (
         "Switch back, or run `stepwell drift --accept` to finish it here. "
         "For other work on this branch, `stepwell suspend` puts the task aside."
