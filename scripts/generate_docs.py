@@ -8,7 +8,8 @@ from pathlib import Path
 
 import click
 
-from stepwell.cli.main import AREAS, stepwell
+from stepwell.cli.areas import AREAS
+from stepwell.cli.main import stepwell
 from stepwell.model import config
 from stepwell.store.records.task_fields import FIELDS
 

@@ -347,7 +347,7 @@ def unwired(repo):
         (repo.path / name).unlink(missing_ok=True)
 
 
-@case("doctor", "Not as this version writes them", "stepwell upgrade")
+@case("doctor", "These files are not what this version", "stepwell upgrade")
 def skills_missing(repo):
     """The project goes without them from the start."""
 

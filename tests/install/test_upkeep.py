@@ -127,7 +127,7 @@ def test_uninstall_gives_every_byte_back_here_and_in_a_clone(plain):
     for repo in (plain, clone):
         repo.ok("uninstall")
         assert (repo.path / ".stepwell/config.toml").exists()
-        assert "not wired" in repo.run("uninstall").out
+        assert "not set up here" in repo.run("uninstall").out
     assert (everything(plain), everything(clone)) == before
 
 

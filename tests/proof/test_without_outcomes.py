@@ -46,7 +46,7 @@ def test_a_check_that_is_green_only_when_run_again_is_flaky(repo):
     begin(repo)
     repo.write("shop.py", "")
     assert repo.refused("done", **AGENT)["code"] == "checks-red"
-    assert "`test` was red on this content" in flags_of(repo.ok("done", **AGENT))["flaky"]
+    assert "`test` failed on these same files" in flags_of(repo.ok("done", **AGENT))["flaky"]
 
 
 def test_under_require_neither_a_typed_type_nor_a_restart_excuses_an_agent(repo):

@@ -90,7 +90,7 @@ def _judge(
     if result == "partial":
         return _unconfirmed(version, "its checks also saw files that were never committed")
     cause = "a rebase, an amend or a squash" if vouched else "a squash that dropped its trailers"
-    return _unconfirmed(version, f"the commit's content is another, as after {cause}")
+    return _unconfirmed(version, f"the commit's files differ from those that were checked, as after {cause}")
 
 
 def _unapproved_stages(past: Past, version: Version, commit: PastCommit) -> Finding | None:
@@ -118,7 +118,7 @@ def _contradiction(past: Past, version: Version, commit: PastCommit, squashed: b
         return None
     stated = commit.trailers(EVIDENCE_TRAILER)
     if isinstance(record, Task) and stated and commit.trailers(TASK_TRAILER) == [record.id]:
-        return f"its commit states other evidence: {stated[0]}"
+        return f"its commit's trailer names another check result: {stated[0]}"
     if closing.get("no_changes") or past.work_in(commit):
         return None
     if past.work_of(commit) != closing["work"]:

@@ -50,21 +50,33 @@ def fix(project: Project, actor: Actor) -> list[str]:
 def restore(project: Project, actor: Actor, path: str) -> str:
     """Replace a record that cannot be read with its last committed version that can."""
     if not any(fault.check == "record-unreadable" and fault.path == path for fault in validate(project)):
-        raise Refused("not-unreadable", f"{path} is not an unreadable record.", "`stepwell validate` lists those.")
+        raise Refused(
+            "not-unreadable",
+            f"{path} is not among the records that cannot be read, so there is nothing to restore.",
+            "`stepwell validate` lists those.",
+        )
     commits = history.commits_of(project.git, path)
     if commits and not changed_under(project, [path]):
         commits.pop()  # that version is the one that cannot be read
     texts = (project.git.show(commit, path) for commit in reversed(commits))
     text = next((text for text in texts if text is not None and _is_readable(text, path)), None)
     if text is None and path == CONFIG:
-        raise Refused("not-committed", f"No commit has a {CONFIG} that can be read.", "Fix it by hand.")
+        raise Refused(
+            "not-committed",
+            f"No commit has a {CONFIG} that can be read.",
+            "Correct the file in an editor. `stepwell validate` names the line.",
+        )
     full = project.layout.at(path)
     copy = snapshots.keep_copy(project.layout, path) if os.path.exists(full) else None
     if text is None:
         files.remove(full)
     else:
         files.write(full, text)
-    done = f"Restored {path} from git." if text is not None else f"Took {path} away: no commit has a readable one."
+    done = (
+        f"Restored {path} from git."
+        if text is not None
+        else f"Removed {path}, because no commit has a readable version of it."
+    )
     events.record(project.layout, actor, "repair", done)
     return f"{done} What it held is in {copy}." if copy else done
 

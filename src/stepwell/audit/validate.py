@@ -195,7 +195,7 @@ def _decisions(project: Project, decisions: list[Decision]) -> Iterator[Fault]:
     numbers = {decision.number for decision in decisions}
     for decision in decisions:
         if decision.status == "accepted" and decision.seal is None:
-            message = "it is accepted but has no seal, so only git's history can show a rewrite"
+            message = "it is accepted but has no checksum, so only git's history can show a rewrite"
             yield _fault(
                 project, "adr-unsealed", WARNING, decision, "status", message, f"stepwell adr accept {decision.number}"
             )

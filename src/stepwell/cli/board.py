@@ -24,9 +24,10 @@ from stepwell.system.outputs import require_replaceable
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The default is any free port.")
 @replace_option
 def board(call: Call, target: str | None, diffs: bool, port: int, force: bool) -> Reply | None:
-    """Review work and follow the project on a page at 127.0.0.1, which keeps itself current.
+    """Review work and follow the project in a browser.
 
-    It can approve, accept, reject and answer only when a person starts it in a terminal outside any agent.
+    The page is served at 127.0.0.1 and updates itself. It can approve, accept, reject and answer only when a person
+    starts it in a terminal outside any agent.
     """
     if target:
         require_replaceable([target], lambda _, content: is_page(content), force=force)

@@ -20,7 +20,7 @@ _task_argument = click.argument("ref", metavar="[ID]", required=False)
 @owner_option
 @take_over_option
 def claim(call: Call, ref: str | None, take_over: bool) -> Reply:
-    """Reserve a task, by default the next one that is ready."""
+    """Reserve a task without starting it. The default is the next one that is ready."""
     task = claiming.claim(call.project, call.actor, ref, take_over=take_over)
     return call.task_reply(task, f"Claimed {task.id}: {task.title}")
 
@@ -32,9 +32,10 @@ def claim(call: Call, ref: str | None, take_over: bool) -> Reply:
 @owner_option
 @take_over_option
 def start(call: Call, ref: str | None, branch: bool, merge: bool, take_over: bool) -> Reply:
-    """Begin a task, or resume one that is in progress or suspended.
+    """Begin a task, or resume one.
 
-    It records the baseline: HEAD, the branch, the files that are already changed, and the checks.
+    The default is the task in progress, or else the next one that is ready. Stepwell notes the commit, the branch, the
+    files that are already changed and the checks, so that `done` can tell what the task changed.
     """
     task, resumed = claiming.start(
         call.project, call.actor, ref, take_over=take_over, on_own_branch=branch, with_conflicts=merge
@@ -83,7 +84,10 @@ def suspend(call: Call, take_over: bool) -> Reply:
 @owner_option
 @take_over_option
 def release(call: Call, ref: str | None, take_over: bool) -> Reply:
-    """Give up a claim. Changed files stay, and count as the task's when it is started here again."""
+    """Give up a task so that others can take it.
+
+    Changed files stay, and count as the task's work if it is started here again.
+    """
     task_id = claiming.release(call.project, call.actor, ref, take_over=take_over)
     if task := load_queue(call.project).by_id.get(task_id):
         return call.task_reply(task, f"Released {task.id}: {task.title}")

@@ -28,15 +28,16 @@ _WIDTH, _SHOWN = 1000, 30
 
 
 @command("drift", examples=("drift", "drift --accept", "drift --verbose"))
-@click.option("--accept", "accepting", is_flag=True, help="Take the branch, commit and tree as they now are.")
+@click.option("--accept", "accepting", is_flag=True, help="Accept the present branch, commit and uncommitted changes.")
 @click.option("-v", "--verbose", is_flag=True, help="Add the state, snapshot and validate blocks.")
 @owner_option
 @take_over_option
 def show_drift(call: Call, accepting: bool, verbose: bool, take_over: bool) -> Reply:
-    """Compare the record with git, and give a repair for each difference.
+    """Find where Stepwell's records and git disagree, and say how to fix it.
 
-    A notice says that the world moved. An alarm says that the record is wrong, and only an alarm exits with 1.
-    `--accept` also lets the task in progress go on from another branch. It never excuses a closing.
+    A notice says that the repository has changed, such as by new commits. An alarm says that a record is wrong, and
+    only an alarm exits with 1. `--accept` dismisses the notices and lets the task in progress continue on another
+    branch. It never makes an unchecked task count as done.
     """
     if wipes := _why_no_records():
         text = lines(*(drift_block(finding, _WIDTH) for finding in wipes), _tally(wipes))
@@ -62,13 +63,14 @@ def show_drift(call: Call, accepting: bool, verbose: bool, take_over: bool) -> R
 @command("validate", examples=("validate", "validate --fix", "validate --restore .stepwell/tasks/t1-export.md"))
 @click.option("--fix", "fixing", is_flag=True, help="Make the repairs that need no judgement, such as renumbering.")
 @click.option("--restore", metavar="PATH", help="Replace an unreadable record from git, keeping a copy of it.")
-@click.option("--reopen", metavar="PHASE", help="Take back a phase's closing. Its code and steps stay as they are.")
+@click.option("--reopen", metavar="PHASE", help="Reopen a closed phase. Its code and steps stay as they are.")
 @click.option("--commit", is_flag=True, help="Commit the records afterwards.")
 @owner_option
 def validate_records(call: Call, fixing: bool, restore: str | None, reopen: str | None, commit: bool) -> Reply:
-    """Check the records, their references, cycles, duplicate numbers, tags and the wiring.
+    """Check Stepwell's files for errors.
 
-    It exits with 1 for an error, and with 0 when there are only warnings.
+    It looks for files that cannot be read, missing or circular dependencies, duplicate numbers, missing tags and
+    missing hooks. It exits with 1 for an error, and with 0 when there are only warnings.
     """
     project, done = call.project, []
     if restore:
@@ -101,13 +103,13 @@ def validate_records(call: Call, fixing: bool, restore: str | None, reopen: str 
 
 @command("audit", examples=("audit", "audit origin/main..HEAD --strict"))
 @click.argument("revisions", metavar="[RANGE]", required=False)
-@click.option("--strict", is_flag=True, help="Fail also where history cannot tell.")
+@click.option("--strict", is_flag=True, help="Fail on notices too, such as a result that a squash made unconfirmable.")
 def audit_commits(call: Call, revisions: str | None, strict: bool) -> Reply:
-    """Check commits for wrong shapes, closings without evidence and gates passed without approval.
+    """Check commits for tasks that were closed without their checks or approvals.
 
-    It needs only a clone, and is meant for CI. RANGE is as for `git log`. The default is every commit since Stepwell
-    was set up or, under pre-commit's pre-push stage, those being pushed. The flags of the tasks that they close are
-    listed too, and fail nothing, not even with `--strict`.
+    It also checks the form of commit messages. It needs only a clone, and is meant for CI. RANGE is as for `git log`.
+    The default is every commit since Stepwell was set up or, under pre-commit's pre-push stage, those being pushed. The
+    flags of the tasks that they close are listed too, and fail nothing, not even with `--strict`.
     """
     pushed = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
     if wipes := _why_no_records():

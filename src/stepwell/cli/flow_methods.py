@@ -17,9 +17,10 @@ from stepwell.model.verdict import VERDICTS
 @click.argument("stage")
 @owner_option
 def join(call: Call, stage: str) -> Reply:
-    """For a skill that teaches a method: move to its stage, if that is the workflow's own next step.
+    """Move the task to a stage, if that is its workflow's next step.
 
-    Otherwise nothing changes: no task or workflow is started, and nothing is locked.
+    Skills such as /x-research run this first. In any other case nothing changes: no task or workflow is started, and no
+    file becomes read-only.
     """
     from stepwell.core.workflows import joining
 

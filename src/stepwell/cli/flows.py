@@ -48,13 +48,13 @@ def start(call: Call, name: str, ref: str | None, title: str | None, stage: str 
 @command("status", group=flow_group, examples=("flow status", "flow status --json"))
 @owner_option
 def status(call: Call) -> Reply:
-    """Show the stage, its instructions, the ways on, and any gate that is waiting."""
+    """Show the stage, its instructions, the stages that can follow, and any approval that is needed."""
     project, queue = call.project, load_queue(call.project)
     task = queue.active
     guard_state.refresh(project, call.actor)
     if task and (flow := flow_runs.read_flow(project, task.id)):
         return flow_reply(call, flow, lines(f"Task {task.ref}: {task.title}", describe_staleness(flow.position)))
-    text = "No workflow is under way."
+    text = "No workflow is under way in this worktree."
     if not task and (left := flow_recovery.resumes_at(project, find_next(project, call.actor, queue).task)):
         text += f" `stepwell start {left.task}` resumes {left.workflow} at {left}."
     return flow_reply(call, None, text)

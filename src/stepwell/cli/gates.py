@@ -17,9 +17,10 @@ from stepwell.store.state import hook_state
 @command("approve", examples=("approve", "approve k3x9qd"))
 @click.argument("ref", metavar="[ID]", required=False)
 def approve(call: Call, ref: str | None) -> Reply:
-    """Open a waiting gate, in any worktree or run. For a person, in their own terminal.
+    """Approve what an agent is waiting for.
 
-    Inside Claude Code, type /approve instead.
+    Only a person can run this, in a terminal outside the agent. It finds the request in any worktree or run, shows it,
+    and asks you to confirm. Inside Claude Code, type /approve instead.
     """
     _require_person(call)
     placed = gate_answers.find(call.project, call.actor, ref)
@@ -27,7 +28,7 @@ def approve(call: Call, ref: str | None) -> Reply:
     gate, task = placed.gate, task_of(call.project, placed)
     elsewhere = placed.worktree not in (None, call.project.root) and f"In worktree {placed.worktree}"
     question = lines(f"Task {task.ref}: {task.title}" if task else None, elsewhere or None, gate.as_asked())
-    hint = f"The gate is still waiting. `stepwell reject {gate.target} --reason TEXT` says what should change."
+    hint = f"The request is still waiting. `stepwell reject {gate.target} --reason TEXT` says what should change."
     _confirm(question, "Approve?", hint)
     answered = gate_answers.approve(call.project, call.actor, placed, route="terminal")
     text = render_answer(answered) if placed.worktree else f"Approved: {gate.question}\n{gate_answers.RUN_GOES_ON}"
@@ -38,10 +39,10 @@ def approve(call: Call, ref: str | None) -> Reply:
 @click.argument("ref", metavar="[ID]", required=False)
 @click.option("--reason", required=True, metavar="TEXT", help="What should change. The next agent reads it first.")
 def reject(call: Call, ref: str | None, reason: str) -> Reply:
-    """Refuse a waiting gate, or send back a run's work.
+    """Refuse a request, or send back a run's work.
 
-    Landed work is taken off the run's branch by a new commit, with whatever needs it, and its task is reopened. An
-    agent needs approval for that.
+    Work that a run has finished is reverted on the run's branch, with the work that depends on it, and its task is
+    reopened. An agent needs approval for that.
     """
     from stepwell.review import operations
 
@@ -52,9 +53,10 @@ def reject(call: Call, ref: str | None, reason: str) -> Reply:
 
 @command("pause", examples=("pause",))
 def pause(call: Call) -> Reply:
-    """Stop the hooks from blocking anything, in every worktree of this clone. For a person, in their own terminal.
+    """Stop the hooks from blocking anything, in every worktree of this clone.
 
-    Inside Claude Code, type /approve pause instead. `done` still runs the checks.
+    Only a person can run this, in a terminal outside the agent. Inside Claude Code, type /approve pause instead. `done`
+    still runs the checks.
     """
     if hook_state.read_pause(call.project.layout) is None:
         _require_person(call, "pause")
@@ -74,7 +76,7 @@ def _require_person(call: Call, skill_argument: str = "") -> None:
     if not call.is_person_at_terminal:
         skill = f"{approvals.approve_skill(call.project.config)} {skill_argument}".strip()
         hint = f"The person types `{skill}` in Claude Code, or runs this command in a terminal outside any agent."
-        raise Refused("human-only", "Only a person may do this.", hint)
+        raise Refused("human-only", "Only a person may do this, and this command came from an agent or a script.", hint)
 
 
 def _confirm(question: str, prompt: str, hint_if_declined: str) -> None:

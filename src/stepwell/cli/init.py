@@ -36,10 +36,14 @@ from stepwell.store.layout import CONFIG
     "hosts",
     multiple=True,
     type=click.Choice(list(HOSTS), case_sensitive=False),
-    help="An agent program to wire, beside those that are. Repeatable. The default is claude.",
+    help="A coding agent to set up, besides those already set up. Repeatable. The default is claude.",
 )
 @click.option(
-    "--check", "checks", multiple=True, metavar="NAME=CMD", help="A check, in place of those detected. Repeatable."
+    "--check",
+    "checks",
+    multiple=True,
+    metavar="NAME=CMD",
+    help="A check to use instead of the detected ones. Repeatable.",
 )
 @click.option(
     "--skills",
@@ -63,7 +67,11 @@ def set_up(
     no_commit: bool,
     local: bool,
 ) -> Reply:
-    """Set Stepwell up in a repository, or in a clone of one that has it."""
+    """Set Stepwell up in a repository, or in a new clone.
+
+    It finds your test command, adds hooks, instructions and skills for your coding agent, and commits those files. In a
+    clone of a project that already uses Stepwell, it installs only what git does not carry.
+    """
     request = InitRequest(
         folder=folder,
         hosts=list(hosts),

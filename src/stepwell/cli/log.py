@@ -75,7 +75,9 @@ def _task_id(project: Project, ref: str) -> str:
 def _session_id(project: Project, start: str) -> str:
     found = [session for session in events.known(project, "session") if session.startswith(start)]
     if len(found) > 1 and start not in found:
-        raise Refused("ambiguous-session", f"`{start}` begins several sessions: {some_of(found)}.", "Give more of it.")
+        raise Refused(
+            "ambiguous-session", f"`{start}` matches several sessions: {some_of(found)}.", "Give more of the id."
+        )
     return found[0] if len(found) == 1 else start
 
 

@@ -11,65 +11,13 @@ from typing import NoReturn
 
 import click
 
+from stepwell.cli.areas import AREAS
 from stepwell.cli.base import emit
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.text import did_you_mean
 from stepwell.system import interrupts
 from stepwell.system.encoding import use_utf8
 
-# Heading in the help, then each module with the commands that it defines.
-AREAS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Set-up": {
-        "init": ("init",),
-        "maintenance": ("doctor", "upgrade", "uninstall"),
-    },
-    "Tasks": {
-        "tasks": ("add", "edit", "split", "block", "drop", "reopen"),
-        "queue": ("list", "show", "next"),
-        "claims": ("claim", "start", "suspend", "release"),
-        "notes": ("note", "ask"),
-        "prepare": ("prepare",),
-    },
-    "Review": {
-        "review": ("review", "accept", "undo", "report"),
-    },
-    "Finishing": {
-        "finishing": ("check", "done", "commit"),
-    },
-    "Continuity": {
-        "continuity": ("status", "handoff"),
-        "drift": ("drift", "validate", "audit"),
-        "log": ("log",),
-        "snapshots": ("snapshot",),
-    },
-    "Planning": {
-        "plan": ("plan",),
-        "phases": ("phase",),
-        "issues": ("issue",),
-        "decisions": ("adr",),
-        "spec": ("spec",),
-    },
-    "Workflows": {
-        "route": ("route",),
-        "flows": ("flow",),
-        "gates": ("approve", "reject", "pause", "unpause"),
-    },
-    "Documents": {
-        "documents": ("doc", "triage"),
-    },
-    "Skills and hosts": {
-        "skills": ("skills",),
-        "mcp": ("mcp",),
-        "statusline": ("statusline",),
-    },
-    "Unattended": {
-        "run": ("run",),
-    },
-    "Exchange": {
-        "exchange": ("import", "export"),
-        "board": ("board",),
-    },
-}
 _MODULES = {name: module for area in AREAS.values() for module, names in area.items() for name in names}
 BUG_EXIT_CODE = 3
 
@@ -83,17 +31,15 @@ class _Commands(click.Group):
             if ctx.resilient_parsing:
                 return None
             message = f"There is no command `{cmd_name}`.{did_you_mean(cmd_name, list(_MODULES))}"
-            raise WrongUsage(message, "`stepwell --help` lists the commands.")
+            raise WrongUsage(message, "`stepwell help` lists the commands.")
         module = import_module(f"stepwell.cli.{_MODULES[cmd_name]}")
         return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, area in AREAS.items():
-            found = (self.get_command(ctx, name) for names in area.values() for name in names)
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [(each.name or "", each.get_short_help_str(200)) for each in found if each], col_max=12
-                )
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from stepwell.cli.help import write_first_screen
+
+        write_first_screen(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
 
 
 @click.group(

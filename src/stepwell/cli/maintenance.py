@@ -21,7 +21,7 @@ from stepwell.system.git_version import require_recent_git
 
 @command("doctor", examples=("doctor",))
 def doctor(call: Call) -> Reply:
-    """Run each registered hook, and say whether enforcement is really on."""
+    """Test the hooks, and say whether they are working."""
     require_recent_git()
     project = open_project(os.getcwd())
     click.get_current_context().call_on_close(project.database.close)
@@ -30,7 +30,12 @@ def doctor(call: Call) -> Reply:
     rows = (lines(f"{each.level:8}{each.subject}: {each.message}", each.fix and f"{'':8}{each.fix}") for each in found)
     return Reply(
         data={"enforced": enforced, "findings": [each.as_dict() for each in found]},
-        text=lines(*rows, "Enforcement is on." if enforced else "Enforcement is NOT fully on."),
+        text=lines(
+            *rows,
+            "Enforcement is on."
+            if enforced
+            else "Enforcement is NOT fully on. Fix the problems above, then run `stepwell doctor` again.",
+        ),
         exit_code=0 if enforced else 1,
     )
 
@@ -85,7 +90,9 @@ def take_out(call: Call, purge: bool, force: bool) -> Reply:
         f"Deleted {RECORDS}/ and the database." if report.purged else None,
         f"Kept {RECORDS}/; `stepwell uninstall --purge` deletes it." if has_records else None,
         *(f"Warning: {warning}" for warning in report.warnings),
-        "Nothing was committed: `git status` shows the changes." if changed else "Stepwell is not wired here.",
+        "Nothing was committed: `git status` shows the changes."
+        if changed
+        else "Nothing was removed, because Stepwell's hooks are not set up here.",
     )
     return Reply(data=report.as_dict(), text=text)
 

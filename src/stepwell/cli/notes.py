@@ -50,9 +50,10 @@ def note(call: Call, words: tuple[str, ...], learning: bool, listing: bool, unwa
 @owner_option
 @take_over_option
 def ask(call: Call, text: str, take_over: bool) -> Reply:
-    """Put a question about the task in progress to the person. The claim is kept, and the agent may stop.
+    """Ask the person a question about the task in progress.
 
-    The person's next prompt answers it, and so does `stepwell note ID TEXT` in their terminal.
+    This is for an agent: the task stays in progress, and the agent may stop. The person answers with their next prompt,
+    or with `stepwell note ID TEXT` in their terminal.
     """
     task, question = questions.ask(call.project, call.actor, text, take_over=take_over)
     reply = lines(

@@ -131,7 +131,7 @@ def roll_back(call: Call, number: str, dry_run: bool, yes: bool) -> Reply:
         emit(_preview(plan), err=call.as_json)
         asks = sys.stdin.isatty() and not (yes or call.actor.in_agent)
         if asks and not click.confirm("Go ahead?", default=False, err=True):
-            raise Refused("declined", "Nothing was changed.")
+            raise Refused("declined", "Nothing was changed.", "To roll back, run the command again and answer `y`.")
 
     if dry_run:
         plan, commit = rollback.preview(call.project, number), None

@@ -14,9 +14,9 @@ from stepwell.core import task_folders
 @click.option("--context", default="", metavar="TEXT", help="Add this to TASK-CONTEXT.md.")
 @commit_option
 def prepare(call: Call, ref: str, context: str) -> Written:
-    """Lay out a task's TASK-CONTEXT.md and PLAN.md without starting it.
+    """Create a task's TASK-CONTEXT.md and PLAN.md without starting it.
 
-    What a planner writes in TASK-CONTEXT.md reaches the executor's brief.
+    The agent that later starts the task is given what you write in TASK-CONTEXT.md.
     """
     task, paths = task_folders.prepare(call.project, ref, context)
     text = lines(f"Prepared {task.id}: {task.title}", *(f"  {path}" for path in paths))

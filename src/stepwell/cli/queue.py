@@ -38,9 +38,9 @@ def list_tasks(
     tags: tuple[str, ...],
     everything: bool,
 ) -> Reply:
-    """List open tasks, in the order in which they would be started.
+    """List open tasks, in the order they would start.
 
-    TEXT is looked for in each task's id, title, tags and body, ignoring case.
+    With TEXT, list only the tasks that have it in their id, title, tags or body, ignoring case.
     """
     layout, queue = call.project.layout, load_queue(call.project)
     search = Search(text=" ".join(words), statuses=statuses, phase=phase, tags=tags)

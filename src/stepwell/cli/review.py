@@ -18,10 +18,10 @@ _USUAL_PERIOD = "7d"
 @command("review", examples=("review", "review 2.3"))
 @click.argument("ref", metavar="[ID]", required=False)
 def review(call: Call, ref: str | None) -> Reply | None:
-    """List what waits for you, from every worktree and run.
+    """List the work and questions that wait for you.
 
-    With an id, show what is being judged: the plan or the diff, the proof, the cost and the agent's last message. That
-    also works for a task that is done on this branch.
+    The list covers every worktree and run of this clone. With an id, show the plan or the diff, the proof, the cost and
+    the agent's last message. That also works for a task that is done on this branch.
     """
     if ref is None:
         branches = run_branches(call.project)
@@ -41,10 +41,10 @@ def review(call: Call, ref: str | None) -> Reply | None:
 @command("accept", examples=("accept", "accept 2.1 2.3"))
 @click.argument("ref", metavar="[ID]...", nargs=-1)
 def accept(call: Call, ref: tuple[str, ...]) -> Reply:
-    """Bring landed work into the current branch.
+    """Bring a run's finished work into your branch.
 
-    With ids, only those tasks and the landed tasks that they wait for. Content that was never checked is checked first,
-    and nothing changes if that is red or conflicts. An agent needs approval.
+    With ids, take only those tasks and the finished tasks that they depend on. If the result has never been checked,
+    the checks run first. Nothing changes if they fail or the work conflicts. An agent needs approval.
     """
     from stepwell.review import operations
 

@@ -17,7 +17,7 @@ MAX_TEXT = 100_000
 @command("route", examples=('route "the export sometimes crashes"',))
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 def route(call: Call, words: tuple[str, ...]) -> Reply:
-    """Suggest a workflow, first stage and model for a request. It only advises."""
+    """Suggest a workflow, first stage and model for a request. It changes nothing."""
     text = " ".join(words)
     if not text.strip() or len(text) > MAX_TEXT:
         raise WrongUsage(f"The request must have 1 to {MAX_TEXT:,} characters.", "Say what is wanted in a sentence.")

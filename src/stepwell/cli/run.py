@@ -49,11 +49,12 @@ def run(
     database: str | None,
     dry_run: bool,
 ) -> Reply:
-    """Work through the ready tasks unattended.
+    """Have agents work through the ready tasks unattended.
 
-    Each task gets its own worktree and agent. Results are checked on top of each other, side by side, and land on a
-    branch; your checkout never moves. A conflict goes back to the agent. A task that cannot land is parked, with the
-    reason and its work. After an interruption, the same command carries on.
+    Each task gets its own worktree and agent. Finished work is checked together with what came before it, and committed
+    to a separate branch, so your checkout never changes. A conflict goes back to the agent. A task that cannot be
+    finished is parked: its work and the reason are kept for `stepwell review`. After an interruption, run the same
+    command to carry on.
     """
     from stepwell.runner import plan, report, settings
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Progress = Callable[[Check, float], None]
 """Told that a check is running, and for how many seconds: first with 0, then about once a second."""
 
-NOT_KEPT = "no outcomes are kept of that run"  # it is old, or no test check's
+NOT_KEPT = "no per-test results were kept from that run"  # it is old, or no test check's
 _KEPT_LOGS = 200
 _COUNTED_BYTES = 32 * 1024 * 1024
 _TAIL_LINES = 40

@@ -146,7 +146,7 @@ def require_dependencies(queue: Queue, task: Task) -> None:
 
 def require_not_done_elsewhere(queue: Queue, task: Task) -> None:
     if branch := queue.done_elsewhere.get(task.id):
-        hint = f"Merge that branch. Or `stepwell reopen {task.id}` makes it pending again."
+        hint = f"Merge that branch, or run `stepwell reopen {task.id}` to do the task again here."
         raise Refused("done-elsewhere", f"Task {task.ref} is done on branch {branch}.", hint, task=task.id)
 
 

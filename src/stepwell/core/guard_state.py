@@ -64,7 +64,7 @@ def why_no_commit(project: Project) -> str | None:
 def require_may_commit(project: Project, actor: Actor) -> None:
     """For `stepwell commit`, which must keep to a commit gate where no hook runs."""
     if actor.in_agent and (reason := why_no_commit(project)):
-        raise Refused("commit-gate", f"Nothing was committed: {reason}", "`stepwell flow status` shows the way on.")
+        raise Refused("commit-gate", f"Nothing was committed: {reason}", "`stepwell flow status` says what to do next.")
 
 
 def _with_stage(project: Project, guard: hook_state.Guard, flow: Flow) -> hook_state.Guard:

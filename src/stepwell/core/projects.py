@@ -18,7 +18,11 @@ def project_at(layout: Layout) -> Project:
 def open_project(start: str) -> Project:
     layout = find_repository(start)
     if layout is None:
-        raise Refused("no-repository", "This folder is not in a git repository.", "`stepwell init` sets one up.")
+        raise Refused(
+            "no-repository",
+            "This folder is not in a git repository.",
+            "Go to your project's folder, or run `stepwell init` to create a repository here.",
+        )
     if not layout.is_initialised:
         raise Refused("not-initialised", f"Stepwell is not set up in {layout.root}.", "Run `stepwell init`.")
     return project_at(layout)

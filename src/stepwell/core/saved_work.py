@@ -116,7 +116,7 @@ def _require_holdable(project: Project, task: Task, baseline: Baseline, content:
     if paths := [*(content.nested if is_new else ()), *moved]:
         hint = f"{NESTED_HINT} Commit a submodule's new position with `stepwell commit`. Then suspend again."
         raise Refused(
-            "cannot-suspend", f"No ref can hold {some_of(paths)}, so task {task.ref} was not suspended.", hint
+            "cannot-suspend", f"Git cannot save {some_of(paths)}, so task {task.ref} was not suspended.", hint
         )
 
 

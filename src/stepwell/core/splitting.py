@@ -62,7 +62,9 @@ def split(project: Project, actor: Actor, ref: str, titles: Sequence[str], *, ta
 def _splittable(project: Project, actor: Actor, queue: Queue, ref: str, take_over: bool) -> Task:
     task = queue.find(ref)
     if not task.is_open:
-        raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
+        raise Refused(
+            "not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` makes it pending again."
+        )
     claiming.require_not_done_elsewhere(queue, task)
     claiming.require_right(project, actor, queue.claims.get(task.id), take_over)
     return task
@@ -130,7 +132,12 @@ def _steps(queue: Queue, task: Task, count: int) -> tuple[list[str | None], Chan
     later = [step for step in queue.steps_of(task.phase) if step.step in free]
     if count + len(later) > len(free):
         hint = f"Add the rest with `stepwell add TITLE --phase {task.phase} --after {task.id}`."
-        raise Refused("no-step-left", f"There are only {len(free) - len(later)} letters left after {task.step}.", hint)
+        raise Refused(
+            "no-step-left",
+            "Parts are numbered with letters, "
+            f"and there are only {len(free) - len(later)} letters left after {task.step}.",
+            hint,
+        )
     moved = zip(later, free[count:], strict=False)
     return [*free[:count]], {step.id: {"step": new} for step, new in moved if step.ref < new}
 

@@ -27,7 +27,11 @@ def suspend(project: Project, actor: Actor, *, take_over: bool = False) -> Suspe
         claiming.require_right(project, actor, queue.active_claim, take_over)
         commits.require_settled(project)
         if not task.is_open:
-            raise Refused("not-open", f"Task {task.ref} is {task.status}.", "`stepwell done` finishes its closing.")
+            raise Refused(
+                "not-open",
+                f"Task {task.ref} is {task.status}.",
+                "If `stepwell done` was interrupted, run it again. Otherwise run `stepwell release`.",
+            )
         if saved := saved_work.saved_for(project, task.id):  # an earlier attempt was cut off
             saved_work.bring_back(project, task, saved)
         content = read_content(project)

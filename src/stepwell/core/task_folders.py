@@ -34,7 +34,9 @@ def prepare(project: Project, ref: str, context: str = "") -> tuple[Task, list[s
     with project.writing(touches_tasks=False):
         task = load_queue(project).find(ref)
         if not task.is_open:
-            raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
+            raise Refused(
+                "not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` makes it pending again."
+            )
         templates = templated.templates(project.layout, "task")
         _put(project, task, {name: templates[name] for name in (CONTEXT, PLAN) if name in templates}, {})
         paths = [f"{folder_of(task.id)}/{name}" for name in (CONTEXT, PLAN)]

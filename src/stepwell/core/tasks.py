@@ -67,7 +67,7 @@ def edit(
         if {"after", "step"} & changes.keys():
             draft = task.replace(after=changes.get("after", task.after), step=changes.get("step", task.step))
             if circle := queue.with_task(draft).cycle_from([task.id]):
-                message = f"That would make a circle of dependencies: {' -> '.join(circle)}."
+                message = f"That would make the dependencies circular: {' -> '.join(circle)}."
                 raise Refused("cycle", message, "Remove one of them first: `stepwell edit ID --no-after`.")
         if added or gone:
             page, author = task_files.read_page(project.layout, task.path), acceptance.signature(project, actor)
@@ -130,7 +130,9 @@ def set_aside(project: Project, actor: Actor, ref: str | None, status: str, reas
         queue = load_queue(project)
         task = claiming.named_or_active(queue, ref)
         if task.status == "done" or (task.status, status) == ("dropped", "blocked"):
-            raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
+            raise Refused(
+                "not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` makes it pending again."
+            )
         if status == "dropped":
             from stepwell.core.proof.regression import require_droppable
 

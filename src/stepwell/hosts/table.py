@@ -10,7 +10,7 @@ from stepwell.model.record import Record
 from stepwell.model.wiring import HostTraces
 
 AGENTS = "AGENTS.md"
-_WITH_HOOKS = "the brief, shortcuts, denied tools and the bounded stop"
+_WITH_HOOKS = "the session summary, prompt shortcuts, blocked edits and commands, and finishing a started task"
 
 
 class Host(Record):

@@ -76,7 +76,7 @@ def _project(project: Project, plan: Plan) -> Iterator[Diagnosis]:
 def _hosts(project: Project, plan: Plan) -> Iterator[Diagnosis]:
     wired = wired_hosts(plan)
     if not wired:
-        raise Refused("not-wired", "No agent program is wired here.", _INIT)
+        raise Refused("not-wired", "No agent program has Stepwell's hooks here.", _INIT)
     for wiring in wired:
         name = wiring.host.name
         faults = list(_hook_faults(plan, wiring)) if wiring.settings else []
@@ -160,7 +160,7 @@ def _files(project: Project, plan: Plan) -> Iterator[Diagnosis]:
     yield from (Diagnosis(subject="git", level="warning", message=text) for text in wanted.warnings if own in text)
     shared = [change.path for change in wanted.changes if change.shared]
     if stale := [*shared, *(path for path in wanted.removals if path not in hooks)]:
-        message = f"Not as this version writes them: {some_of(stale, 3)}."
+        message = f"These files are not what this version of Stepwell would write: {some_of(stale, 3)}."
         yield Diagnosis(subject="files", level="warning", message=message, fix=_UPGRADE)
 
 

@@ -223,7 +223,7 @@ def _advice(plan: Plan, newly_wired: list[str], wired: list[str], first_time: bo
     advice = [HOSTS[name].how_to_trust for name in newly_wired if HOSTS[name].how_to_trust]
     for name in HOSTS if first_time else ():
         if name not in wired and os.path.isdir(plan.layout.at(f".{name}")):
-            advice.append(f"There is a .{name} folder: `stepwell init --host {name}` wires {HOSTS[name].title} too.")
+            advice.append(f"There is a .{name} folder: `stepwell init --host {name}` sets up {HOSTS[name].title} too.")
     if "claude" in newly_wired and (offer := statusline.offer(plan)):
         advice.append(offer)
     return advice

@@ -29,7 +29,11 @@ def plan_upgrade(project: Project) -> Plan:
     plan = Plan(project.layout)
     wired = wired_hosts(plan)
     if not wired:
-        raise Refused("not-wired", "No agent program is wired here.", "Run `stepwell init`.")
+        raise Refused(
+            "not-wired",
+            "No agent program has Stepwell's hooks here, so there is nothing to upgrade.",
+            "Run `stepwell init`.",
+        )
     plan_hosts(plan, wired, wired, project.config)
     only_local = all(each.local for each in wired)
     if not only_local:

@@ -20,7 +20,7 @@ def require_free(project: Project, phase: Phase, tag: str) -> None:
     ref = f"refs/tags/{tag}"
     if project.git.resolve(ref) and history.closing_at(project.git, ref, phase.path).get("tag") != tag:
         hint = f"Remove it with `git tag -d {tag}`, or change `[phases] tag_format` in {CONFIG}."
-        raise Refused("tag-exists", f"The tag {tag} exists, and is not from a closing of phase {phase.number}.", hint)
+        raise Refused("tag-exists", f"The tag {tag} exists, and was not made by closing phase {phase.number}.", hint)
 
 
 def put(project: Project, phase: Phase, tag: str, made: str | None) -> None:

@@ -177,7 +177,7 @@ def _kept_files(project: Project, head: str, target: str, changes: dict[str, str
 def _require_clear(project: Project, plan: Rollback, *, resumed: bool) -> None:
     """The backup ref keeps only what is committed, so nothing else may be overwritten."""
     if held := load_queue(project).active_claim:
-        hint = f"Finish it with `stepwell done`, or put it down with `stepwell release {held.task}`."
+        hint = f"Finish it with `stepwell done`, or give it up with `stepwell release {held.task}`."
         raise Refused("busy", f"Task {held.task} is in progress in this worktree.", hint)
     at_risk = [
         path

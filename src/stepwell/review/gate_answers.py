@@ -76,7 +76,11 @@ def as_json(answered: Answered) -> dict[str, object]:
 def _answer_parked(project: Project, actor: Actor, placed: PlacedGate, route: str, rejection: str | None) -> Answered:
     with project.writing():
         if placed.gate not in run_results.waiting_gates(project):
-            raise Refused("gate-gone", "That question no longer stands.", "`stepwell review` says what waits now.")
+            raise Refused(
+                "gate-gone",
+                "That request was answered or withdrawn in the meantime.",
+                "`stepwell review` says what waits now.",
+            )
         gate = approvals.answer(project, actor, placed.gate, route=route, rejection=rejection)
         approvals.withdraw(project, gate)  # it is the next run's, not this worktree's
         run_results.answer_gate(project, gate)

@@ -122,7 +122,9 @@ def _refusal(branch: Branch, tasks: list[Finished], paths: list[str]) -> Refused
     who = some_of([each.name for each in touching]) or branch.name
     by_hand = f"resolve it by hand with `git merge {shlex.quote(branch.name)}`."
     redo = (
-        f"Have it done again with `stepwell reject {touching[0].task.id} --reason TEXT`, or" if touching else "You can"
+        f"Send it back to the next run with `stepwell reject {touching[0].task.id} --reason TEXT`, or"
+        if touching
+        else "You can"
     )
     message = f"Nothing was changed: {who} conflicts with your branch in {some_of(paths)}."
     return Refused("conflict", message, f"{redo} {by_hand}", paths=paths)

@@ -53,4 +53,8 @@ def settle(project: Project, verb: str, *refs: str) -> None:
 
 def require_as_shown(shown: str | None, digest: str) -> None:
     if shown not in (None, digest):
-        raise Refused("subject-changed", "That has changed since it was shown.", "Look at it again.")
+        raise Refused(
+            "subject-changed",
+            "That has changed since it was shown to you, so nothing was done.",
+            "Look at it again, on the board or with `stepwell review ID`.",
+        )

@@ -91,7 +91,9 @@ def _require_clean(removal: Removal, task: Task) -> None:
 
 def _require_green(removal: Removal, checker: Checker) -> None:
     red = removal.add_what_turns_red(checker)
-    checks.require_green(red, "Nothing was changed. Something that is no task's work needs it: change that first.")
+    checks.require_green(
+        red, "Nothing was changed. Code that belongs to no task depends on this work: change that code first."
+    )
 
 
 def _after_the_commit(project: Project, actor: Actor, task: Task, progress: Progress) -> Outcome:

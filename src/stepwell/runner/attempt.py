@@ -20,7 +20,7 @@ REPAIRS = ("conflict", "red")
 # For each kind of setback: how often the agent gets the task back, and what is said after that.
 _ALLOWANCES = {
     ("failed",): (1, "failed twice"),
-    REPAIRS: (2, "not mended by two repairs"),
+    REPAIRS: (2, "not fixed by two repairs"),
     ("changes",): (1, "sent back twice by the reviewer"),
 }
 

@@ -157,7 +157,7 @@ def forecast_text(forecast: Forecast, jobs: int) -> str:
 def _not_done(report: Report) -> list[tuple[str, str, str, str]]:
     """Id, ref, title and reason of everything that is neither landed nor parked."""
     return [
-        *((job.id, job.ref, job.title, f"put down at the stage `{job.stage}`") for job in report.in_state("open")),
+        *((job.id, job.ref, job.title, f"stopped at the stage `{job.stage}`") for job in report.in_state("open")),
         *((job.id, job.ref, job.title, job.reason) for job in report.in_state("skipped")),
         *((task.id, task.ref, task.title, why) for task, why in report.waiting),
     ]

@@ -124,7 +124,7 @@ def _only_run_in_clone(folder: str, name: str) -> Iterator[str]:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             hint = "Wait for it. For more agents, stop it and start again with a larger `-j`."
-            raise Refused("already-running", "Another `stepwell run` is at work in this clone.", hint) from None
+            raise Refused("already-running", "Another `stepwell run` is already running in this clone.", hint) from None
         file.seek(0)
         before = file.read()
         file.truncate(0)

@@ -21,7 +21,7 @@ def require_replaceable(paths: Iterable[str], is_ours: IsOurs, *, force: bool, c
     if special := [path for path in present if not os.path.isfile(path)]:
         raise Refused(code, f"Not a regular file: {some_of(special)}.", "Choose another place for the output.")
     if not force and (foreign := [path for path in present if not _is_expendable(path, is_ours)]):
-        message = f"This would replace {some_of(foreign)}, which is not as this command wrote it."
+        message = f"This would replace {some_of(foreign)}, which this command did not write or which was edited since."
         raise Refused(code, message, "Choose another place for the output, or add --force.")
 
 

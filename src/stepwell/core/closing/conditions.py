@@ -51,7 +51,11 @@ def something_changed(closing: DoneClosing) -> Verdict:
     is_excused = closing.is_repair or request.no_changes
     if closing.own_files() or included or is_excused or has_commits(project, content, closing.baseline):
         return None
-    hint = f"No commit can hold {some_of(content.nested)}. {NESTED_HINT} " if content.nested else ""
+    hint = (
+        f"This repository cannot commit the changes inside {some_of(content.nested)}. {NESTED_HINT} "
+        if content.nested
+        else ""
+    )
     hint += "If the task needs no change, say why: `stepwell done --no-changes REASON`."
     if left_out := closing.left_out():
         hint += f" Files changed before the start ({some_of(left_out)}) count with `--include PATH`."

@@ -86,7 +86,12 @@ def change_is_proven(closing: DoneClosing) -> Verdict:
         cause += f"; edits to {some_of(earlier, 3)} from before the start count only with `done --include PATH`"
     if any(acceptance.is_acceptance(check) and check not in commands for check in closing.checks):
         cause += "; an acceptance command that was added after the start proves nothing"
-    return [Flag(kind="unproven", detail=f"Nothing fails without the change and passes with it: {cause}.")]
+    return [
+        Flag(
+            kind="unproven",
+            detail=f"No test or acceptance command fails without the change and passes with it: {cause}.",
+        )
+    ]
 
 
 def expectations_are_kept(closing: DoneClosing) -> Verdict:
@@ -109,7 +114,7 @@ def checks_are_steady(closing: DoneClosing) -> Verdict:
     for result in closing.results:
         runs = evidence.all_for(closing.project, result.command, result.work)
         if red := [run for run in runs if not run.green]:
-            detail = f"Check `{result.name}` was red on this content ({red[-1].failure}), and green when run again."
+            detail = f"Check `{result.name}` failed on these same files ({red[-1].failure}), and passed when run again."
             flags.append(Flag(kind="flaky", detail=detail))
     return flags
 
@@ -132,7 +137,7 @@ def flags_are_allowed(closing: DoneClosing) -> Verdict:
         question=f"Close task {closing.task.ref} although it is flagged {', '.join(kinds)}?",
         covers="work",
         seen=closing.content.work,
-        recommendation="Read the change first. `[proof] require` asks for a person wherever these flags stand.",
+        recommendation="Read the change first. You are asked because `[proof] require` lists these flags.",
     )
 
 

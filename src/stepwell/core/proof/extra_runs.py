@@ -20,7 +20,7 @@ from stepwell.store.project import Project
 from stepwell.store.state import evidence
 from stepwell.system.git import Git
 
-TURNED_OFF = "the extra runs are turned off by `[proof] enabled`"
+TURNED_OFF = "the extra test runs are turned off by `[proof] enabled`"
 
 
 class NotRun(Exception):
@@ -59,7 +59,7 @@ class ExtraRuns:
         key = f"{check.command} # proof {digest(ascii(only and only.as_dict()), *self._ignored or ())}"
         if known := self._known(check, key, tree, is_control):
             return known
-        out_of_time = NotRun(f"the extra runs took more than the {settings.seconds:g} s of `[proof] seconds`")
+        out_of_time = NotRun(f"the extra test runs took more than the {settings.seconds:g} s of `[proof] seconds`")
         if self._spent >= settings.seconds:
             raise out_of_time
         started, waited = time.monotonic(), check_turns.seconds_waited(self.project.layout)

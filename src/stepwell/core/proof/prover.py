@@ -63,7 +63,7 @@ class Prover:
             by += attempt.by if attempt else []
             causes.append(attempt.why_not if attempt else "its tests could not be run on the starting code")
         if not self._with_outcomes():
-            causes.append("the checks give no outcome for each test" if self.suites else "no check runs tests")
+            causes.append("the checks do not report a result for each test" if self.suites else "no check runs tests")
         return list(dict.fromkeys(by)), causes
 
     def by_commands(self, commands: list[tuple[Check, Evidence]], *, is_for_code: bool) -> tuple[list[str], list[str]]:

@@ -178,7 +178,7 @@ class Regression:
         if not _passes(way, fixed):
             message = "The regression test passes here, but not in a temporary worktree that holds the same code."
             hint = (
-                "Only installed dependencies are lent to that worktree, and of a submodule only what it has committed. "
+                "That worktree gets only the installed dependencies, and of a submodule only what it has committed. "
                 "If the test needs a build or another ignored folder, make it there: --test-command 'make && ...'"
             )
             raise Refused("test-not-portable", f"{message}\n{checks.describe_failure(fixed.result)}", hint)
@@ -191,7 +191,7 @@ class Regression:
             raise Refused("test-passes-before", message, hint)
         if why := self._why_not_failing(old):
             message = f"The regression test could not start on the code from before the fix: {why}."
-            hint = f"It must run there and fail: test through names that the old code has. {_WAIVE}"
+            hint = f"It must run there and fail: have it call only functions that the old code already has. {_WAIVE}"
             raise Refused("test-did-not-start", f"{message}\n{log}", hint)
         return old
 

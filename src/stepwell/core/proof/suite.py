@@ -36,7 +36,9 @@ class Suite:
         if run is None:
             return None
         if not isinstance(run.outcomes, Outcomes):
-            self.unknown.append(f"on the starting code it gave no outcomes ({run.result.failure or run.outcomes})")
+            self.unknown.append(
+                f"on the starting code it gave no per-test results ({run.result.failure or run.outcomes})"
+            )
             return None
         if not run.outcomes.failure:
             return run.outcomes
@@ -71,7 +73,7 @@ class Suite:
         if not isinstance(found, Outcomes):
             # A build that fails, or a hang, keeps every test from passing. Unless it does so at the start, too.
             if run.result.green or self.start is None:
-                raise NotRun(f"{purpose} it gave no outcomes ({run.result.failure or found})")
+                raise NotRun(f"{purpose} it gave no per-test results ({run.result.failure or found})")
             return list(tests)
         if not self.can_narrow and (others := self._failing_bystanders(found, tests)):
             raise NotRun(f"{some_of(others, 3)} cannot pass in a scratch worktree, so a failure there shows nothing")
@@ -118,7 +120,7 @@ class Suite:
     def _run(self, check: Check, tree: str, tests: Tests, purpose: str, *, is_control: bool = False) -> ExtraRun:
         if not self.can_narrow:
             if self._is_repeated:
-                raise NotRun(f"it cannot be narrowed to some tests, so it was not repeated {purpose}")
+                raise NotRun(f"its command cannot run only some tests, so it was not repeated {purpose}")
             self._is_repeated = True
             return self.runs.within_bounds(check, tree, purpose)
         named = [Test(file=test.file, name=test.name) for test in tests.values() if test.name]

@@ -153,7 +153,9 @@ def _require_needs(project: Project, task: Task, needs: list[str]) -> None:
         content = read_content(project)
         if not (split_changes(content, baseline, [])[0] or has_commits(project, content, baseline)):
             raise Refused(
-                "nothing-changed", f"Nothing has changed since task {task.ref} started.", "Do the work first."
+                "nothing-changed",
+                f"Nothing has changed since task {task.ref} started.",
+                "Make the change, then run `stepwell flow advance` again.",
             )
 
 
@@ -174,6 +176,6 @@ def _require_green(
     elif not checks.are_green(project):
         raise Refused(
             "no-evidence",
-            "The checks have not passed on this content.",
+            "The checks have not passed on the files as they are now.",
             "Run `stepwell flow advance`, with the same flags as before.",
         )

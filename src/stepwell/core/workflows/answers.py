@@ -47,9 +47,13 @@ def find_gate(project: Project, actor: Actor, ref: str | None) -> Gate:
     found = among(approvals.waiting(project)) or reconsidered
     if len(found) > 1:
         listed = "".join(f"\n  {gate.target}: {gate.question}" for gate in found)
-        raise Refused("several-gates", f"Several gates are waiting:{listed}", "Name the one that you mean.")
+        raise Refused(
+            "several-gates",
+            f"Several gates are waiting:{listed}",
+            "Run the command again with the id of the one that you mean.",
+        )
     if not found:
-        raise Refused("no-gate", "No gate is waiting.", "`stepwell next` says what to do.")
+        raise Refused("no-gate", "No gate is waiting for approval.", "`stepwell review` lists what waits for you.")
     return found[0]
 
 
@@ -69,7 +73,9 @@ def require_current(project: Project, actor: Actor, gate: Gate) -> None:
     asked = any(each.target == gate.target for each in approvals.waiting(project))
     message = f"{subjects.name_of(gate.covers, gate.target)} has changed since this was asked, so nothing was approved."
     hint = (
-        "Look at it as it is now, then approve again." if asked else "Have the refused command run again, to ask anew."
+        "Look at it as it is now, then approve again."
+        if asked
+        else "To be asked again, rerun the command that was refused."
     )
     raise Refused("subject-changed", message, hint)
 
@@ -145,7 +151,11 @@ def _record(project: Project, actor: Actor, gate: Gate, route: str, rejection: s
     with project.writing():
         # A person takes time to answer, and the agent may have asked something else meanwhile.
         if gate not in approvals.gates_of(project, gate.target):
-            raise Refused("gate-gone", "That question no longer stands.", "`stepwell next` says what waits now.")
+            raise Refused(
+                "gate-gone",
+                "That request was answered or withdrawn in the meantime.",
+                "`stepwell next` says what waits now.",
+            )
         return approvals.answer(project, actor, gate, route=route, rejection=rejection)
 
 

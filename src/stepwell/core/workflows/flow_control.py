@@ -45,7 +45,9 @@ def start_flow(
     earlier = flow_runs.read_flow(project, task.id)
     if earlier and title and title != task.title:
         message = f"Task {task.ref} is in progress, in workflow {earlier.workflow.name}: {task.title}"
-        hint = "First `stepwell done` or `release` it. Without `--title`, this command starts that task afresh."
+        hint = (
+            "First run `stepwell done` or `stepwell release`. Without `--title`, this command starts that task afresh."
+        )
         raise Refused("busy", message, hint)
     bound_to = task.workflow or (earlier and earlier.workflow.name)
     if bound_to and (bound_to, stage) != (name, beginnings[0]):

@@ -102,7 +102,7 @@ def owed_gate(project: Project, flow: Flow, ref: str, *, with_work: bool = True)
         # A plan binds for the rest of the way; the work, only in the stage that it was approved for.
         binds = covers == "plan" or (covers == "work" and with_work and visit is flow.trail[-1])
         if visit.approval is None:
-            reason = f"Task {ref} was resumed from a handoff, and approvals do not travel with one."
+            reason = f"Task {ref} was resumed from a handoff, which does not carry approvals, so they are needed again."
         elif binds and visit.approval["subject"] != subjects.current(project, covers, flow.task):
             reason = f"{subjects.name_of(covers, flow.task)} has changed since it was approved."
         else:

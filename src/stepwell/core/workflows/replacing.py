@@ -73,7 +73,11 @@ def _steps(queue: Queue, parent: Task, refs: Sequence[str], phases: Sequence[str
     for step in steps:
         if step.id == parent.id or not step.is_open:
             why = "is the task in progress" if step.id == parent.id else f"is {step.status}"
-            raise Refused("not-a-step", f"Task {step.ref} {why}, and so replaces nothing.", "Name only the new steps.")
+            raise Refused(
+                "not-a-step",
+                f"Task {step.ref} {why}, so it cannot be one of the replacing steps.",
+                "Name only the new steps.",
+            )
     steps = list({step.id: step for step in steps}.values())
     return sorted(steps, key=lambda step: step_key(step.ref)) if all(step.step for step in steps) else steps
 

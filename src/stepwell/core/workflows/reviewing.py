@@ -71,6 +71,6 @@ def _in_progress(project: Project, actor: Actor) -> tuple[Task, Baseline]:
     task = claiming.named_or_active(load_queue(project), None)
     baseline = baselines.current(project, actor, task)
     if baseline is None:
-        message = f"It is not known where task {task.ref} started."
+        message = f"The commit at which task {task.ref} started is not known, so it has no diff."
         raise Refused("no-baseline", message, f"Run `stepwell start {task.id}`.")
     return task, baseline

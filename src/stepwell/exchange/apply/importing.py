@@ -95,11 +95,11 @@ def _remark_on_queue(draft: Draft, queue: Queue) -> None:
     circle = queue.cycle_from([task.id for task in added])
     if circle and all(queue.by_id[each].is_open for each in circle):
         report.remarks.append(
-            f"These wait for each other: {some_of(circle[1:])}. `stepwell validate` shows the way out."
+            f"These wait for each other: {some_of(circle[1:])}. `stepwell validate` says how to fix that."
         )
     if stuck := [task.ref for task in added if any(queue.by_id[each].status == "dropped" for each in task.after or ())]:
         report.remarks.append(
-            f"These wait for a dropped task: {some_of(stuck)}. `stepwell validate` shows the way out."
+            f"These wait for a dropped task: {some_of(stuck)}. `stepwell validate` says how to fix that."
         )
     steps = (queue.by_id[each] for each in report.tasks)
     if hidden := [task.id for task in steps if task.step != task.id and task.step in queue.by_id]:

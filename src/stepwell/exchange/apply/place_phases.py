@@ -55,7 +55,7 @@ def place_phases(draft: Draft, source_data: SourceData, phases: dict[str, Phase]
                     del step.fields["step"]
         if loose and phase.path in draft.texts:
             draft.report.remarks.append(
-                f"Phase {phase.number} is closed, so its open steps are loose tasks: {some_of(loose)}."
+                f"Phase {phase.number} is closed, so its open steps became tasks outside any phase: {some_of(loose)}."
             )
 
 
@@ -80,7 +80,11 @@ def _free_number(incoming: IncomingPhase, phases: dict[str, Phase], reserved: se
     for letter in ascii_lowercase:
         if (number := f"{number_key(incoming.number)[0]}{letter}") not in phases and number not in reserved:
             return number
-    raise Refused("phase-exists", f"Phase {incoming.number} is taken, with every letter.", "Renumber it in the source.")
+    raise Refused(
+        "phase-exists",
+        f"Phase {incoming.number} already exists, and so does each of its variants with a letter.",
+        "Renumber it in the source.",
+    )
 
 
 def _remark_on(draft: Draft, incoming: IncomingPhase, phase: Phase, page: Page) -> None:

@@ -52,7 +52,9 @@ def read(source: Source) -> SourceData:
         elif (kind := _kind(file)) == "template":
             if not source.is_folder:
                 raise Refused(
-                    "template", f"{file.path} is a template that was never filled in.", "Import a real record."
+                    "template",
+                    f"{file.path} is a template that was never filled in.",
+                    "Fill it in first, or import the folder that holds it.",
                 )
             source_data.left_out.append((file.path, "a template that was never filled in"))
         elif kind == "config":

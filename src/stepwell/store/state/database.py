@@ -19,7 +19,7 @@ _SCHEMA = os.path.join(os.path.dirname(__file__), "schema")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _WAIT_SECONDS = 120
 _GUARD_TABLES = {"claims", "flows", "gates"}  # what the hooks look up is worked out from these
-LOSS = "Claims, stages, approvals, evidence and the log were lost, but no committed work."
+LOSS = "Claims, stages, approvals, check results and the log were lost, but no committed work."
 
 
 class Database:

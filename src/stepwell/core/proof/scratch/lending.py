@@ -83,7 +83,9 @@ def whole_or_absent(target: str, worktree: str) -> Iterator[None]:
     except OSError as error:
         delete_folder(target)
         hint = f"Make room in {support_of(worktree).parent.parent}, or have `[run] setup` install it there."
-        raise Unfit(f"{os.path.basename(target)} could not be lent to a worktree: {error}", hint) from None
+        raise Unfit(
+            f"{os.path.basename(target)} could not be copied or linked into a worktree: {error}", hint
+        ) from None
 
 
 class _Packages:

@@ -239,7 +239,7 @@ def _require_own_packages(root: str, worktree: str, lent: list[str]) -> None:
     for path in lent:
         if not is_inside(worktree, root) and (names := lending.own_packages(root, f"{worktree}/{path}")):
             message = f"In a worktree, {path} leads back to your checkout, so checks would test its {some_of(names)}."
-            raise Unfit(message, f"Do not link {path} in `[run] setup`. Stepwell lends it, or `npm ci` installs it.")
+            raise Unfit(message, f"Do not link {path} in `[run] setup`. Stepwell provides it, or `npm ci` installs it.")
 
 
 def _require_no_build(worktree: str, ignored: list[str]) -> None:
