@@ -202,9 +202,12 @@ def test_a_branch_made_after_start_is_the_tasks_and_a_hotfix_elsewhere_is_not(re
 
 
 @pytest.mark.parametrize("way", ["committed", "accepted", "squash staged", "squash reworked"])
-def test_a_task_can_be_finished_on_another_branch_that_has_its_start(repo, way):
+def test_a_task_can_be_finished_on_another_branch(repo, way):
     task = repo.add("Export", "--commit")
     repo.git("branch", "other")
+    if way == "accepted":  # the other branch lacks the task's start
+        repo.write("app.txt", "later\n")
+        repo.commit_all()
     repo.ok("start", task)
     if "squash" in way:
         repo.write("export.txt", "a first try\n")

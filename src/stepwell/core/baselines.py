@@ -105,19 +105,20 @@ def _brought_here(project: Project, task: Task, baseline: Baseline) -> Baseline:
     known = baseline.replace(commits=_on_its_branch(project, task.id, baseline))
     commits = task_commits.since_start(project, task.id, known, head, by_trailer=True).own
     moved, has_start = _moved(project, baseline, head, commits), task_branch.has_start(project, baseline)
-    has_any = moved.base is not None or (has_start and _may_be_done_here(project, known, head))
+    since = baseline.head if has_start else task_branch.last_switched_to(project) or head
+    has_any = moved.base is not None or _may_be_done_here(project, known, since, head)
     return (known if task.severity and has_start else moved).replace(has_commits=has_any)
 
 
-def _may_be_done_here(project: Project, baseline: Baseline, head: str) -> bool:
+def _may_be_done_here(project: Project, baseline: Baseline, since: str | None, head: str) -> bool:
     """Whether commits without a trailer could hold the work. Not if they touch no file that its own branch changed."""
 
-    def changed(tip: str) -> set[str]:
-        return {path for path in trees.differences(project.git, baseline.head, tip) if not is_under(path, RECORDS)}
+    def changed(start: str | None, tip: str) -> set[str]:
+        return {path for path in trees.differences(project.git, start, tip) if not is_under(path, RECORDS)}
 
-    here = changed(head)
+    here = changed(since, head)
     is_left_behind = baseline.commits and task_branch.exists(project, baseline.branch)
-    return bool(here & changed(f"refs/heads/{baseline.branch}") if is_left_behind else here)
+    return bool(here & changed(baseline.head, f"refs/heads/{baseline.branch}") if is_left_behind else here)
 
 
 def _carried_on(project: Project, task: Task, earlier: Baseline, fresh: Baseline) -> Baseline:

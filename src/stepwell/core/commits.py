@@ -111,7 +111,8 @@ def _commit(project: Project, paths: list[str], message: str, allows: Callable[[
             return git_commit.commit(project.git, project.layout.git_dir, None if as_staged else paths, message, allows)
         except git_commit.MessageRefused as refusal:
             refusal.hint = (
-                f"If a commit-msg hook refused `{subject}`, tell Stepwell your team's rule under [commit] in {CONFIG}: "
+                f"If a commit-msg hook refused `{subject}`, give a task's commit another subject with `-m`, "
+                f"or tell Stepwell your team's rule under [commit] in {CONFIG}: "
                 'the templates `subject` (for tasks; "{message}" gives `-m` as typed) and `records_subject` '
                 "(for Stepwell's own commits), and `signoff`."
             )

@@ -54,6 +54,11 @@ def followed(project: Project, task_id: str, baseline: Baseline, present: str | 
     return baseline
 
 
+def last_switched_to(project: Project) -> str | None:
+    """The commit at which the present branch stood when it was checked out."""
+    return project.git.ask("log", "-1", "--walk-reflogs", f"--grep-reflog=^{_SWITCH}", "--format=%H", "HEAD", "--")
+
+
 def is_elsewhere(project: Project, baseline: Baseline, present: str | None) -> bool:
     """Whether `present` is not the task's branch. That may have been renamed, or a detached HEAD given a name."""
     if present == baseline.branch:
