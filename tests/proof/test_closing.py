@@ -152,6 +152,11 @@ def test_a_runner_that_only_its_junit_report_tells_of_is_repeated_once(repo):
     append(repo, TEST_FILE, TEST_DISCOUNT)
     assert repo.ok("done", **AGENT)["proof"]["proven"]
     assert runs(repo) == 3  # now, at the start, and on the old code
+    begin(repo)
+    append(repo, "shop.py", "TAX = 2\n")
+    repo.write("tests/conftest.py", "from shop import TAX\n")  # like a build that fails, it stops every test
+    append(repo, TEST_FILE, "\n\ndef test_tax():\n    assert shop.TAX == 2\n")
+    assert [name.rpartition("::")[2] for name in repo.ok("done", **AGENT)["proof"]["by"]] == ["test_tax"]
     repo.write("new.local", "")
     repo.write("tests/test_built.py", "def test_old():\n    open('new.local')\n")
     repo.commit_all()

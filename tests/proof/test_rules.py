@@ -36,6 +36,14 @@ describe('total', () => {
 GO = (
     "package shop\n\nfunc TestA(t *testing.T) {\n\tcheck(t, 1)\n}\n\nfunc check(t *testing.T, n int) {\n\tt.Log(n)\n}\n"
 )
+JAVA = """\
+class ShopTest {
+    @Before public void fill() { cart.add(1); }
+    @Test public void b() {
+        assertEquals(1, total(cart));
+    }
+}
+"""
 NAMES = {"test_a", "test_b", "test_c", "it's a", "b", "c", "TestA"}
 
 
@@ -59,6 +67,9 @@ NAMES = {"test_a", "test_b", "test_c", "it's a", "b", "c", "TestA"}
         (SCRIPT, "describe('total'", "vi.mock('./shop')\ndescribe('total'", set(), True),
         (GO, "check(t, 1)", "t.Skip()", {"TestA"}, False),
         (GO, "t.Log(n)", "return", set(), True),
+        (JAVA, "    @Test", "    @Test(expected = Error.class) public void c() { f(); }\n    @Test", {"c"}, False),
+        (JAVA, "@Test", "@Ignore @Test", {"b"}, False),
+        (JAVA, "add(1)", "add(2)", set(), True),
     ],
 )  # fmt: skip
 def test_an_edit_touches_its_own_tests_or_all(text, old, new, changed, surroundings):

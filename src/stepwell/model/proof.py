@@ -12,7 +12,10 @@ FLAG_KINDS = {
     "expectation-changed": "Keep the old behaviour, unless the task asks for this change.",
     "flaky": "Find out why the check fails at times.",
     "unreviewed": "Have the change reviewed, and record it with `stepwell flow verdict approve`.",
-    "tests-unknown": "Give the check a JUnit report with `junit`, or raise `[proof] seconds` if time ran out.",
+    "tests-unknown": (
+        "If the check gives no outcomes, name its JUnit report with `junit`. If time ran out, raise `[proof] seconds`. "
+        "Otherwise a person must read the changed tests."
+    ),
 }
 
 

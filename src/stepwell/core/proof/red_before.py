@@ -33,7 +33,8 @@ def by_tests(suite: Suite, touched: Touched) -> Attempt:
             tried |= tests
             attempt = _try(suite, tests)
             if attempt.by or attempt.why_not:
-                return attempt
+                # A build that fails takes every test with it, and those that were written say why.
+                return attempt.replace(by=[name for name in attempt.by if name in nearest] or attempt.by)
     if tried:
         return Attempt(why_not=f"the new or changed tests pass without the change too: {some_of(list(tried), 3)}")
     if skipped := touched.directly & suite.now.tests.keys() - touched.moved:

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from stepwell.model.record import Record
 
 _TEST = re.compile(
-    r"""\s*(?:(?:[a-z]+\ )*(?:def|func|fn|fun|void)\ (?P<name>\w+)
+    r"""\s*(?:(?:@\w+(?:\([^()]*\))?\ +)*(?:[a-z]+\ )*(?:def|func|fn|fun|void)\ (?P<name>\w+)
       | (?:await\ )?[xf]?(?:it|test|specify)(?:\.\w+)*[(\ ]\s*(?P<quote>['"`])(?P<title>.*?)(?<!\\)(?P=quote))""",
     re.X,
 )
@@ -143,7 +143,7 @@ def _take_decorators(before: list[str], line: str) -> list[str]:
     first = len(before)
     for at in reversed(range(len(before))):
         depth, start = _depth(before[at]) - _depth(line), before[at].lstrip()
-        if depth == 0 and start.startswith(("@", "#[")):
+        if depth == 0 and start.startswith(("@", "#[")) and not _TEST.match(start):
             first = at
         elif depth < 0 or (depth == 0 and not start.startswith((")", "]"))):
             break
