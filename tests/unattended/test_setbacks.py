@@ -94,10 +94,10 @@ def test_checks_share_their_slots_and_waiting_for_one_is_not_timed(repo):
     def give_up(_seconds):
         raise TimeoutError
 
-    with check_turns.limited_to(project.layout, 1), check_turns.turn(project, first, check, "work", give_up):
-        with pytest.raises(TimeoutError), check_turns.turn(project, second, check, "work", give_up):
+    with check_turns.limited_to(project.layout, 1), check_turns.turn(project.layout, first, check, give_up):
+        with pytest.raises(TimeoutError), check_turns.turn(project.layout, second, check, give_up):
             pass
-        with check_turns.turn(project, Actor(owner="a-person"), check, "work", give_up):
+        with check_turns.turn(project.layout, Actor(owner="a-person"), check, give_up):
             assert check_turns.seconds_waited(project.layout) == 1
     project.database.close()
 

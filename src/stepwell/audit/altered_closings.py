@@ -6,13 +6,16 @@ The commit alone looks the same after a rebase. Only the clone in which it was m
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 from stepwell.audit.closings import reopening
 from stepwell.audit.commit_reader import PastCommit
 from stepwell.audit.range_history import Past, Version
+from stepwell.core import check_paths
 from stepwell.core.content import read_content
-from stepwell.model.closing import entries, result_of
+from stepwell.model.closing import entries, paths_of, result_of
 from stepwell.model.commit_message import EVIDENCE_TRAILER
+from stepwell.model.evidence import Evidence
 from stepwell.model.finding import ALARM, ALTERED, Finding
 from stepwell.model.record import Record
 from stepwell.model.task import Task
@@ -39,12 +42,10 @@ class AlteredClosings:
         if not isinstance(task, Task) or result_of(closing) != "verified":
             return None
         checked = str(closing["work"])
-        how = self._how_made(commit, checked)
+        how = self._how_made(commit, task, closing)
         if not how or (held := self.past.work_of(commit)) == checked or not (paths := self._differing(commit, checked)):
             return None
-        runs = [
-            evidence.latest_for(self.project, str(each.get("command")), held) for each in entries(closing, "checks")
-        ]
+        runs = [self._last_run(each, held) for each in entries(closing, "checks")]
         if all(run and not run.failure for run in runs):
             return None
         can_check = not any(run and run.failure for run in runs) and self._is_checked_out(version, held)
@@ -56,21 +57,28 @@ class AlteredClosings:
             fix="stepwell check" if can_check else f"{reopening(task)} --commit",
         )
 
-    def _how_made(self, commit: PastCommit, checked: str) -> str | None:
+    def _last_run(self, check: dict[str, Any], work: str) -> Evidence | None:
+        key = check_paths.key_of(self.project, paths_of(check), work)
+        return evidence.latest_for(self.project, str(check.get("command")), key)
+
+    def _how_made(self, commit: PastCommit, task: Task, closing: dict[str, Any]) -> str | None:
         """None unless the commit stands where the closing was made."""
-        seen = self._reflog.get(f"verified {checked}", [])
+        seen = self._reflog.get(f"verified {closing['work']}", [])
         actions = {entry.action for entry in seen if entry.commit == commit.hash}
         others = [entry for entry in seen if entry.commit != commit.hash]
         if "commit (amend)" in actions and others and all(entry.parents == commit.parents for entry in others):
             was_rebased = any(entry.action.startswith(("rebase", "pull")) for entry in others)
-            return "amended" if not was_rebased and self._was_checked_here(checked) else None
-        if "commit" in actions and not others and self._was_checked_here(checked):
+            return "amended" if not was_rebased and self._was_checked_here(task, closing) else None
+        if "commit" in actions and not others and self._was_checked_here(task, closing):
             return "made"
         return None
 
-    def _was_checked_here(self, work: str) -> bool:
+    def _was_checked_here(self, task: Task, closing: dict[str, Any]) -> bool:
         """Then the closing was made in this worktree too, and its reflog has the first commit that held it."""
-        return evidence.was_checked_here(self.project, work)
+        parts = (str(each["covered"]) for each in entries(closing, "checks") if "covered" in each)
+        return evidence.was_checked_here(self.project, str(closing["work"])) or any(
+            evidence.was_checked_here(self.project, part, task.id) for part in parts
+        )
 
     def _differing(self, commit: PastCommit, checked: str) -> list[str]:
         """The task may have moved the documents' folder, which the work hash leaves out."""

@@ -10,7 +10,7 @@ from stepwell.audit.closings import flaw_in, name_of, reopening, was_red, withou
 from stepwell.audit.commit_reader import PastCommit
 from stepwell.audit.range_history import Past, Version, is_closable
 from stepwell.audit.rechecks import Rechecks
-from stepwell.model.closing import entries, result_of
+from stepwell.model.closing import entries, paths_of, result_of
 from stepwell.model.commit_message import EVIDENCE_TRAILER, TASK_TRAILER
 from stepwell.model.finding import ALARM, NOTICE, Finding
 from stepwell.model.phase import PHASE_TRAILER, Phase
@@ -128,8 +128,12 @@ def _contradiction(past: Past, version: Version, commit: PastCommit, squashed: b
 
 def _checks_left_out(past: Past, version: Version, commit: PastCommit) -> Finding | None:
     config = past.config_at(commit.hash)
-    ran = [check.get("command") for check in entries(version.closing, "checks")]
-    names = [check.name for check in config.checks if check.command not in ran] if config else []
+    ran = [(check.get("command"), {*paths_of(check)}) for check in entries(version.closing, "checks")]
+    names = [
+        check.name
+        for check in (config.checks if config else ())
+        if (check.command, {*check.paths}) not in ran and (check.command, set()) not in ran
+    ]
     if not names:
         return None
     return _unconfirmed(version, f"the committed config has checks that it did not run: {some_of(names)}")

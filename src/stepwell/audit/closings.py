@@ -87,7 +87,7 @@ def reopening(record: Task | Phase) -> str:
 
 
 def _failures(project: Project, check: dict[str, Any], closing: dict[str, Any]) -> list[str | None]:
-    runs = evidence.all_for(project, str(check.get("command")), str(closing.get("work")))
+    runs = evidence.all_for(project, str(check.get("command")), str(check.get("covered") or closing.get("work")))
     # A later red run says nothing: another machine may have closed it.
     closed_at = str(closing.get("at") or "9")[:19]
     return [run.failure for run in runs if run.failure is None or run.at[:19] <= closed_at]

@@ -7,6 +7,7 @@ from functools import cached_property
 from stepwell.audit.closings import reopening
 from stepwell.audit.commit_reader import PastCommit
 from stepwell.audit.range_history import Past, Version
+from stepwell.core import check_paths
 from stepwell.core.content import read_content, work_of
 from stepwell.model.closing import result_of
 from stepwell.model.config import Check
@@ -62,5 +63,5 @@ class Rechecks:
         return "; first commit or stash your changes" if is_here else f"; first check out {self.past.tip[:12]}"
 
     def _is_green(self, work: str) -> bool:
-        runs = (evidence.latest_for(self.project, check.command, work) for check in self._checks)
+        runs = (check_paths.latest(self.project, check, work) for check in self._checks)
         return all(run and run.green for run in runs)

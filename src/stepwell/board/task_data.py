@@ -7,7 +7,7 @@ from typing import Any
 
 from stepwell.board import closings
 from stepwell.board.prose import prose_tree
-from stepwell.core import task_history
+from stepwell.core import check_paths, task_history
 from stepwell.core.content import read_content
 from stepwell.core.queue import load_queue
 from stepwell.core.task_history import Moment
@@ -21,7 +21,6 @@ from stepwell.review.doubts import remarks_on
 from stepwell.review.waiting_gates import in_worktree, is_worktree
 from stepwell.store.project import Project
 from stepwell.store.records.task_files import read_page
-from stepwell.store.state import evidence
 from stepwell.store.state.events import LoggedEvent
 
 _BODY_LIMIT = 4000
@@ -80,7 +79,7 @@ def _last_runs(project: Project, logged: list[LoggedEvent], claim: Claim | None)
         with in_worktree(project, claim.worktree) as there:
             work = read_content(there).work
             for check in (each for each in there.config.checks if each.name in red):
-                found = evidence.latest_for(there, check.command, work)
+                found = check_paths.latest(there, check, work)
                 if found is None:
                     runs[check.name] += ", before the latest edits"
                 elif found.green:

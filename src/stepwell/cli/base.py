@@ -25,8 +25,6 @@ from stepwell.store.state import events, hook_state, paths
 from stepwell.system import fastjson, interrupts
 from stepwell.system.git_version import require_recent_git
 
-_PROGRESS_EVERY_SECONDS = 15
-
 owner_option = click.option("--as", "owner", metavar="NAME", help="Act as this owner.")
 take_over_option = click.option("--take-over", is_flag=True, help="Go ahead although someone else holds the task.")
 replace_option = click.option("--force", is_flag=True, help="Also replace a file that this command did not write.")
@@ -44,7 +42,6 @@ class Call:
     def __init__(self, owner: str | None, as_json: bool) -> None:
         self.owner = owner
         self.as_json = as_json
-        self._next_progress = 0.0
 
     @functools.cached_property
     def project(self) -> Project:
@@ -74,12 +71,11 @@ class Call:
     def task_reply(self, task: Task, text: str, **more: object) -> Reply:
         return Reply(data={**task_json(load_queue(self.project), task), **more}, text=text)
 
-    def progress(self, check: Check, elapsed: float) -> None:
-        """On stderr, so that stdout stays one JSON object."""
-        if elapsed == 0 or elapsed >= self._next_progress:
-            self._next_progress = elapsed + _PROGRESS_EVERY_SECONDS
-            running = f"  still running, {elapsed:.0f} s of at most {check.timeout:g}"
-            emit(running if elapsed else f"Running {check.name}: {check.command}", err=True)
+    @functools.cached_property
+    def progress(self) -> Callable[[Check, float], None]:
+        from stepwell.cli.check_progress import for_stderr
+
+        return for_stderr(functools.partial(emit, err=True))
 
 
 def command(

@@ -187,7 +187,8 @@ def commit(call: Call, subject: str | None, records: bool) -> Reply:
 def describe_result(result: Evidence) -> str:
     if not result.green:
         return checks.describe_failure(result)
-    cost = "unchanged since its last run" if result.reused else f"{result.seconds:.1f} s"
+    unchanged = "its paths are unchanged" if result.paths else "unchanged"
+    cost = f"{unchanged} since its last run" if result.reused else f"{result.seconds:.1f} s"
     return f"Check {describe_evidence(result)} ({cost})."
 
 

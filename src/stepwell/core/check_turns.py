@@ -11,8 +11,7 @@ from contextlib import ExitStack, contextmanager
 from stepwell.model.actor import Actor
 from stepwell.model.config import Check
 from stepwell.store.layout import Layout
-from stepwell.store.project import Project
-from stepwell.store.state import evidence, paths
+from stepwell.store.state import paths
 from stepwell.system import files
 
 Tick = Callable[[float], None]
@@ -20,21 +19,20 @@ _POLLS_IN_A_SECOND = 20
 
 
 @contextmanager
-def turn(project: Project, actor: Actor, check: Check, work: str, tick: Tick) -> Iterator[None]:
+def turn(layout: Layout, actor: Actor, check: Check, tick: Tick, *, was_red: bool = False) -> Iterator[None]:
     """An exclusive check waits for the others of its kind, and a run's check for one of the run's slots.
 
     A check that was red on this content takes all the slots, in case it was red only for the company that it had.
     """
-    layout, folder = project.layout, paths.check_slots(project.layout)
+    folder = paths.check_slots(layout)
     slots = [f"{folder}/{name}" for name in files.names_in(folder)] if actor.owner.startswith("run-") else []
     with ExitStack() as held:
         if check.exclusive:
             held.enter_context(_one_of(layout, [paths.exclusive_lock(layout)], tick))
         if slots:
-            last = evidence.latest_for(project, check.command, work)
             # Nobody slips past the one that waits at the door, or a check that needs all the slots would starve.
             with _one_of(layout, [f"{folder}/.door"], tick):
-                for choice in [[slot] for slot in slots] if last and not last.green else [slots]:
+                for choice in [[slot] for slot in slots] if was_red else [slots]:
                     held.enter_context(_one_of(layout, choice, tick))
         yield
 

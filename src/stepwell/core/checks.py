@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
-from contextlib import ExitStack
-
-from stepwell.core import check_turns
+from stepwell.core import check_paths
+from stepwell.core.check_progress import Progress as Progress
+from stepwell.core.check_progress import following
+from stepwell.core.check_run import CheckRun
 from stepwell.core.content import Content, is_work, read_content
 from stepwell.core.proof import testcount
-from stepwell.core.proof.outcomes import Outcomes, Selection, pack, unpack
+from stepwell.core.proof.outcomes import Outcomes, Selection, unpack
 from stepwell.model.actor import Actor
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused
-from stepwell.model.evidence import Evidence, verdict
-from stepwell.model.text import clip, slug, some_of
+from stepwell.model.evidence import Evidence
+from stepwell.model.text import clip, some_of
 from stepwell.store.project import Project
-from stepwell.store.state import events, evidence, hook_state, paths
-from stepwell.system import clock, files, process, trees
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from stepwell.core.proof.runners import Watch
-
-Progress = Callable[[Check, float], None]
-"""Told that a check is running, and for how many seconds: first with 0, then about once a second."""
+from stepwell.store.state import events, evidence, hook_state
+from stepwell.system import process, trees
 
 NOT_KEPT = "no per-test results were kept from that run"  # it is old, or no test check's
-_KEPT_LOGS = 200
-_COUNTED_BYTES = 32 * 1024 * 1024
 _TAIL_LINES = 40
 
 
@@ -37,27 +27,47 @@ def silent(check: Check, elapsed: float) -> None:
 
 
 def verify(
-    project: Project, actor: Actor, checks: list[Check], *, fresh: bool = False, progress: Progress = silent
+    project: Project,
+    actor: Actor,
+    checks: list[Check],
+    *,
+    fresh: bool = False,
+    since: str | None = None,
+    must_match: bool = True,
+    progress: Progress = silent,
 ) -> tuple[list[Evidence], Content]:
-    """Each check's result for the present content. If the checks change the content, they run once more."""
+    """Each check's result for the present content. If the checks change what they cover, they run once more.
+
+    With the commit `since`, `fresh` spares a check whose `paths` hold what they held there.
+    """
     content = read_content(project)
+    for check in checks if must_match else ():
+        check_paths.require_matches(project, check, content.work)
+    settled: dict[int, Evidence] = {}  # by place
     for _ in range(2):
         before = content
-        results = [
-            _reuse(project, check, before.work, fresh) or _run(project, actor, check, before.work, progress)
-            for check in checks
-        ]
-        if not all(result.reused for result in results):
+        for place, check in enumerate(checks):
+            if place not in settled and (known := _reuse(project, check, before.work, fresh, since)):
+                settled[place] = known
+        if owed := {place: check for place, check in enumerate(checks) if place not in settled}:
+            settled |= _run(project, actor, owed, before.work, progress)
             content = read_content(project)
-        if content.work == before.work:
+        results = [settled[place] for place in range(len(checks))]
+        settled = {place: result for place, result in settled.items() if holds_for(project, result, content.work)}
+        if len(settled) == len(checks):
             _save(project, actor, results)
             return results, content
+    _save(project, actor, list(settled.values()))
     if not all(result.green for result in results):
         return results, content
     differing = trees.differences(project.git, before.work, content.work)
     changed = some_of([path for path in differing if is_work(project, path)] or content.nested or before.nested)
     hint = "Add generated files to .gitignore, or wait until nothing else is editing this worktree."
     raise Refused("unsettled", f"Files changed again while the checks ran: {changed}.", hint)
+
+
+def holds_for(project: Project, result: Evidence, work: str) -> bool:
+    return result.work == check_paths.key_of(project, result.paths, work)
 
 
 def are_green(project: Project) -> bool:
@@ -89,18 +99,51 @@ def as_json(result: Evidence) -> dict[str, object]:
 def as_record(result: Evidence) -> dict[str, object]:
     """A check as it is kept in a closed task or phase."""
     counted = {} if result.tests is None else {"tests": result.tests}
-    return {"name": result.name, "command": result.command, "result": "green", **counted}
+    covered = {"paths": result.paths, "covered": result.work} if result.paths else {}
+    return {"name": result.name, "command": result.command, "result": "green", **counted, **covered}
 
 
-def _reuse(project: Project, check: Check, work: str, fresh: bool) -> Evidence | None:
-    last = None if fresh else evidence.latest_for(project, check.command, work)
-    if last and last.green and not (check.needs_tests and last.tests == 0):
-        return last.replace(name=check.name, reused=True)
-    return None
+def _reuse(project: Project, check: Check, work: str, fresh: bool, since: str | None = None) -> Evidence | None:
+    last = check_paths.latest(project, check, work) if since or not fresh else None
+    if not (last and last.green) or (check.needs_tests and last.tests == 0):
+        return None
+    if fresh and not (since and check.paths and holds_for(project, last, since)):
+        return None
+    return last.replace(name=check.name, reused=True)
 
 
-def _run(project: Project, actor: Actor, check: Check, work: str, progress: Progress) -> Evidence:
-    return run_in(project.root, project, actor, check, work, progress, _variables(project))[1]
+def _run(project: Project, actor: Actor, owed: dict[int, Check], work: str, progress: Progress) -> dict[int, Evidence]:
+    """In order, but the parallel ones together, in the place of the last of them."""
+    together = [place for place, check in owed.items() if check.parallel]
+    rounds = [together if place in together else [place] for place in owed if place not in together[:-1]]
+    variables = _variables(project)
+    results: dict[int, Evidence] = {}
+    for places in rounds:
+        runs = [
+            CheckRun(project.root, project, actor, check, check_paths.key_of(project, check.paths, work), variables)
+            for check in (owed[place] for place in places)
+        ]
+        _execute(project, actor, runs, progress)
+        results |= {place: run.result for place, run in zip(places, runs, strict=True)}
+    return results
+
+
+def _execute(project: Project, actor: Actor, runs: list[CheckRun], progress: Progress) -> None:
+    def tick(check: Check, elapsed: float) -> None:
+        hook_state.renew(project.layout, actor.owner)
+        progress(check, elapsed)
+
+    if len(runs) > 1:
+        from stepwell.core.parallel_checks import side_by_side
+
+        side_by_side(runs, progress, tick)
+    else:
+        check = runs[0].check
+        with following(progress, check, runs[0].log):
+            tick(check, 0)
+            runs[0].execute(lambda elapsed: tick(check, elapsed))
+    for run in runs:
+        run.save_outcomes()
 
 
 def run_in(
@@ -118,61 +161,9 @@ def run_in(
 
     With `only`, the outcomes are of those tests alone. The exit code may still tell of others, or of low coverage.
     """
-    from stepwell.core.proof import runners
-
-    def tick(elapsed: float) -> None:
-        hook_state.renew(project.layout, actor.owner)
-        progress(check, elapsed)
-
-    with ExitStack() as stack:
-        tick(0)
-        stack.enter_context(check_turns.turn(project, actor, check, work, tick))
-        watch = None
-        if runners.gives_outcomes(check, folder):
-            watch = stack.enter_context(runners.watching(check, folder, variables, only))
-        log = _new_log(project, check.name)
-        command, variables = (watch.command, watch.variables) if watch else (check.command, variables)
-        started = time.monotonic()
-        exit_code = process.run_logged(
-            command, cwd=folder, log=log, timeout=check.timeout, variables=variables, tick=tick
-        )
-        seconds = round(time.monotonic() - started, 2)
-        found, tests = _read_results(watch, log, narrowed=only is not None)
-    if watch:
-        with project.writing(touches_tasks=False):
-            evidence.save_outcomes(project, log, pack(found))
-    reported = found.failure if isinstance(found, Outcomes) else ""
-    return exit_code, Evidence(
-        name=check.name,
-        command=f"{check.command} # narrowed" if only else check.command,  # never found as the whole check's run
-        work=work,
-        failure=verdict(
-            exit_code=exit_code, timeout=check.timeout, tests=tests, needs_tests=check.needs_tests, reported=reported
-        ),
-        tests=tests,
-        seconds=seconds,
-        at=clock.stamp(),
-        log=log,
-    )
-
-
-def _read_results(watch: Watch | None, log: str, *, narrowed: bool) -> tuple[Outcomes | str, int | None]:
-    """The outcomes or why there are none, and how many tests executed. Without outcomes, summaries are counted."""
-    from stepwell.core.proof import runners
-
-    found: Outcomes | str = runners.NO_RUNNER
-    counted = None
-    if watch:
-        found, counted = watch.outcomes(), watch.junit.total
-        watch.junit.put_away(log)
-    if isinstance(found, Outcomes) and (found.executed or found.unloadable or narrowed):
-        return found, found.executed
-    if counted is None:
-        counted = testcount.count_in_output(process.read_tail(log, _COUNTED_BYTES))
-    if isinstance(found, Outcomes):  # as after `cargo test --no-run && cargo nextest run`
-        skipped = sum(test.skipped for test in found.tests.values())  # summaries count expected failures as executed
-        return (runners.OTHER_RUNNER, counted) if (counted or 0) > skipped else (found, 0)
-    return found, counted
+    run = CheckRun(folder, project, actor, check, work, variables, only)
+    _execute(project, actor, [run], progress)
+    return run.exit_code, run.result
 
 
 def outcomes_of(project: Project, result: Evidence) -> Outcomes | str:
@@ -185,14 +176,6 @@ def save(project: Project, result: Evidence) -> None:
     """Keep a run from a scratch worktree, so that it is found by its command and content."""
     with project.writing(touches_tasks=False):
         evidence.save(project, result, None)
-
-
-def _new_log(project: Project, name: str) -> str:
-    """A path for one run's output. The oldest logs make room."""
-    folder = paths.check_logs(project.layout)
-    for old in files.names_in(folder)[:-_KEPT_LOGS]:
-        files.remove(f"{folder}/{old}")
-    return f"{folder}/{clock.name_stamp()}-{slug(name)}.log"
 
 
 def _variables(project: Project) -> dict[str, str]:

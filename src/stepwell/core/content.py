@@ -88,6 +88,13 @@ def nested_digest(project: Project, work: str) -> str | None:
     return project.git.resolve(f"{work}:{_NESTED}")
 
 
+def nested_in(project: Project, work: str) -> dict[str, str]:
+    """The nested content that a work hash stands for, as `nested_changes` gave it."""
+    from ast import literal_eval
+
+    return dict(literal_eval(project.git.show(work, _NESTED) or "[]"))
+
+
 def is_work(project: Project, path: str) -> bool:
     return not any(is_under(path, folder) for folder in _outside_work(project))
 

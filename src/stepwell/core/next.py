@@ -109,8 +109,9 @@ def red_checks(project: Project) -> list[Evidence]:
     checks = project.config.checks
     if all((last := evidence.latest_here(project, check.command)) is None or last.green for check in checks):
         return []
+    from stepwell.core import check_paths
     from stepwell.core.content import read_content
 
     work = read_content(project).work
-    found = (evidence.latest_for(project, check.command, work) for check in checks)
+    found = (check_paths.latest(project, check, work) for check in checks)
     return [each for each in found if each and not each.green]

@@ -67,6 +67,7 @@ def describe_checks(checks: list[Check]) -> str:
     """What decides a verdict. A time limit or the order of the checks does not."""
     lines = (
         f"{check.name} = `{check.command}`{' (tests)' * check.needs_tests}{check.junit and f' (junit {check.junit})'}"
+        + (f" (paths {' '.join(f'`{each}`' for each in sorted(set(check.paths)))})" if check.paths else "")
         for check in checks
     )
     return ", ".join(sorted(lines)) or "none"

@@ -21,6 +21,12 @@ def entries(closing: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
+def paths_of(check: dict[str, Any]) -> list[str]:
+    """The `paths` of one of a closing's checks."""
+    paths = check.get("paths")
+    return [each for each in paths if isinstance(each, str) and "\0" not in each] if isinstance(paths, list) else []
+
+
 def missing_evidence(closing: Any, *, is_issue: bool = False) -> str | None:
     """Why no Stepwell can have written this closing, or None."""
     result = result_of(closing)

@@ -18,6 +18,8 @@ class Check(Record):
     tests: bool = False  # red when no test executed, as the check named `test` always is
     junit: str = ""  # the JUnit XML that it writes, as a file, folder or pattern; the known runners need none
     exclusive: bool = False  # it waits while an exclusive check runs in any worktree, as for a shared test database
+    parallel: bool = False  # it runs side by side with the other checks that are marked so
+    paths: list[str] = []  # git pathspecs of all that it depends on; then a change elsewhere does not make it run again
 
     @property
     def needs_tests(self) -> bool:

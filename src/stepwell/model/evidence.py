@@ -10,7 +10,8 @@ class Evidence(Record):
 
     name: str
     command: str
-    work: str
+    work: str  # the work hash, or with `paths` a digest of that part of it
+    paths: list[str] = []
     failure: str | None  # why it is red; None when green
     tests: int | None  # how many executed, where the runner says
     seconds: float

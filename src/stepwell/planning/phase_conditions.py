@@ -48,7 +48,7 @@ def criteria_commands_pass(closing: PhaseClosing) -> Verdict:
 
 
 def code_stood_still(closing: PhaseClosing) -> Verdict:
-    if all(result.work == closing.content.work for result in closing.results):
+    if all(checks.holds_for(closing.project, result, closing.content.work) for result in closing.results):
         return None
     return Refused("unsettled", "The code changed while the checks ran.", f"Run {retry_command(closing.phase)} again.")
 

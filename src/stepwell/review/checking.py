@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from stepwell.core import acceptance, checks
+from stepwell.core import acceptance, check_paths, checks
 from stepwell.core.checks import Progress
 from stepwell.core.content import work_of
 from stepwell.core.proof.scratch.worktree import Variables, scratch_worktree
@@ -18,7 +18,7 @@ from stepwell.review.waiting_gates import in_worktree
 from stepwell.store.layout import CONFIG
 from stepwell.store.project import Project
 from stepwell.store.records import history
-from stepwell.store.state import evidence, paths
+from stepwell.store.state import paths
 from stepwell.system import clock, process
 
 
@@ -26,7 +26,7 @@ class Checker:
     def __init__(self, project: Project, actor: Actor, progress: Progress) -> None:
         self.project, self.actor, self.progress = project, actor, progress
         self.has_run = False
-        self._results: dict[tuple[str, str], Evidence] = {}  # by work hash and command
+        self._results: dict[tuple[str, ...], Evidence] = {}  # by work hash, command and paths
 
     def failures(self, tree: str, tasks: Iterable[Task] = ()) -> list[Evidence]:
         """Of the tree's own checks, and these tasks' acceptance commands."""
@@ -35,9 +35,9 @@ class Checker:
     def new_failures(self, tree: str, before: str, tasks: Iterable[Task] = ()) -> list[Evidence]:
         """Less those that `before` has too."""
         wanted = self._checks_of(tree, tasks)
-        red = {result.command: result for result in self._failures(tree, wanted)}
-        for result in self._failures(before, [check for check in wanted if check.command in red]):
-            red.pop(result.command, None)
+        red = {_identity(result): result for result in self._failures(tree, wanted)}
+        for result in self._failures(before, [check for check in wanted if _identity(check) in red]):
+            red.pop(_identity(result), None)
         return list(red.values())
 
     def _checks_of(self, tree: str, tasks: Iterable[Task]) -> list[Check]:
@@ -49,20 +49,23 @@ class Checker:
             for task in tasks
             for name, command in acceptance.named(task.acceptance_commands).items()
         )
-        return list({check.command: check for check in (*own, *config.checks)}.values())
+        return list({_identity(check): check for check in (*own, *config.checks)}.values())
 
     def _failures(self, tree: str, wanted: list[Check]) -> list[Evidence]:
         work = work_of(self.project, tree) if wanted else ""
         for check in wanted:
-            known = evidence.latest_for(self.project, check.command, work)
+            known = check_paths.latest(self.project, check, work)
             if known and known.green:
-                self._results[work, check.command] = known
-        if unknown := [check for check in wanted if (work, check.command) not in self._results]:
-            self._results |= {(work, result.command): result for result in self._run(tree, unknown)}
-        return [result for check in wanted if not (result := self._results[work, check.command]).green]
+                self._results[work, *_identity(check)] = known
+        if unknown := [check for check in wanted if (work, *_identity(check)) not in self._results]:
+            self._results |= {(work, *_identity(result)): result for result in self._run(tree, unknown)}
+        return [result for check in wanted if not (result := self._results[work, *_identity(check)]).green]
 
     def _run(self, tree: str, wanted: list[Check]) -> list[Evidence]:
-        """As in a run, a red check is tried once more."""
+        """As in a run, a red check is tried once more.
+
+        A pattern may match nothing here, as when the work that made its folder is taken off.
+        """
         self.has_run = True
         project = self.project
         setup = partial(_set_up, project) if project.config.run.setup.strip() else None
@@ -71,9 +74,14 @@ class Checker:
             in_worktree(project, folder) as there,
         ):
             there.git.variables.update(variables)
-            first, _ = checks.verify(there, self.actor, wanted, progress=self.progress)
+            verify = partial(checks.verify, there, self.actor, progress=self.progress, must_match=False)
+            first, _ = verify(wanted)
             red = [check for check, result in zip(wanted, first, strict=True) if not result.green]
-            return [*first, *(checks.verify(there, self.actor, red, progress=self.progress)[0] if red else ())]
+            return [*first, *(verify(red)[0] if red else ())]
+
+
+def _identity(check: Check | Evidence) -> tuple[str, ...]:
+    return check.command, *check.paths
 
 
 def _set_up(project: Project, worktree: str, variables: Variables) -> None:

@@ -103,7 +103,7 @@ def _checked(worker: Worker, project: Project, attempt: Attempt, base: str) -> _
             raise _Overtaken
 
     owed = checks_owed(project, task, attempt)
-    results, content, were_red = second_chance.verify(project, actor_of(job), owed, progress, fresh=True)
+    results, content, were_red = second_chance.verify(project, actor_of(job), owed, progress, fresh=True, since=base)
     checks.require_green(results, "")
     if (closing := second_chance.flagged(attempt.closing, were_red)) != attempt.closing:
         attempt = attempt.replace(closing=second_chance.allowed(project, actor_of(job), task, closing, content.work))

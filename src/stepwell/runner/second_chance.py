@@ -18,10 +18,10 @@ from stepwell.system import clock
 
 
 def verify(
-    project: Project, actor: Actor, owed: list[Check], progress: Progress, *, fresh: bool
+    project: Project, actor: Actor, owed: list[Check], progress: Progress, *, fresh: bool, since: str | None = None
 ) -> tuple[list[Evidence], Content, list[str]]:
     """As `checks.verify`, and the names of the checks that were red at first."""
-    results, content = checks.verify(project, actor, owed, fresh=fresh, progress=progress)
+    results, content = checks.verify(project, actor, owed, fresh=fresh, since=since, progress=progress)
     if red := [result.name for result in results if not result.green]:
         results, content = checks.verify(project, actor, owed, progress=progress)
     return results, content, red

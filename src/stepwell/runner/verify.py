@@ -6,7 +6,7 @@ import os
 import shlex
 from functools import partial
 
-from stepwell.core import approvals, notes, task_folders
+from stepwell.core import approvals, check_paths, notes, task_folders
 from stepwell.core.closing.done import done
 from stepwell.core.closing.request import DoneRequest
 from stepwell.core.content import read_content
@@ -106,8 +106,10 @@ def _failed_by_a_check(project: Project, attempt: Attempt) -> bool:
     """A script that ends with `stepwell done` fails when that does, and the check may only be flaky."""
     if not attempt.has_exit_code:
         return False
-    lasts = (evidence.latest_here(project, check.command) for check in project.config.checks)
-    return any(last and not last.green and last.work == read_content(project).work for last in lasts)
+    lasts = ((check, evidence.latest_here(project, check.command)) for check in project.config.checks)
+    red = [check for check, last in lasts if last and not last.green]
+    work = read_content(project).work if red else ""
+    return any((last := check_paths.latest(project, check, work)) and not last.green for check in red)
 
 
 def _restore_if_missing(git: Git, attempt: Attempt) -> None:

@@ -29,6 +29,7 @@ class Project:
         self.git = Git(layout.root)
         self.database = Database(paths.shared_folder(layout), lambda: Write(self, changes_guard=True))
         self.tree_facts: dict[tuple[str | None, ...], tuple[str, dict[str, str]]] = {}  # of the tree last read
+        self.covered_parts: dict[tuple[str, ...], tuple[str, list[str]]] = {}  # by tree and a check's `paths`
         self._retry_marks: set[str] = set()
         self._commit_lock: CommitLock | None = None
         # With a broken config, reading goes on with the defaults; writing is refused.

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from stepwell.system.git import Git, nul_list
@@ -78,11 +78,10 @@ def commit_of(git: Git, tree: str, parents: list[str], message: str) -> str:
     return Git(git.root, **identity).run("commit-tree", "--no-gpg-sign", *options, f"{tree}^{{tree}}", feed=message)
 
 
-def differences(git: Git, old: str | None, new: str, *options: str) -> dict[str, str]:
+def differences(git: Git, old: str | None, new: str, *options: str, paths: Sequence[str] = ()) -> dict[str, str]:
     """Each path that differs between two trees, with its new mode and blob or DELETED. None is the empty tree."""
-    fields = iter(
-        git.fields("diff-tree", "-r", "-z", "--ignore-submodules=none", *options, old or empty_tree(git), new)
-    )
+    compared = (old or empty_tree(git), new, "--", *paths)
+    fields = iter(git.fields("diff-tree", "-r", "-z", "--ignore-submodules=none", *options, *compared))
     changes = {}
     for entry in fields:
         _, mode, _, blob, kind = entry.split()

@@ -124,6 +124,7 @@ AFTER_CHECKS = (
     proof.change_is_proven,
     proof.expectations_are_kept,
     proof.earlier_edits_are_named,
+    proof.uncovered_changes_are_named,
     proof.checks_are_steady,
     change_is_reviewed,
     proof.tests_are_known,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import acceptance, approvals, checks, task_patch
+from stepwell.core import acceptance, approvals, check_paths, checks, task_patch
 from stepwell.core.closing.operation import Verdict
 from stepwell.core.closing.task import DoneClosing, TaskClosing
 from stepwell.model.gate import Gate
@@ -109,10 +109,19 @@ def earlier_edits_are_named(closing: DoneClosing) -> Verdict:
     return None
 
 
+def uncovered_changes_are_named(closing: DoneClosing) -> Verdict:
+    """Where every check has `paths`, green says nothing of a change outside them."""
+    change = closing.prover.change if closing.results and all(check.paths for check in closing.checks) else None
+    if change and (paths := check_paths.uncovered(closing.project, closing.checks, change.start, change.end)):
+        closing.remarks.append(f"No check's `paths` cover {some_of(paths, 3)}.")
+    return None
+
+
 def checks_are_steady(closing: DoneClosing) -> Verdict:
     flags = []
     for result in closing.results:
-        runs = evidence.all_for(closing.project, result.command, result.work)
+        # Evidence for some paths outlives many tasks, and one red run must not flag them all.
+        runs = evidence.all_for(closing.project, result.command, result.work, closing.task.id if result.paths else None)
         if red := [run for run in runs if not run.green]:
             detail = f"Check `{result.name}` failed on these same files ({red[-1].failure}), and passed when run again."
             flags.append(Flag(kind="flaky", detail=detail))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from stepwell.core import checks
+from stepwell.core import check_paths, checks
 from stepwell.core.proof import test_files
 from stepwell.core.proof.change import Change
 from stepwell.core.proof.extra_runs import ExtraRun, ExtraRuns, NotRun, without_waiting_for_a_hang
@@ -12,7 +12,6 @@ from stepwell.core.proof.outcomes import Outcomes, Selection, Test
 from stepwell.model.config import Check
 from stepwell.model.evidence import Evidence
 from stepwell.model.text import some_of
-from stepwell.store.state import evidence
 from stepwell.system import trees
 
 Tests = dict[str, Test]
@@ -23,7 +22,8 @@ class Suite:
         self.check, self.result, self.change, self.runs = check, result, change, runs
         found = checks.outcomes_of(change.project, result)
         self.now = found if isinstance(found, Outcomes) else None
-        self.unknown = [] if self.now else [str(found)]  # why something could not be shown
+        is_untouched = bool(check.paths) and checks.holds_for(change.project, result, change.start)
+        self.unknown = [] if self.now or is_untouched else [str(found)]  # why something could not be shown
         self.remarks: list[str] = []
         self._is_repeated = False
 
@@ -158,7 +158,7 @@ class Suite:
 
     def _known_start(self) -> ExtraRun | None:
         project = self.change.project
-        result = evidence.latest_for(project, self.check.command, self.change.start)
+        result = check_paths.latest(project, self.check, self.change.start)
         if result is None:
             return None
         outcomes = checks.outcomes_of(project, result)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import acceptance, baselines, checks, claiming, notes, task_patch, verdicts
+from stepwell.core import acceptance, baselines, check_paths, checks, claiming, notes, task_patch, verdicts
 from stepwell.core.content import read_content
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing
@@ -16,7 +16,7 @@ from stepwell.model.record import Record
 from stepwell.model.task import Task
 from stepwell.model.verdict import Verdict
 from stepwell.store.project import Project
-from stepwell.store.state import evidence, flow_runs
+from stepwell.store.state import flow_runs
 
 
 class Reviewed(Record):
@@ -50,7 +50,7 @@ def _require_not_red(project: Project, task: Task, baseline: Baseline, work: str
     """It runs nothing. A project's check that was red before the task is not the change's fault."""
 
     def failure(check: Check, on: str) -> Evidence | None:
-        last = evidence.latest_for(project, check.command, on)
+        last = check_paths.latest(project, check, on)
         return last if last and not last.green else None
 
     owed = [each for each in project.config.checks if not failure(each, baseline.work)]

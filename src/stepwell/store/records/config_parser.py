@@ -111,6 +111,10 @@ def _check(name: str, value: object) -> dict[str, Any]:
     check = _table(keys, value if isinstance(value, dict) else {"command": value}, Check)
     if not check.get("command", "").strip():
         raise _BadKey(keys, f"check `{name}` has no command")
+    for pattern in check.get("paths", ()):
+        if not pattern.strip() or "\0" in pattern or pattern.startswith(("/", "~/")) or ".." in pattern.split("/"):
+            message = f"`{pattern}` in the `paths` of check `{name}` is no path inside the repository"
+            raise _BadKey((*keys, "paths"), message, 'Write it from the repository\'s root, like "packages/api".')
     return check
 
 

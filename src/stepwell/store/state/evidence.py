@@ -15,7 +15,7 @@ _SMALLEST_OUTCOMES = 8 * 1024  # counted so, which bounds the rows too
 
 
 def save(project: Project, evidence: Evidence, task_id: str | None) -> None:
-    columns = {key: value for key, value in evidence.as_dict().items() if key != "reused"}
+    columns = {key: value for key, value in evidence.as_dict().items() if key not in ("reused", "paths")}
     project.database.put("evidence", **columns, worktree=project.root, task=task_id)
     project.database.run("DELETE FROM evidence WHERE id <= (SELECT max(id) FROM evidence) - ?", _KEPT_ROWS)
 
@@ -34,10 +34,10 @@ def latest_here(project: Project, command: str) -> Evidence | None:
     return Evidence(**rows[0]) if rows else None
 
 
-def all_for(project: Project, command: str, work: str) -> list[Evidence]:
-    """Every run of a command on this content, oldest first."""
-    rows = project.database.rows(f"{_SELECT} WHERE command = ? AND work = ? ORDER BY id", command, work)
-    return [Evidence(**row) for row in rows]
+def all_for(project: Project, command: str, work: str, task_id: str | None = None) -> list[Evidence]:
+    """Every run of a command on this content, oldest first. With `task_id`, only those during that task."""
+    query = f"{_SELECT} WHERE command = ? AND work = ? AND task IS coalesce(?, task) ORDER BY id"
+    return [Evidence(**row) for row in project.database.rows(query, command, work, task_id)]
 
 
 def since(project: Project, stamp: str) -> list[Evidence]:
@@ -45,9 +45,10 @@ def since(project: Project, stamp: str) -> list[Evidence]:
     return [Evidence(**row) for row in project.database.rows(f"{_SELECT} WHERE at >= ? ORDER BY id", stamp)]
 
 
-def was_checked_here(project: Project, work: str) -> bool:
-    query = "SELECT 1 FROM evidence WHERE work = ? AND worktree = ? LIMIT 1"
-    return bool(project.database.value(query, work, project.root))
+def was_checked_here(project: Project, work: str, task_id: str | None = None) -> bool:
+    """With `task_id`, only a run during that task counts."""
+    query = "SELECT 1 FROM evidence WHERE work = ? AND worktree = ? AND task IS coalesce(?, task) LIMIT 1"
+    return bool(project.database.value(query, work, project.root, task_id))
 
 
 def save_outcomes(project: Project, log: str, packed: bytes) -> None:
