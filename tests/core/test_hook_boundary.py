@@ -7,6 +7,7 @@ from support.repo import agent
 
 # What each event may import beyond a bare interpreter, besides Stepwell's own modules.
 LIGHT = {"__future__", "_json", "fcntl", "zlib"}
+SUSPECT = LIGHT | {"itertools", "select"}  # a plain command that must be read in full
 DATABASE = {
     "sqlite3", "_sqlite3", "datetime", "_datetime", "math", "operator", "_operator", "collections", "_collections",
     "itertools", "keyword", "reprlib", "functools", "_functools", "types", "select", "gc",
@@ -28,6 +29,7 @@ main()
     [
         ("prompt", {"prompt": "hello"}, LIGHT),
         ("before-tool", {"tool_name": "Bash", "tool_input": {"command": "pytest -q tests"}}, LIGHT),
+        ("before-tool", {"tool_name": "Bash", "tool_input": {"command": "cp .stepwell/config.toml /tmp/"}}, SUSPECT),
         ("before-tool", {"tool_name": "Write", "tool_input": {"file_path": "a.py"}}, LIGHT),
         ("after-tool", {"tool_name": "Write", "tool_input": {"file_path": "a.py"}}, LIGHT),
         ("stop", {}, LIGHT),

@@ -39,6 +39,7 @@ SKIPPING = [
     'git commit -m "a $(git commit -n)"', "cd /tmp && git config --global core.hooksPath x", "cd $DIR && git commit -n",
     "git commit -m \"$(cat <<'E'\nit's a\nE\n)\" -n", "echo 'a b' # it's\ngit commit -n -m 'x y'",
     "git commit -m 'a;b' -n", "git commit 2>&1 -n | tail", "git commit >|/tmp/log -n",
+    "cat a | sort | head\ngit commit -n && ls", "cat a | sort | head # look\ngit commit -n && echo $HOME",
 ]  # fmt: skip
 WEAKENING = [
     "rm .git/hooks/commit-msg", "chmod -x .git/hooks/*", "mv .git/hooks .git/off", "rm -rf .claude", "rm -r .stepwell",

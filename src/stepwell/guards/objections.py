@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import glob
 import os
-from collections.abc import Iterator, Mapping
 
 from stepwell.guards.protection import ALWAYS_GUARDED, ASK_THE_PERSON, kind_at, why_protected
+from stepwell.guards.ref_moves import moves_refs
 from stepwell.guards.shell import effects
 from stepwell.guards.shell.command import UNKNOWN, Command, Write
+from stepwell.guards.shell.plain_script import read_script
 from stepwell.guards.write_limits import Limits
 from stepwell.model.errors import BadFile
 from stepwell.store.layout import Layout, find_repository, is_under
 from stepwell.store.records.config import load_config
 from stepwell.system.git import Git
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+
 
 def to_command(limits: Limits, text: str, cwd: str, environment: Mapping[str, str]) -> str | None:
-    from stepwell.guards.ref_moves import moves_refs
-    from stepwell.guards.shell.parser import parse_script
-
-    script = parse_script(text, cwd, environment)
+    script = read_script(text, cwd, environment)
     writes = [*script.redirects, *(write for each in script.commands for write in effects.writes_of(each))]
     reasons = (
         *(_to_program(limits, command) for command in script.commands),
@@ -90,11 +91,19 @@ def _resolved(write: Write) -> Iterator[Write]:
         if known:
             yield Write(path=os.path.dirname(known), how="scatters")
         return
-    for path in (glob.glob(known) if glob.has_magic(known) else None) or [known]:
+    for path in _matching(known) or [known]:
         if write.name and (os.path.isdir(path) or path.endswith("/")):
             yield from _resolved(Write(path=os.path.join(path, write.name)))
         else:
             yield write.replace(path=path)
+
+
+def _matching(path: str) -> list[str]:
+    if not any(mark in path for mark in "*?["):
+        return []
+    import glob
+
+    return glob.glob(path)
 
 
 def _is_here(layout: Layout, folder: str) -> bool:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-import shlex
-from collections.abc import Mapping
 
 from stepwell.guards.shell import effects, ref_commands
 from stepwell.guards.shell.command import UNKNOWN, Command
-from stepwell.guards.shell.parser import parse_script
+from stepwell.guards.shell.plain_script import read_script
 from stepwell.store.layout import Layout, find_repository
 from stepwell.system.git import Git
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 _MAX_ALIASES = 5
 
@@ -26,7 +28,7 @@ def moves_refs(layout: Layout, commands: list[Command], environment: Mapping[str
         moves = ref_commands.git_moves_refs(verb, arguments)
         inner = _alias(layout, command) if moves else _for_each_submodule(verb, arguments)
         if inner is not None:
-            script = parse_script(inner.replace(UNKNOWN, "${__unknown}"), effects.folder_of(command), environment)
+            script = read_script(inner.replace(UNKNOWN, "${__unknown}"), effects.folder_of(command), environment)
             if depth == _MAX_ALIASES or moves_refs(layout, script.commands, environment, depth + 1):
                 return True
         elif moves and (ref_commands.is_push(verb, arguments) or _is_in_clone(layout, command, makes_folder)):
@@ -56,6 +58,8 @@ def _alias(layout: Layout, command: Command) -> str | None:
     meaning = git.ask(*settings, "config", "--get", f"alias.{verb}")
     if not meaning or verb in git.run("--list-cmds=main,others").split():
         return None
+    import shlex
+
     places = [f"{name}={value}" for name, value in options if name == "--git-dir"]
     program = meaning[1:] if meaning.startswith("!") else f"git {shlex.join([*places, *settings])} {meaning}"
     return f"{program} {shlex.join(arguments)}"

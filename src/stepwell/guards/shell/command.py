@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-import re
 
 from stepwell.model.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 UNKNOWN = "\0"  # stands for an expansion whose value cannot be told
 
@@ -19,7 +22,6 @@ _WRAPPERS = {
     "uv tool run": "--from --with -p --python", "poetry run": "", "pipx run": "--spec", "pipenv run": "",
 }  # fmt: skip
 _MAX_WRAPPERS = 10
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 
 
 class Command(Record):
@@ -51,6 +53,28 @@ class Script(Record):
     redirects: list[Write]
 
 
+class Scope:
+    """What the commands so far have changed for the next."""
+
+    def __init__(self, cwd: str, variables: Mapping[str, str | None]) -> None:
+        self.cwd, self.variables = cwd, dict(variables)
+
+    def run(self, words: list[str], own: Mapping[str, str | None], fed: str, environment: Mapping[str, str]) -> Command:
+        """The command of these words, with its own variables and its input."""
+        command = unwrapped(Command(words=words, variables={**self.variables, **own}, cwd=self.cwd, input=fed))
+        if command.program in ("cd", "pushd", "popd"):
+            default = "~" if command.program == "cd" else "-"
+            folder = next((word for word in command.arguments if word not in ("--", "-P", "-L")), default)
+            named = {"~": environment.get("HOME"), "-": self.variables.get("OLDPWD")}
+            self.variables["OLDPWD"], self.cwd = self.cwd, join(self.cwd, named.get(folder, folder) or UNKNOWN)
+        return command
+
+
+def is_name(word: str) -> bool:
+    """Of a variable."""
+    return word.isidentifier() and word[0].isascii()
+
+
 def join(folder: str, word: str) -> str:
     return word if word.startswith(UNKNOWN) else posixpath.join(folder, word)
 
@@ -59,7 +83,7 @@ def unwrapped(command: Command) -> Command:
     """Without `env`, `sudo`, `uv run` and their like."""
     for _ in range(_MAX_WRAPPERS):
         words = [command.program, *command.arguments]
-        if re.fullmatch(r"python[\d.]*", words[0]) and "-m" in words[1:4]:
+        if words[0].rstrip("0123456789.") == "python" and "-m" in words[1:4]:
             return command.replace(words=words[words.index("-m") + 1 :])
         wrapper = next((name for size in (3, 2, 1) if (name := " ".join(words[:size])) in _WRAPPERS), None)
         if wrapper is None or (wrapper == "command" and words[1:2] in (["-v"], ["-V"])):
@@ -77,7 +101,7 @@ def inner_scripts(command: Command) -> list[str]:
         return [word for word in arguments if " " in word]
     if program in (*_SHELLS, "script", "su"):
         for index, word in enumerate(arguments):
-            if re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*|--command", word):
+            if word == "--command" or (word[:1] == "-" and "c" in word and word[1:].isalpha() and word.isascii()):
                 return [each for each in arguments[index + 1 :] if not each.startswith("-")][:1]
         return [command.input] if all(word.startswith("-") for word in arguments) else []
     return []
@@ -111,12 +135,13 @@ def _inside(command: Command, wrapper: str, words: list[str]) -> Command:
     rest = iter(words)
     inner: list[str] = []
     for word in rest:
-        if assignment := _ASSIGNMENT.fullmatch(word):
-            variables[assignment[1]] = assignment[2]
+        name, equals, value = word.partition("=")
+        if equals and is_name(name):
+            variables[name] = value
         elif not word.startswith("-"):
             inner = [*rest] if wrapper == "timeout" else [word, *rest]
         else:
-            name, value = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:])
+            name, value = (name, value) if word.startswith("--") else (word[:2], word[2:])
             value = value or (next(rest, "") if name in takers else "")
             if wrapper == "env" and name in ("-u", "--unset", "-i", "-", "--ignore-environment"):
                 variables[value if name in takers else "*"] = None

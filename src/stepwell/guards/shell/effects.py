@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
-from functools import reduce
 from itertools import takewhile
 
 from stepwell.guards.shell.command import UNKNOWN, Command, Write, join, split_options
@@ -24,7 +22,7 @@ _MESSAGE_VALUES = (
 )
 _RUN_HOOKS = ("commit", "merge", "push", "pull", "rebase", "am", "cherry-pick", "revert")
 _HOOKS_PATH = "core.hookspath"
-_CHANGING_SQL = re.compile(r"(^|;)\s*(insert|update|delete|replace|drop|alter)\b", re.I)
+_CHANGING_SQL = r"(?i)(^|;)\s*(insert|update|delete|replace|drop|alter)\b"
 _STRICTER_FOR_AGENTS = (
     "start", "edit", "done", "flow", "phase", "issue", "uninstall", "note", "ask", "reject", "accept", "undo", "board",
 )  # fmt: skip
@@ -112,12 +110,18 @@ def stepwell_verb(command: Command) -> str | None:
 def poses_as_person(command: Command, hosts: HostTraces) -> bool:
     """Whether it gives, or forges, an answer that only a person may give."""
     if command.program == "claude":
-        return any(re.match(r"\s*/\S*approve\b", word) for word in (*command.arguments, command.input))
+        return _is_given(command, r"\A\s*/\S*approve\b")
     if command.program == MARKER:
         return bool({"expansion", "after-tool", "prompt"} & set(command.arguments))
     verb = stepwell_verb(command)
     disguised = any(name == "*" or name.startswith(hosts.agent_variables) for name in command.variables)
     return verb in ("approve", "pause") or (disguised and verb in _STRICTER_FOR_AGENTS)
+
+
+def _is_given(command: Command, pattern: str) -> bool:
+    import re  # too slow to import for every command
+
+    return any(re.search(pattern, text) for text in (*command.arguments, command.input))
 
 
 def _files_changed(command: Command) -> list[str]:
@@ -142,7 +146,7 @@ def _files_changed(command: Command) -> list[str]:
     if program == "chmod":
         mode, *files = [word for word in arguments if word not in ("-R", "-v", "-f", "--")] or [""]
         return [] if "+" in mode else files
-    if program == "sqlite3" and any(map(_CHANGING_SQL.search, (*arguments, command.input))):
+    if program == "sqlite3" and _is_given(command, _CHANGING_SQL):
         return [word for word in arguments if not word.startswith("-")][:1]
     return []
 
@@ -179,7 +183,9 @@ def _find_writes(command: Command) -> list[Write]:
 def _git(command: Command) -> tuple[str, list[str], list[str], str]:
     """The subcommand, its arguments, the settings given before it, and the folder that it runs in."""
     options, verb, arguments = split_git(command.arguments)
-    cwd = reduce(join, (value for name, value in options if name == "-C"), command.cwd)
+    cwd = command.cwd
+    for name, value in options:
+        cwd = join(cwd, value) if name == "-C" else cwd
     return verb, arguments, [value for name, value in options if name in ("-c", "--config-env")], cwd
 
 
