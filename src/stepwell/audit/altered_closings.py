@@ -45,7 +45,7 @@ class AlteredClosings:
         how = self._how_made(commit, task, closing)
         if not how or (held := self.past.work_of(commit)) == checked or not (paths := self._differing(commit, checked)):
             return None
-        runs = [self._last_run(each, held) for each in entries(closing, "checks")]
+        runs = [self._last_run(each, held, commit) for each in entries(closing, "checks")]
         if all(run and not run.failure for run in runs):
             return None
         can_check = not any(run and run.failure for run in runs) and self._is_checked_out(version, held)
@@ -57,8 +57,8 @@ class AlteredClosings:
             fix="stepwell check" if can_check else f"{reopening(task)} --commit",
         )
 
-    def _last_run(self, check: dict[str, Any], work: str) -> Evidence | None:
-        key = check_paths.key_of(self.project, paths_of(check), work)
+    def _last_run(self, check: dict[str, Any], work: str, commit: PastCommit) -> Evidence | None:
+        key = check_paths.key_of(self.project, paths_of(check), work, commit.hash)
         return evidence.latest_for(self.project, str(check.get("command")), key)
 
     def _how_made(self, commit: PastCommit, task: Task, closing: dict[str, Any]) -> str | None:

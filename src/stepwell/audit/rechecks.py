@@ -27,7 +27,8 @@ class Rechecks:
         if not self._checks:
             claims_nothing = result_of(version.closing) == "unverified"
             return None if claims_nothing else finding.replace(fix=f"{reopening(version.record)} --commit")
-        return None if self._has_runs and self._is_green(self.past.work_of(commit)) else self.at_tip(finding)
+        is_green = self._has_runs and self._is_green(self.past.work_of(commit), commit.hash)
+        return None if is_green else self.at_tip(finding)
 
     def at_tip(self, finding: Finding) -> Finding | None:
         if not self._checks:
@@ -62,6 +63,6 @@ class Rechecks:
         is_here = self.project.git.head() == self.past.tip
         return "; first commit or stash your changes" if is_here else f"; first check out {self.past.tip[:12]}"
 
-    def _is_green(self, work: str) -> bool:
-        runs = (check_paths.latest(self.project, check, work) for check in self._checks)
+    def _is_green(self, work: str, commit: str | None = None) -> bool:
+        runs = (check_paths.latest(self.project, check, work, commit) for check in self._checks)
         return all(run and run.green for run in runs)

@@ -21,14 +21,17 @@ _HINT = (
 )
 
 
-def key_of(project: Project, paths: list[str], work: str) -> str:
-    """What a check's evidence is kept under: the work hash, or with `paths` a digest of that part of it."""
-    return _covered(project, paths, work)[0] if paths else work
+def key_of(project: Project, paths: list[str], work: str, commit: str | None = None) -> str:
+    """What a check's evidence is kept under: the work hash, or with `paths` a digest of that part of it.
+
+    A work hash that was worked out from a commit, and never stored as a tree, needs that `commit` too.
+    """
+    return _covered(project, paths, work, commit)[0] if paths else work
 
 
-def latest(project: Project, check: Check, work: str) -> Evidence | None:
+def latest(project: Project, check: Check, work: str, commit: str | None = None) -> Evidence | None:
     """The last run of a check that holds for this content, in any worktree."""
-    last = evidence.latest_for(project, check.command, key_of(project, check.paths, work))
+    last = evidence.latest_for(project, check.command, key_of(project, check.paths, work, commit))
     return last and last.replace(paths=check.paths)
 
 
@@ -53,14 +56,14 @@ def uncovered(project: Project, checks: list[Check], old: str, new: str) -> list
     return sorted(path for path in left if is_work(project, path))
 
 
-def _covered(project: Project, paths: list[str], work: str) -> tuple[str, list[str]]:
+def _covered(project: Project, paths: list[str], work: str, commit: str | None = None) -> tuple[str, list[str]]:
     """A digest of the paths and of all that they match, and the patterns that match no file."""
     from stepwell.core.subjects import digest
 
     known = project.covered_parts
     if (question := (work, *paths)) not in known:
         try:
-            entries, unmatched = _match(project, paths, work)
+            entries, unmatched = _match(project, paths, commit or work)
         except GitFailed:  # a pathspec that git cannot read, or a tree that it has pruned
             entries, unmatched = [], paths
         # What a pattern without a match was meant for is not known, so then any change counts.
