@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from stepwell.system.windows import NEEDS_WSL, is_native_windows
@@ -15,6 +16,7 @@ def main() -> None:
             print(json.dumps({"error": {"code": "platform", "message": NEEDS_WSL, "hint": "Run `wsl --install`."}}))
             sys.exit(1)
         sys.exit(NEEDS_WSL)
+    gc.set_threshold(100_000)  # its passes over modules and a large index were a tenth of `next`
     from stepwell.cli import main as commands
 
     commands.main()

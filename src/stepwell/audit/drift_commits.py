@@ -43,6 +43,12 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
     return findings
 
 
+def pass_over(project: Project, since: str, commit: str) -> None:
+    """Spare the quick look a closing that `done` has just judged and committed. `drift` still audits it."""
+    if drift_marks.last_clean(project, _SAMPLED) == since:
+        drift_marks.note_clean(project, {_SAMPLED: commit})
+
+
 def _newest_to_check(project: Project, revisions: tuple[str, ...]) -> int:
     """How many of the newest commits a hook has time to audit; none when they have nothing to do with Stepwell."""
     options = (f"-{_COMMITS_SAMPLED}", "--topo-order", "--format=%x00%B", "--name-only", "-c")

@@ -66,9 +66,7 @@ class Past:
         if commit.hash not in self._works:
             folders, git = self._outside_work(commit), self.project.git
             if "/" in "".join(folders):
-                with trees.scratch_index(git, self.project.layout.git_dir) as index:
-                    index.run("read-tree", commit.hash)
-                    self._works[commit.hash] = trees.tree_without(index, folders)
+                self._works[commit.hash] = trees.tree_without(git, commit.hash, folders)
             else:
                 closers = (each for each in self.commits if any(is_closable(change.path) for change in each.changes))
                 alike = [each.hash for each in closers if self._outside_work(each) == folders]

@@ -25,6 +25,12 @@ from stepwell.store.state import events, hook_state, paths
 from stepwell.system import fastjson, interrupts
 from stepwell.system.git_version import require_recent_git
 
+# These look at the task files again only after one was replaced. `done` waits, but then replaces its own task's file.
+_LOOK_ONCE = (
+    "add", "ask", "block", "claim", "done", "drift", "drop", "edit", "handoff", "list", "next", "note", "release",
+    "show", "split", "start", "status", "suspend",
+)  # fmt: skip
+
 owner_option = click.option("--as", "owner", metavar="NAME", help="Act as this owner.")
 take_over_option = click.option("--take-over", is_flag=True, help="Go ahead although someone else holds the task.")
 replace_option = click.option("--force", is_flag=True, help="Also replace a file that this command did not write.")
@@ -46,7 +52,9 @@ class Call:
     @functools.cached_property
     def project(self) -> Project:
         project = open_project(os.getcwd())
-        click.get_current_context().call_on_close(project.database.close)
+        context = click.get_current_context()
+        context.call_on_close(project.database.close)
+        project.looks_once = context.parent is context.find_root() and context.command.name in _LOOK_ONCE
         require_recent_git(paths.accepted_git(project.layout))
         hook_state.renew(project.layout, find_actor(project.root, name=self.owner).owner)
         return project

@@ -8,16 +8,17 @@ from stepwell.cli.base import Call, Reply, command, fitted, lines, owner_option
 from stepwell.cli.records import Written, committing, written
 from stepwell.core.working_memory import last_phase_tag
 from stepwell.model.text import some_of
-from stepwell.sessions.handoff import hand_off
 from stepwell.status.display import render_status, render_verbose
 from stepwell.status.overview import read_overview
 from stepwell.status.task_json import status_json
+from stepwell.system.git import Status
 
 
-def with_status(call: Call, text: str) -> str:
+def with_status(call: Call, text: str, git_status: Status | None = None) -> str:
     if call.as_json:
         return text
-    return f"{text}\n\n{render_status(read_overview(call.project, call.actor), with_flags=False)}"
+    overview = read_overview(call.project, call.actor, status=git_status)
+    return f"{text}\n\n{render_status(overview, with_flags=False)}"
 
 
 @command("status", examples=("status", "status --verbose"))
@@ -26,12 +27,14 @@ def with_status(call: Call, text: str) -> str:
 def status(call: Call, verbose: bool) -> Reply:
     """Show the next task and those that are pending."""
     overview = read_overview(call.project, call.actor)
+    if call.as_json:
+        return Reply(data=status_json(overview), text="")
     if verbose:
         last_commit = call.project.git.ask("log", "-1", "--format=%h %s") or "none"
         text = render_verbose(overview, last_commit=last_commit, tag=last_phase_tag(call.project) or "none")
     else:
         text = render_status(overview)
-    return Reply(data=status_json(overview), text=fitted(text))
+    return Reply(data={}, text=fitted(text))
 
 
 @command("handoff", examples=('handoff --summary "CSV export works" --notes "Dates are UTC" --commit',))
@@ -42,6 +45,8 @@ def status(call: Call, verbose: bool) -> Reply:
 @owner_option
 def handoff(call: Call, summary: str | None, next_action: str | None, notes: str | None) -> Written:
     """Leave a record for the next session, in this clone or another."""
+    from stepwell.sessions.handoff import hand_off
+
     made = hand_off(call.project, call.actor, summary=summary, next_action=next_action, notes=notes)
     left = made.uncommitted and f"Not committed, so no other clone gets them: {some_of(made.uncommitted, 10)}."
     text = lines(f"Handed off: {made.path}", left or None)

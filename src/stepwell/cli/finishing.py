@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from stepwell.audit import drift_commits
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
 from stepwell.cli.continuity import with_status
 from stepwell.cli.records import describe_commit
@@ -145,22 +146,24 @@ def close_task(
 
 def report_closed(call: Call, closed: Closed) -> Reply:
     task, commit = closed.task, closed.commit
+    if commit and closed.began_on:
+        drift_commits.pass_over(call.project, closed.began_on, commit.hash)
     closing = read_page(call.project.layout, task.path).closing
     text = lines(
         *map(describe_result, closed.evidence),
         f"Task {task.ref} is done: {task.result}." + (f" {_NO_CHECKS}" if task.result == "unverified" else ""),
+        "It was already closed and committed." if closed.already else None,
         *closing_lines(task.id, closing),
         f"Left out, because they were changed before the task started: {some_of(closed.left_out, 20)}"
         if closed.left_out
         else None,
         describe_nested(closed.nested),
         describe_commit(commit) if commit else None,
-        "It was already closed and committed." if closed.already else None,
     )
     left_out = [*closed.left_out, *closed.nested]
     return call.task_reply(
         task,
-        with_status(call, text),
+        with_status(call, text, closed.status),
         closed=closing,
         commit=commit and commit.hash,
         left_out=left_out,

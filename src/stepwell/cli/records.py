@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from stepwell.cli.base import Call, Reply, lines
-from stepwell.core.commits import Commit, commit_records
 from stepwell.model.errors import Refused
-from stepwell.store.state.unfinished import Unfinished
-from stepwell.system.git_commit import MessageRefused
+
+if TYPE_CHECKING:
+    from stepwell.core.commits import Commit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -66,6 +66,8 @@ commit_option = committing("Commit the record.")
 
 def _write_and_commit(call: Call, write: Callable[[], Written]) -> Reply:
     """The retry of an interrupted command commits what that one wrote, and gives its reply."""
+    from stepwell.store.state.unfinished import Unfinished
+
     context, project = click.get_current_context(), call.project
     arguments = {name: value for name, value in context.params.items() if name != "as_json"}
     with project.committing():
@@ -87,6 +89,9 @@ def _write_and_commit(call: Call, write: Callable[[], Written]) -> Reply:
 
 
 def _commit(call: Call, reply: Written) -> Commit | None:
+    from stepwell.core.commits import commit_records
+    from stepwell.system.git_commit import MessageRefused
+
     try:
         return commit_records(call.project, reply.subject, reply.paths)
     except Refused as refusal:  # the same command again would write a second record

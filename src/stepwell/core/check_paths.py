@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from stepwell.model.evidence import Evidence
     from stepwell.store.project import Project
 
-# Editors set these for the git commands that they start, and hooks inherit them.
-_AS_WRITTEN = {f"GIT_{mode}_PATHSPECS": "0" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _HINT = (
     f"Correct `paths` in {CONFIG}. They are git pathspecs from the repository's root, such as `api`, `*.py`, "
     "`packages/*/src/*` or `:!api/docs`. Ignored files, records and documents never match."
@@ -47,7 +45,7 @@ def uncovered(project: Project, checks: list[Check], old: str, new: str) -> list
     from stepwell.core.content import is_work
     from stepwell.system import trees
 
-    git, left = Git(project.root, **_AS_WRITTEN), set(trees.differences(project.git, old, new))
+    git, left = project.git, set(trees.differences(project.git, old, new))
     links = _submodules(git, new)[0]
     for check in checks:
         wanted, excluded = _split(check.paths)
@@ -79,7 +77,7 @@ def _match(project: Project, paths: list[str], work: str) -> tuple[list[str], li
     from stepwell.core.content import is_work, nested_in
     from stepwell.system import trees
 
-    git, (wanted, excluded) = Git(project.root, **_AS_WRITTEN), _split(paths)
+    git, (wanted, excluded) = project.git, _split(paths)
     empty, (links, has_records) = trees.empty_tree(git), _submodules(git, work)
     nested = nested_in(project, work) if has_records else {}
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from pathlib import PurePath
 
 from stepwell.core import guard_state, task_branch, working_memory
 from stepwell.core.content import read_content, split_changes
@@ -29,6 +28,7 @@ class Commit(Record):
     hash: str
     subject: str
     files: list[str]
+    made: git_commit.Made | None = None  # None: by an earlier attempt
 
 
 def commit_changes(project: Project, actor: Actor, subject: str | None) -> Commit | None:
@@ -73,7 +73,8 @@ def commit_records(
         subject = (subject or "").strip() or f"update {counted(len(changed), 'record')}"
         if is_typed and "{type}" not in project.config.commit.records_subject:
             subject = f"chore(state): {subject}"  # all that was typed is the message
-        return make_commit(project, changed, own_message(project, subject, [(RECORDS_TRAILER, str(len(changed)))]))
+        message = own_message(project, subject, [(RECORDS_TRAILER, str(len(changed)))])
+        return make_commit(project, changed, message, is_judged=True)  # the hook lets any such message pass
 
 
 def own_message(project: Project, text: str, trailers: list[tuple[str, str]]) -> str:
@@ -90,25 +91,41 @@ def _signed(project: Project, message: str) -> str:
 def changed_under(project: Project, paths: list[str]) -> list[str]:
     """Changed and new files under these paths. Ignored ones never appear."""
     if len(paths) > _PATHSPECS:
+        from pathlib import PurePath
+
         wanted = set(paths)
         return [path for path in project.git.status().changed if wanted & {path, *map(str, PurePath(path).parents)}]
     return project.git.status(*(f":(literal){path}" for path in paths)).changed if paths else []
 
 
 def make_commit(
-    project: Project, paths: list[str], message: str, allows: Callable[[str], bool] = lambda tree: True
+    project: Project,
+    paths: list[str],
+    message: str,
+    allows: Callable[[str], bool] = lambda tree: True,
+    *,
+    is_judged: bool = False,
 ) -> Commit:
     """`allows` is asked about the commit's tree once the pre-commit hook has run."""
-    return _commit(project, paths, message, allows, as_staged=False)
+    return _commit(project, paths, message, allows, as_staged=False, is_judged=is_judged)
 
 
-def _commit(project: Project, paths: list[str], message: str, allows: Callable[[str], bool], as_staged: bool) -> Commit:
+def _commit(
+    project: Project,
+    paths: list[str],
+    message: str,
+    allows: Callable[[str], bool],
+    as_staged: bool,
+    is_judged: bool = False,
+) -> Commit:
     subject, message = message.partition("\n")[0], _signed(project, message)
 
-    def attempt() -> str:
+    def attempt() -> git_commit.Made:
         _require_within_limit(project, paths)
         try:
-            return git_commit.commit(project.git, project.layout.git_dir, None if as_staged else paths, message, allows)
+            return git_commit.commit(
+                project.git, project.layout.git_dir, None if as_staged else paths, message, allows, is_judged=is_judged
+            )
         except git_commit.MessageRefused as refusal:
             refusal.hint = (
                 f"If a commit-msg hook refused `{subject}`, give a task's commit another subject with `-m`, "
@@ -127,7 +144,7 @@ def _commit(project: Project, paths: list[str], message: str, allows: Callable[[
             if as_staged or _record_times(project, paths) == before:
                 raise
             commit = attempt()
-    return Commit(hash=commit, subject=subject, files=paths)
+    return Commit(hash=commit.hash, subject=subject, files=paths, made=commit)
 
 
 def _require_within_limit(project: Project, paths: list[str]) -> None:

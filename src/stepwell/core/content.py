@@ -6,9 +6,10 @@ from stepwell.model.claim import Baseline
 from stepwell.model.record import Record
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
-from stepwell.system import trees
-from stepwell.system.git import Git
-from stepwell.system.nested import nested_changes
+from stepwell.system import scan, trees
+from stepwell.system.git import Status
+from stepwell.system.nested import nested_changes, pointers_and_conflicts
+from stepwell.system.spawn import meanwhile
 
 # In a work hash, this file stands for nested content. It lies where no work can, so no commit has such a hash.
 _NESTED = f"{RECORDS}/nested"
@@ -27,52 +28,44 @@ class Content(Record):
 
 
 def read_content(project: Project) -> Content:
-    status = project.git.status(submodules=True)
-    changed = [path for path in status.changed if not is_under(path, RECORDS)]
-    nested = {path: digest for path, digest in nested_changes(project.git, status).items() if is_work(project, path)}
-    with trees.scratch_index(project.git, project.layout.git_dir) as index:
-        if changed or nested:
-            trees.stage(index, changed, status.as_staged)
-            work, dirty = _facts_of_tree(project, index, status.head, ascii(sorted(nested.items())) if nested else "")
-        else:
-            work, dirty = trees.tree_without(index, _outside_work(project)), {}
-    dirty = {path: blob for path, blob in dirty.items() if not is_under(path, RECORDS)}
+    git, index = project.git, scan.settled_signature(f"{project.layout.git_dir}/index")
+    listing = meanwhile(lambda: project.once("index", index, lambda: pointers_and_conflicts(git)))
+    status = git.status(f":(exclude){RECORDS}", submodules=True)
+    links, conflicts = listing()
+    nested = {path: digest for path, digest in nested_changes(git, status, links).items() if is_work(project, path)}
+    # `done` reads the content several times. Whatever has not changed is as HEAD has it, so this decides the tree.
+    changes = [(path, scan.content_signature(project.layout.at(path))) for path in status.changed]
+    key = (status.head, changes, status.as_staged, nested, _outside_work(project))
+    work, dirty = project.once("content", key, lambda: _work_and_dirty(project, status, nested))
     return Content(
-        head=status.head,
-        branch=status.branch,
-        work=work,
-        dirty=dirty,
-        nested=sorted(nested),
-        conflicts=status.conflicts,
+        head=status.head, branch=status.branch, work=work, dirty=dict(dirty), nested=sorted(nested), conflicts=conflicts
     )
 
 
-def _facts_of_tree(project: Project, index: Git, head: str | None, nested: str) -> tuple[str, dict[str, str]]:
-    """The work hash and the changes. `done` reads the same tree several times, and the answers follow from its hash."""
-    tree = index.run("write-tree")
-    key = (head, tree, nested, *_outside_work(project))
-    if key not in project.tree_facts:
-        dirty = trees.differences(project.git, head, tree)
-        work = trees.tree_without(index, _outside_work(project))
-        if nested:
-            digests = index.run("hash-object", "-w", "--stdin", feed=nested)
-            index.run("update-index", "--add", "--cacheinfo", "100644", digests, _NESTED)
-            work = index.run("write-tree")
-        project.tree_facts = {key: (work, dirty)}
-    return project.tree_facts[key]
+def _work_and_dirty(project: Project, status: Status, nested: dict[str, str]) -> tuple[str, dict[str, str]]:
+    git, tree = project.git, status.head
+    if status.changed or not tree:
+        with trees.scratch_index(git, project.layout.git_dir) as index:
+            trees.stage(index, status.changed, status.as_staged)
+            tree = index.run("write-tree")
+    dirty = meanwhile(lambda: {} if tree == status.head else trees.differences(git, status.head, tree, besides=RECORDS))
+    work = work_of(project, tree)
+    if nested:
+        digests = git.run("hash-object", "-w", "--stdin", feed=ascii(sorted(nested.items())))
+        work = trees.with_changes(git, work, {_NESTED: f"100644 {digests}"})
+    return work, dirty()
 
 
 def holds_what_was_checked(project: Project, tree: str, checked: Content, left_out: list[str]) -> bool:
     """Whether a tree that is about to be committed, and the worktree, still are the content that the checks ran on."""
-    differing = {path for path in trees.differences(project.git, checked.work, tree) if is_work(project, path)}
-    return differing <= set(left_out) and read_content(project).work == checked.work
+    differences = meanwhile(lambda: trees.differences(project.git, checked.work, tree, besides=RECORDS))
+    work = read_content(project).work
+    return work == checked.work and {path for path in differences() if is_work(project, path)} <= set(left_out)
 
 
 def work_of(project: Project, commit: str) -> str:
-    """The work hash of a commit."""
-    with trees.scratch_index(project.git, project.layout.git_dir) as index:
-        index.run("read-tree", commit)
-        return trees.tree_without(index, _outside_work(project))
+    """The work hash of a commit or a tree."""
+    return trees.tree_without(project.git, commit, _outside_work(project))
 
 
 def work_over(project: Project, commit: str | None, dirty: dict[str, str], *, nested_as: str) -> str:

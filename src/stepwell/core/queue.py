@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from stepwell.core.remote_closings import remote_closings
 from stepwell.model.queue import Queue
+from stepwell.store.layout import PHASES, TASKS
 from stepwell.store.state import claims, closings, index, parked, suspensions
+from stepwell.system import scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
 
     from stepwell.model.task_table import TaskTable
     from stepwell.store.project import Project
+
+    Loaded = TypeVar("Loaded")
 
 
 def load_queue(project: Project, scanned: Callable[[], bytes] | None = None) -> Queue:
     # Claims are read first: `done` writes the task's file before it gives up the claim.
     held = claims.all_claims(project)
-    tasks, task_problems = index.load_tasks(project.layout, scanned)
-    phases, phase_problems = index.load_phases(project.layout)
+    tasks, task_problems = _once(project, TASKS, lambda: index.load_tasks(project.layout, scanned))
+    phases, phase_problems = _once(project, PHASES, lambda: index.load_phases(project.layout))
     return Queue(
-        tasks,
+        tasks.copy(),
         phases=phases,
         problems=[*task_problems, *phase_problems],
         claims=held,
@@ -28,6 +33,13 @@ def load_queue(project: Project, scanned: Callable[[], bytes] | None = None) -> 
         done_elsewhere=_done_elsewhere(project, tasks),
         worktree=project.root,
         suspended=suspensions.worktrees(project),
+    )
+
+
+def _once(project: Project, folder: str, load: Callable[[], Loaded]) -> Loaded:
+    """Stepwell and git replace files, which shows in their folder. An edit in place is for the next command to see."""
+    return (
+        project.once(folder, scan.settled_signature(project.layout.at(folder)), load) if project.looks_once else load()
     )
 
 

@@ -20,7 +20,7 @@ def local_branches(project: Project) -> list[str]:
 
 def checked_out(project: Project) -> str | None:
     """None on a detached HEAD."""
-    return (project.git.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
+    return project.git.branch()
 
 
 def exists(project: Project, branch: str | None) -> bool:

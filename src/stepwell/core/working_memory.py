@@ -70,13 +70,15 @@ def handoffs_after(project: Project, name: str) -> tuple[list[Handoff], list[Pro
     return [Handoff(**each) for each in handoffs], [Problem(**each) for each in problems]
 
 
-def record_position(project: Project) -> None:
-    """Take git's present facts as the recorded ones. A STATE.md that cannot be read is left alone."""
+def record_position(project: Project) -> Status:
+    """Take git's present facts as the recorded ones, and return them. A STATE.md that cannot be read is left alone."""
+    status, tag = meanwhile(project.git.status), meanwhile(lambda: last_phase_tag(project))
     try:
         state, _ = current_state(project, load_queue(project))
     except BadFile:
-        return
-    write_state(project.layout, with_git_facts(project, state, project.git.status()))
+        return status()
+    write_state(project.layout, _with_facts(state, status(), tag()))
+    return status()
 
 
 def readable_snapshots(project: Project) -> Iterator[tuple[Snapshot, State]]:
@@ -109,11 +111,15 @@ def state_from(handoff: Handoff) -> State:
 
 
 def with_git_facts(project: Project, state: State, status: Status) -> State:
+    return _with_facts(state, status, last_phase_tag(project))
+
+
+def _with_facts(state: State, status: Status, tag: str | None) -> State:
     return state.replace(
         branch=status.branch or "none",
         commit=(status.head or "none")[:12],
         uncommitted=describe_dirty(status),
-        tag=last_phase_tag(project) or "none",
+        tag=tag or "none",
     )
 
 
@@ -147,10 +153,13 @@ class TagsAskedOnce:
         self.project = project
 
     def __enter__(self) -> None:
-        _asked[self.project] = meanwhile(lambda: _list_tags(self.project, _tag_patterns(self.project)))
+        self._is_outermost = self.project not in _asked
+        if self._is_outermost:
+            _asked[self.project] = meanwhile(lambda: _list_tags(self.project, _tag_patterns(self.project)))
 
     def __exit__(self, *_error: object) -> None:
-        del _asked[self.project]
+        if self._is_outermost:
+            del _asked[self.project]
 
 
 def _phase_tags(project: Project) -> dict[str, str]:

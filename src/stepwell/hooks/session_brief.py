@@ -45,8 +45,8 @@ def answer(
                 trouble = f"Stepwell could not record this session's start. {error}"
         queue = queue or load_queue(project, None if trouble else scanned)
         overview = read_overview(project, actor, queue, git_status())
-    lost = hook_state.take_lost(layout) if event.kind == "session-start" else None
-    brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
+        lost = hook_state.take_lost(layout) if event.kind == "session-start" else None
+        brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
     is_quiet = event.kind == "subagent-start" or event.source == "compact"
     return Answer(context=brief, notice="" if is_quiet else _notice(project) or trouble)
 

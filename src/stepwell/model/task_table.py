@@ -12,7 +12,8 @@ from stepwell.model.task import PRIORITIES, Task, step_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Callable, Iterator, Mapping, Sequence
+    from typing import Any
 else:
     from _collections_abc import Mapping  # loaded with Python itself, unlike `collections`
 
@@ -53,6 +54,9 @@ class TaskTable(Mapping[str, Task]):
 
     def __len__(self) -> int:
         return len(self._arrangement.ids)
+
+    def copy(self) -> TaskTable:
+        return TaskTable(self._rows, self._arrangement)
 
     def all(self) -> list[Task]:
         return list(map(self._at, self._arrangement.ids.values()))
@@ -99,29 +103,69 @@ class TaskTable(Mapping[str, Task]):
         return row
 
 
-def arrange(tasks: list[Task], leave_out: set[str] | None = None) -> Arrangement:
-    ids = {task.id: position for position, task in enumerate(tasks) if not (leave_out and task.id in leave_out)}
-    numbered = ((step_key(step), tasks[at].created, at) for at in ids.values() if (step := tasks[at].step))
-    steps: dict[str, list[int]] = {}
-    for *_, position in sorted(numbered):
-        steps.setdefault(tasks[position].phase or "", []).append(position)
+_NO_TASKS = Arrangement(ids={}, open=[], steps={}, open_steps={}, step_before=[], unproven=[], flagged=[])
+
+
+def arrange(tasks: Sequence[Task | bytes], leave_out: set[str] | None = None) -> Arrangement:
+    return rearrange(tasks, _NO_TASKS, [], leave_out)
+
+
+def rearrange(
+    tasks: Sequence[Task | bytes], earlier: Arrangement, moved: Sequence[int | None], leave_out: set[str] | None = None
+) -> Arrangement:
+    """`moved` has the new position of each earlier task, or None if it has changed or gone. Few others are unpacked."""
+    at = TaskTable(tasks, earlier)._at
+
+    def kept(positions: list[int]) -> list[int]:
+        return [now for position in positions if (now := moved[position]) is not None]
+
+    new = sorted(set(range(len(tasks))).difference(moved))
+    new = [each for each in new if not (leave_out and at(each).id in leave_out)]
+    ids = {task_id: now for task_id, position in earlier.ids.items() if (now := moved[position]) is not None}
+    ids |= {at(each).id: each for each in new}
+    steps = {phase: kept(positions) for phase, positions in earlier.steps.items()}
+    open_steps = {phase: kept(positions) for phase, positions in earlier.open_steps.items()}
     step_before: list[int | None] = [None] * len(tasks)
-    for positions in steps.values():
+    for now, before in zip(moved, earlier.step_before, strict=True):
+        if now is not None and before is not None:
+            step_before[now] = moved[before]
+    changed_phases = {phase for phase, positions in steps.items() if len(positions) < len(earlier.steps[phase])}
+    for each in new:
+        if at(each).step:
+            steps.setdefault(phase := at(each).phase or "", []).append(each)
+            changed_phases.add(phase)
+    for phase in changed_phases:
+        steps[phase].sort(key=lambda each: (step_key(at(each).ref), at(each).created, at(each).path))
+        open_steps[phase] = [each for each in steps[phase] if at(each).is_open]
         before = None
-        for position in positions:
-            step_before[position] = before
-            if tasks[position].status != "dropped":
-                before = position
-    flagged = (at for at in ids.values() if tasks[at].flags and tasks[at].status == "done")
+        for each in steps[phase]:
+            step_before[each] = before
+            before = before if at(each).status == "dropped" else each
+    done = [each for each in new if at(each).status == "done"]
+    flagged = [each for each in done if at(each).flags]
     return Arrangement(
         ids=ids,
-        open=sorted((at for at in ids.values() if tasks[at].is_open), key=lambda at: start_order(tasks[at])),
-        steps=steps,
-        open_steps={phase: [at for at in positions if tasks[at].is_open] for phase, positions in steps.items()},
+        open=_merged(
+            kept(earlier.open), [each for each in new if at(each).is_open], lambda each: start_order(at(each))
+        ),
+        steps={phase: positions for phase, positions in steps.items() if positions},
+        open_steps={phase: positions for phase, positions in open_steps.items() if steps[phase]},
         step_before=step_before,
-        unproven=[at for at in ids.values() if tasks[at].status == "done" and not tasks[at].result],
-        flagged=sorted(flagged, key=lambda at: tasks[at].closed_at or "", reverse=True),
+        unproven=sorted([*kept(earlier.unproven), *(each for each in done if not at(each).result)]),
+        flagged=_merged(kept(earlier.flagged)[::-1], flagged, lambda each: (at(each).closed_at or "", at(each).path))[
+            ::-1
+        ],
     )
+
+
+def _merged(in_order: list[int], new: list[int], key: Callable[[int], Any]) -> list[int]:
+    if len(new) * 16 > len(in_order):
+        return sorted([*in_order, *new], key=key)
+    from bisect import insort
+
+    for each in new:
+        insort(in_order, each, key=key)
+    return in_order
 
 
 def start_order(task: Task) -> tuple[object, ...]:

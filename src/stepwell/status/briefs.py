@@ -22,6 +22,7 @@ _SUBAGENT = "This is background. Do only what you were sent to do, and leave tas
 def render_brief(overview: Overview, *, for_subagent: bool = False, news: str = "") -> str:
     """At most LIMIT characters. Parts come in order of importance, and one that does not fit is left out."""
     is_planner = overview.actor.role == "planner"
+    facts = overview.session_facts()
     parts = [
         f"[stepwell] Next: {clip(describe_next(overview.next), 420)}",
         clip(news, 400),
@@ -32,16 +33,16 @@ def render_brief(overview: Overview, *, for_subagent: bool = False, news: str = 
         planner_part(overview.queue, overview.unprepared) if is_planner else _task_line(overview, for_subagent),
         *(f"Unreadable: {clip(str(problem), 200)}" for problem in overview.problems[:2]),
         *_memory(overview),
-        *(clip(report, 400) for report in overview.session_facts.last_sessions[:2]),
+        *(clip(report, 400) for report in facts.last_sessions[:2]),
         *map(drift_block, overview.findings[:5]),
-        *map(validate_block, overview.session_facts.faults),
+        *map(validate_block, facts.faults),
         *([] if is_planner else notes_parts(overview.notes, 350)),
         *(
             f"Newer handoff by {clip(other.author, 60)}: {clip(one_line(other.summary), 100)} ({other.path})"
             for other in overview.other_handoffs[:2]
         ),
-        state_block(overview.session_facts),
-        snapshot_block(overview.session_facts) if overview.session_facts.precompact else "",
+        state_block(facts),
+        snapshot_block(facts) if facts.precompact else "",
         run_folder_line(overview.actor.session),
     ]
     kept, room = [], LIMIT - len(_LEFT_OUT)

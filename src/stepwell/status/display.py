@@ -23,11 +23,12 @@ def render_status(overview: Overview, *, with_flags: bool = True) -> str:
     """Other commands end with this too. They leave out the flags of closed tasks, which would be nagging there."""
     queue = overview.queue
     first = queue.active or overview.next.task or next(queue.ready(), None)
-    rest = [task for task in queue.open_tasks() if task is not first]
+    others = (task for task in queue.by_id.open() if task is not first)
+    rest = queue.by_id.count_open() - bool(first and first.is_open)
     blocks = [_first_task(overview, first) if first else "No task is ready." if rest else "No pending tasks."]
     if rest:
-        lines = [_pending_line(overview, task) for task in rest[:_LISTED]]
-        more = [f"- and {len(rest) - _LISTED} more (`stepwell list`)"] if len(rest) > _LISTED else []
+        lines = [_pending_line(overview, task) for _, task in zip(range(_LISTED), others, strict=False)]
+        more = [f"- and {rest - _LISTED} more (`stepwell list`)"] if rest > _LISTED else []
         blocks.append("\n".join(["Pending:", *lines, *more]))
     if documents := _document_lines(overview):
         blocks.append("\n".join(documents))

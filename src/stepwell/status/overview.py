@@ -9,10 +9,10 @@ from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flow_recovery
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
-from stepwell.status.session_facts import read_session_facts
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.records import task_notes
 from stepwell.store.state import evidence, hook_state
+from stepwell.system.spawn import meanwhile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Overview(Record):
     other_handoffs: list[Handoff]
     git: Status
     findings: list[Finding]
-    session_facts: SessionFacts
+    session_facts: Callable[[], SessionFacts]  # read on demand: only the brief has them
     problems: list[Problem]
     evidence: list[Evidence]  # each check's last run here
     paused: bool
@@ -61,14 +61,19 @@ class Overview(Record):
 
 
 def read_overview(project: Project, actor: Actor, queue: Queue | None = None, status: Status | None = None) -> Overview:
+    git_status = meanwhile(lambda: status or project.git.status())
     queue = queue or load_queue(project)
+    with working_memory.TagsAskedOnce(project):
+        return _overview(project, actor, queue, git_status())
+
+
+def _overview(project: Project, actor: Actor, queue: Queue, status: Status) -> Overview:
     problems = [project.config_error.problem] if project.config_error else []
     try:
         state, other_handoffs = working_memory.current_state(project, queue)
     except BadFile as error:
         state, other_handoffs = None, []
         problems.append(error.problem)
-    status = status or project.git.status()
     last_runs = (evidence.latest_here(project, check.command) for check in project.config.checks)
     step = find_next(project, actor, queue)
     to_plan = zip(range(50 if actor.role == "planner" else 0), queue.by_id.open(), strict=False)
@@ -80,7 +85,7 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
         other_handoffs=other_handoffs,
         git=status,
         findings=drift.find_drift(project, queue, state, status),
-        session_facts=read_session_facts(project, actor, queue, state, status),
+        session_facts=lambda: _session_facts(project, actor, queue, state, status),
         problems=[*problems, *queue.problems],
         evidence=[run for run in last_runs if run],
         paused=hook_state.read_pause(project.layout) is not None,
@@ -91,6 +96,12 @@ def read_overview(project: Project, actor: Actor, queue: Queue | None = None, st
         unprepared=task_notes.without_context(project.layout, [task.id for _, task in to_plan])[:5],
         waiting_documents=lambda: _waiting_documents(project),
     )
+
+
+def _session_facts(project: Project, actor: Actor, queue: Queue, state: State | None, status: Status) -> SessionFacts:
+    from stepwell.status.session_facts import read_session_facts
+
+    return read_session_facts(project, actor, queue, state, status)
 
 
 def _waiting_documents(project: Project) -> list[Waiting]:

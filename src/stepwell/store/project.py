@@ -9,14 +9,18 @@ from stepwell.store.records.config import load_config
 from stepwell.store.state import paths
 from stepwell.store.state.database import LOSS, Database, Transaction
 from stepwell.system.files import Lock, remove
-from stepwell.system.git import Git
+from stepwell.system.worktree_git import WorktreeGit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any, TypeVar
 
     from stepwell.model.queue import Queue
     from stepwell.store.state.commit_lock import CommitLock
+    from stepwell.system.git import Git
+
+    Answer = TypeVar("Answer")
 
 
 class Project:
@@ -26,10 +30,11 @@ class Project:
         self.publish = publish
         self.guard_is_stale = False  # during a write
         self.root = layout.root
-        self.git = Git(layout.root)
+        self.git: Git = WorktreeGit(layout.root, layout.git_dir, layout.common_dir)
         self.database = Database(paths.shared_folder(layout), lambda: Write(self, changes_guard=True))
-        self.tree_facts: dict[tuple[str | None, ...], tuple[str, dict[str, str]]] = {}  # of the tree last read
         self.covered_parts: dict[tuple[str, ...], tuple[str, list[str]]] = {}  # by tree and a check's `paths`
+        self._answers: dict[str, tuple[object, Any]] = {}  # by question, the last answer and what it rests on
+        self.looks_once = False  # at the task files: for a command that decides nothing after a long wait
         self._retry_marks: set[str] = set()
         self._commit_lock: CommitLock | None = None
         # With a broken config, reading goes on with the defaults; writing is refused.
@@ -51,6 +56,14 @@ class Project:
         """
         self.require_config()
         return Write(self, changes_guard=touches_tasks)
+
+    def once(self, question: str, key: object, ask: Callable[[], Answer]) -> Answer:
+        """`ask()`, or its last answer in this process if the key is the same. No answer is kept under the key None."""
+        known = self._answers.get(question)
+        if key is None or known is None or known[0] != key:
+            known = self._answers[question] = (key, ask())
+        answer: Answer = known[1]
+        return answer
 
     def retry_mark(self, name: str) -> str:
         """The path of a file that tells a retry how far this command got. It stays until the result is reported."""
@@ -74,7 +87,7 @@ class Project:
         from stepwell.store.state.commit_lock import CommitLock
 
         self.require_config()
-        self._commit_lock = self._commit_lock or CommitLock(self.layout)
+        self._commit_lock = self._commit_lock or CommitLock(self.layout, self.git)
         return self._commit_lock
 
 

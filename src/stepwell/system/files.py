@@ -57,7 +57,7 @@ def line_end(text: str) -> str:
 
 def write(path: str, content: str | bytes, *, executable: bool = False, durable: bool = True) -> None:
     """Replace a file in one step. A link stays a link, and the mode is kept."""
-    path = os.path.realpath(path)
+    link, path = path if os.path.islink(path) else None, os.path.realpath(path)
     data = content.encode(errors="replace") if isinstance(content, str) else content
     for tell in before_write:
         tell(path, data)
@@ -76,6 +76,8 @@ def write(path: str, content: str | bytes, *, executable: bool = False, durable:
     except BaseException:
         remove(draft)
         raise
+    if link and os.access(os.path.dirname(link), os.W_OK):
+        os.utime(os.path.dirname(link))  # a command learns from the folder's time that a file in it was replaced
 
 
 def remove(path: str) -> None:

@@ -13,11 +13,13 @@ from stepwell.system.spawn import capture, capture_to_the_end
 _REPOSITORY_VARIABLES = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
 )  # fmt: skip
+# Editors set these for the git commands that they start, and hooks inherit them. They change what a pathspec means.
+_AS_WRITTEN = {f"GIT_{mode}_PATHSPECS": "0" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _PLAIN_OUTPUT = ("-c", "log.showSignature=false")  # or gpg's words would be read as part of the log
 # Killed midway, these would leave a lock file that stops every later git command.
 _LOCKING = ("reset", "update-ref")
-_OPERATION_FOLDERS = {"rebase-apply/applying": "am", "rebase-apply": "rebase", "rebase-merge": "rebase"}
-_OPERATION_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+OPERATION_FOLDERS = {"rebase-apply/applying": "am", "rebase-apply": "rebase", "rebase-merge": "rebase"}
+OPERATION_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
 class GitFailed(Refused):
@@ -51,7 +53,7 @@ class Git:
 
     def call(self, *args: str, feed: str = "") -> tuple[int, str, str]:
         """Exit code, stdout and stderr, untrimmed."""
-        environment = child_environment(GIT_OPTIONAL_LOCKS="0", **self.variables)
+        environment = child_environment(GIT_OPTIONAL_LOCKS="0", **(_AS_WRITTEN | self.variables))
         start = capture_to_the_end if args[0] in _LOCKING else capture
         try:
             code, out, err = start(["git", "-C", self.root, *_PLAIN_OUTPUT, *args], environment, os.fsencode(feed))
@@ -80,6 +82,10 @@ class Git:
     def head(self) -> str | None:
         return self.resolve("HEAD")
 
+    def branch(self) -> str | None:
+        """None on a detached HEAD."""
+        return (self.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
+
     def show(self, revision: str, path: str) -> str | None:
         code, out, _ = self.call("cat-file", "blob", f"{revision}:{path}")
         return None if code else out
@@ -92,16 +98,12 @@ class Git:
 
     def operation_under_way(self) -> str | None:
         """The git command that waits for `--continue`. Under reftable, most of these refs are not files."""
-        asked = (word for name in _OPERATION_FOLDERS for word in ("--git-path", name))
-        for path, operation in zip(
-            self.run("rev-parse", *asked).split("\n"), _OPERATION_FOLDERS.values(), strict=False
-        ):
+        asked = (word for name in OPERATION_FOLDERS for word in ("--git-path", name))
+        for path, operation in zip(self.run("rev-parse", *asked).split("\n"), OPERATION_FOLDERS.values(), strict=False):
             if os.path.exists(os.path.join(self.root, path)):
                 return operation
-        kinds = self.run("cat-file", "--batch-check=%(objecttype)", feed="\n".join(_OPERATION_REFS) + "\n").split("\n")
-        return next(
-            (name for name, kind in zip(_OPERATION_REFS.values(), kinds, strict=True) if kind == "commit"), None
-        )
+        kinds = self.run("cat-file", "--batch-check=%(objecttype)", feed="\n".join(OPERATION_REFS) + "\n").split("\n")
+        return next((name for name, kind in zip(OPERATION_REFS.values(), kinds, strict=True) if kind == "commit"), None)
 
     def author(self) -> str:
         """`Name <address>`, as a commit would have it."""

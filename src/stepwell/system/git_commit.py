@@ -19,8 +19,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from stepwell.model.errors import Refused
+from stepwell.model.record import Record
 from stepwell.system import files, process, trees
 from stepwell.system.git import Git, GitFailed, child_environment
+from stepwell.system.spawn import meanwhile
 
 # It does nothing for a hook's own use of git. Git appends the message's path, which the `#` drops.
 _EDITOR = (
@@ -47,16 +49,26 @@ class MessageRefused(GitFailed):
     """Git failed once the pre-commit hook had passed: in the commit-msg hook, or while signing."""
 
 
-def commit(git: Git, git_dir: str, paths: list[str] | None, message: str, allows: Callable[[str], bool]) -> str:
+class Made(Record):
+    hash: str
+    parent: str | None
+    changed: list[str]  # with whatever the hooks added, or committed after it
+
+
+def commit(
+    git: Git, git_dir: str, paths: list[str] | None, message: str, allows: Callable[[str], bool], *, is_judged: bool
+) -> Made:
     """Commit these files as they are in the worktree or, given None, what is staged. Hold the commit lock.
 
     `allows` sees the tree as the hooks left it. If it says no, TreeRefused is raised and HEAD stays where it was.
+    Stepwell's own commit-msg hook does not look again at a message that `is_judged`, unless a hook has changed it.
     """
-    status = git.status()
+    head = git.head()
     passed: list[str] = []
+    staged: list[str] = []
 
     def may_commit() -> bool:
-        if git.head() != status.head:
+        if git.head() != head:
             raise Refused("git-busy", "Another commit was made meanwhile.", "Run the same command again.")
         passed.append(index.run("write-tree"))
         return allows(passed[-1])
@@ -66,22 +78,35 @@ def commit(git: Git, git_dir: str, paths: list[str] | None, message: str, allows
     try:
         index = trees.copy_index(git, git_dir, folder)
         if paths is not None:
-            index.run("read-tree", *(("--reset", status.head) if status.head else ("--empty",)))
-            trees.stage(index, paths, status.as_staged)
+            staged = _stage_only(index, head, paths)
+        if is_judged:
+            files.write(f"{folder}/index.judged", os.fsencode(message), durable=False)
         _run_git(index, folder, message, may_commit)
     finally:
         end_attempts(git_dir)
     # A post-commit hook may have amended the commit, or made more.
-    new = f"{status.head}..HEAD" if status.head else "HEAD"
+    differences = meanwhile(lambda: trees.differences(git, head, "HEAD"))
+    new = f"{head}..HEAD" if head else "HEAD"
     made, tree = git.run("log", "--first-parent", "--reverse", "--format=%H %T", new, "--").split()[:2]
-    changed = list(trees.differences(git, status.head, "HEAD"))
+    changed = list(differences())
     refused = tree not in passed and not allows(tree)
     if refused:
-        git.run("update-ref", "-m", "stepwell: take back", *(("HEAD", status.head) if status.head else ("-d", "HEAD")))
-    trees.settle_index(git, git_dir, list(dict.fromkeys([*changed, *(set(paths or ()) & set(status.staged))])))
+        git.run("update-ref", "-m", "stepwell: take back", *(("HEAD", head) if head else ("-d", "HEAD")))
+    trees.settle_index(git, git_dir, list(dict.fromkeys([*changed, *(set(paths or ()) & set(staged))])))
     if refused:
         raise TreeRefused
-    return made
+    return Made(hash=made, parent=head, changed=changed)
+
+
+def _stage_only(index: Git, head: str | None, paths: list[str]) -> list[str]:
+    """Make a copy of the index hold HEAD and these files. Returns what the user had staged."""
+    if head and index.ask("diff-index", "--cached", "--quiet", "--ignore-submodules=none", head, "--") is not None:
+        trees.stage(index, paths)
+        return []
+    status = index.status()
+    index.run("read-tree", *(("--reset", head) if head else ("--empty",)))
+    trees.stage(index, paths, status.as_staged)
+    return status.staged
 
 
 def end_attempts(git_dir: str) -> None:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+import re
 from collections.abc import Iterator
 
 from stepwell.system.git import Git, GitFailed, Status, nul_list
 
 
-def nested_changes(git: Git, status: Status) -> dict[str, str]:
+def nested_changes(git: Git, status: Status, links: dict[str, str]) -> dict[str, str]:
     """Each such path with a digest of its content. A whole repository is one path, which ends in a slash.
 
-    Each submodule is asked itself: settings at any level can hide its changes from the repository around it.
+    `links` are the `pointers`. Each submodule is asked itself: settings at any level can hide its changes from the
+    repository around it.
     """
     found: dict[str, str] = {}
-    links = pointers(git)
     submodules = declared(git.root) if links else []
     for folder in links:
         if not os.path.exists(f"{git.root}/{folder}/.git"):
@@ -32,8 +32,16 @@ def nested_changes(git: Git, status: Status) -> dict[str, str]:
 
 def pointers(git: Git) -> dict[str, str]:
     """The commit that the index names for each submodule."""
-    entries = (entry.partition("\t") for entry in git.fields("ls-files", "-z", "--stage") if entry[:6] == "160000")
-    return {path: details.split()[1] for details, _, path in entries}
+    return pointers_and_conflicts(git)[0]
+
+
+def pointers_and_conflicts(git: Git) -> tuple[dict[str, str], list[str]]:
+    """Both from one listing of the index."""
+    listing = "\0" + git.run("ls-files", "-z", "--stage")
+    links = {path: commit for commit, path in re.findall("\0" + r"160000 (\w+) \d\t([^\0]+)", listing)}
+    has_stages = any(f" {stage}\t" in listing for stage in "123")
+    conflicts = re.findall(r"\0\d+ \w+ [123]\t([^\0]+)", listing) if has_stages else []
+    return links, list(dict.fromkeys(conflicts))
 
 
 def declared(root: str) -> list[str]:
@@ -51,7 +59,7 @@ def _changes_in(git: Git, folder: str) -> dict[str, str]:
     changed = status.changed
     untracked = set(inner.fields("ls-files", "-z", "--others", "--exclude-standard") if changed else ())
     tracked = {f"{folder}/{path}": _digest(f"{inner.root}/{path}") for path in changed if path not in untracked}
-    deeper = {f"{folder}/{path}": digest for path, digest in nested_changes(inner, status).items()}
+    deeper = {f"{folder}/{path}": digest for path, digest in nested_changes(inner, status, pointers(inner)).items()}
     return tracked | deeper | _digests(git, [f"{folder}/{path}" for path in changed if path in untracked])
 
 
@@ -64,6 +72,8 @@ def _digests(git: Git, untracked: list[str]) -> dict[str, str]:
 
 
 def _digest_of_repository(git: Git, folder: str) -> str:
+    import hashlib
+
     try:
         content = [Git(f"{git.root}/{folder}").head(), _changes_in(git, folder)]
     except GitFailed:  # another user's, or damaged
@@ -72,6 +82,8 @@ def _digest_of_repository(git: Git, folder: str) -> str:
 
 
 def _digest(path: str) -> str:
+    import hashlib
+
     if os.path.islink(path):
         return f"link {os.readlink(path)}"
     if os.path.isdir(path):

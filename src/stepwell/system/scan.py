@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+_SECOND = 1_000_000_000
 
 
 def markdown_names(folder: str) -> list[str]:
@@ -33,6 +36,35 @@ def signatures(folder: str, names: list[str]) -> list[int | None]:
     finally:
         os.close(descriptor)
     return found
+
+
+def has_settled(path: str, now: int) -> bool:
+    """A very new file could change again without its timestamp moving, so its signature must not be kept."""
+    try:
+        changed = os.stat(path).st_ctime_ns
+    except OSError:
+        return False
+    return now - changed > (_SECOND // 20 if changed % _SECOND else 2 * _SECOND)  # some disks count whole seconds
+
+
+def settled_signature(path: str) -> int | None:
+    """None unless the next change is sure to change it. A folder changes when a name in it is added or replaced."""
+    now, (folder, name) = time.time_ns(), os.path.split(path)
+    signature = signatures(folder, [name])[0] if os.path.isdir(folder) else None
+    return signature if has_settled(path, now) else None
+
+
+def content_signature(path: str) -> object:
+    """Of what git would store for this path. It holds only in this process, and matches nothing for a folder."""
+    try:
+        if os.path.islink(path):
+            return os.readlink(path)
+        if not os.path.isfile(path):
+            return object() if os.path.exists(path) else None
+        with open(path, "rb", buffering=0) as file:
+            return os.fstat(file.fileno()).st_mode, *map(hash, iter(lambda: file.read(1 << 20), b""))
+    except OSError:
+        return object()
 
 
 def digest(names: str, found: list[int | None]) -> bytes:

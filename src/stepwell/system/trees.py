@@ -40,12 +40,21 @@ def stage(git: Git, paths: list[str], as_staged: dict[str, str] | None = None) -
         git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=nul_list(paths))
 
 
-def tree_without(index: Git, folders: list[str]) -> str:
-    """Drop these folders from a scratch index, and write what is left as a tree."""
-    pathspecs = [f":(literal){folder}" for folder in folders]
-    if paths := index.fields("ls-files", "-z", "--", *pathspecs):
-        index.run("update-index", "--force-remove", "-z", "--stdin", feed=nul_list(paths))
-    return index.run("write-tree")
+def tree_without(git: Git, tree: str, folders: list[str]) -> str:
+    """A commit's or tree's content less these folders. Only the trees on the way to them are read."""
+    return _without(git, tree, folders) or git.run("mktree")
+
+
+def _without(git: Git, tree: str, folders: list[str]) -> str | None:
+    """None if nothing is left."""
+    kept = []
+    for entry in git.fields("ls-tree", "-z", "--full-tree", tree):
+        facts, _, name = entry.partition("\t")
+        mode, kind, content = facts.split()
+        inside = [folder.removeprefix(f"{name}/") for folder in folders if folder.startswith(f"{name}/")]
+        if name not in folders and (left := _without(git, content, inside) if inside and kind == "tree" else content):
+            kept.append(f"{mode} {kind} {left}\t{name}")
+    return git.run("mktree", "-z", "--missing", feed=nul_list(kept)) if kept else None
 
 
 def with_changes(git: Git, tree: str, changes: dict[str, str]) -> str:
@@ -78,9 +87,14 @@ def commit_of(git: Git, tree: str, parents: list[str], message: str) -> str:
     return Git(git.root, **identity).run("commit-tree", "--no-gpg-sign", *options, f"{tree}^{{tree}}", feed=message)
 
 
-def differences(git: Git, old: str | None, new: str, *options: str, paths: Sequence[str] = ()) -> dict[str, str]:
-    """Each path that differs between two trees, with its new mode and blob or DELETED. None is the empty tree."""
-    compared = (old or empty_tree(git), new, "--", *paths)
+def differences(
+    git: Git, old: str | None, new: str, *options: str, paths: Sequence[str] = (), besides: str = ""
+) -> dict[str, str]:
+    """Each path that differs between two trees, with its new mode and blob or DELETED. None is the empty tree.
+
+    The folder `besides` is not looked into.
+    """
+    compared = (old or empty_tree(git), new, "--", *paths, *([f":(exclude,literal){besides}"] if besides else []))
     fields = iter(git.fields("diff-tree", "-r", "-z", "--ignore-submodules=none", *options, *compared))
     changes = {}
     for entry in fields:

@@ -23,6 +23,7 @@ from stepwell.model.task import Task
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.state import claims, closings, events, owed_commands
+from stepwell.system.git import Status
 
 
 class Closed(Record):
@@ -32,6 +33,8 @@ class Closed(Record):
     left_out: list[str] = []  # changed before the task started
     nested: list[str] = []  # as Content.nested
     already: bool = False  # an earlier `done` got as far as its commit
+    began_on: str | None = None  # as DoneClosing.began_on
+    status: Status | None = None  # afterwards
 
 
 def done(project: Project, actor: Actor, request: DoneRequest, progress: Progress = silent) -> Closed:
@@ -51,14 +54,13 @@ def done(project: Project, actor: Actor, request: DoneRequest, progress: Progres
                 evidence=closing.results,
                 left_out=closing.left_out(),
                 nested=closing.content.nested,
+                began_on=closing.began_on(commit) if commit else None,
             )
         _let_go(project, closed.task)
     if closed.commit:
         summary = f"done ({closed.task.result}): {closed.commit.subject}"
         events.record(project.layout, actor, "transition", summary, task=task.id, commit=closed.commit.hash)
-    if not actor.in_run:
-        working_memory.record_position(project)
-    return closed
+    return closed if actor.in_run else closed.replace(status=working_memory.record_position(project))
 
 
 def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, Baseline | None]:
@@ -93,7 +95,7 @@ def _just_closed(project: Project, queue: Queue) -> Task | None:
 
 
 def _let_go(project: Project, task: Task) -> None:
-    branch = project.git.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+    branch = project.git.branch()
     closed_at = task_files.read_page(project.layout, task.path).closing.get("at")
     with project.writing():
         claims.delete_claim(project, task.id)

@@ -88,6 +88,10 @@ class Closing(ABC):
     @abstractmethod
     def message(self, record: dict[str, Any]) -> str: ...
 
+    def passes_as_message(self, message: str) -> bool:
+        """Whether Stepwell's commit-msg hook is sure to leave it as it is."""
+        return False
+
     def unsettled(self) -> Refused:
         return TreeRefused()
 
@@ -136,4 +140,7 @@ def _commit(closing: Closing) -> Commit | None:
     allows = partial(holds_what_was_checked, project, checked=closing.content, left_out=closing.left_out())
     closing.before_commit(record)
     with provisional.until_committed(project.layout) as write, closing.written(record, write) as paths:
-        return commits.make_commit(project, paths, closing.message(record), allows) if paths else None
+        if not paths:
+            return None
+        message = closing.message(record)
+        return commits.make_commit(project, paths, message, allows, is_judged=closing.passes_as_message(message))

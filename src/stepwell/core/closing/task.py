@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from stepwell.core import acceptance, approvals, baselines, claiming, commits, task_folders, task_history
@@ -107,6 +108,7 @@ class DoneClosing(TaskClosing):
         self.request, self.include, self.is_repair = request, request.include, baseline is None
         self.waived: list[Check] = []
         self.lost_commands: list[str] = []  # acceptance commands that have gone from the task's file
+        self._first_commit: commits.Commit | None = None  # of a task that had never been committed
 
     @property
     def default_type(self) -> str:
@@ -159,7 +161,8 @@ class DoneClosing(TaskClosing):
             with provisional.until_committed(self.project.layout) as write:
                 self._write(write, {"status": "pending", "closed": None})
                 subject = f"chore(tasks): add {commit_message.shortened(self.task.title)}"
-                commits.commit_records(self.project, subject, [self.task.path, *self._former_paths()])
+                paths = [self.task.path, *self._former_paths()]
+                self._first_commit = commits.commit_records(self.project, subject, paths)
 
     @contextmanager
     def written(self, record: dict[str, Any], write: Write) -> Iterator[list[str]]:
@@ -187,16 +190,31 @@ class DoneClosing(TaskClosing):
         )
         return self.with_trailers(text, record)
 
+    def passes_as_message(self, message: str) -> bool:
+        subject, config, names = message.partition("\n")[0], self.project.config.commit, (self.task.id, self.task.step)
+        return not commit_message.objection(subject, config, in_task=True, names_task=names.__contains__)
+
+    def began_on(self, commit: commits.Commit) -> str | None:
+        """The commit before those of this closing, if they hold no other records than the task's own."""
+        made = [each.made for each in (self._first_commit, commit) if each and each.made]
+        records = [path for each in made for path in each.changed if is_under(path, RECORDS)]
+        is_plain = all(any(is_under(path, own) for own in self._own_records()) for path in records)
+        is_unbroken = all(earlier.hash == later.parent for earlier, later in pairwise(made))
+        return made[0].parent if made and is_plain and is_unbroken and not self.is_repair else None
+
     def unsettled(self) -> Refused:
         hint = "Run the git hooks' formatters until they change nothing, then run `stepwell done` again."
         return Refused("unsettled", "A git hook changed the files again after the checks ran.", hint)
 
     def _write(self, write: Write, changes: dict[str, object]) -> Task:
-        with self.project.writing():
+        with self.project.writing() as writing:
             if not self.is_repair:
                 self._require_still_held()
             page = self.edited_page(changes)
             task = task_files.task_of(page)
+            if not self.is_repair:  # the hooks are told only of this task, so the others need not be looked at again
+                writing.queue = load_queue(self.project)
+                writing.queue.by_id[self.task.id] = task
             write({page.path: page.text})
         return task
 
@@ -229,8 +247,10 @@ class DoneClosing(TaskClosing):
     def _records(self) -> list[str]:
         included = [RECORDS if path == "." else path for path in self.request.include]
         config = [CONFIG] if self.baseline.checks != self.project.config.checks else []
-        own = [self.task.path, f"{WORK}/{self.task.id}", f"{NOTES}/{self.task.id}", LEARNINGS]
-        return [*own, *config, *(path for path in included if is_under(path, RECORDS))]
+        return [*self._own_records(), *config, *(path for path in included if is_under(path, RECORDS))]
+
+    def _own_records(self) -> list[str]:
+        return [self.task.path, f"{WORK}/{self.task.id}", f"{NOTES}/{self.task.id}", LEARNINGS]
 
 
 def is_committed(project: Project, task: Task, *, must_be_ours: bool = True) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from stepwell.core.content import Content, is_work
 from stepwell.core.proof.test_files import is_test_file
 from stepwell.model.claim import Baseline
-from stepwell.store.layout import is_under
+from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.system import trees
 from stepwell.system.git import GitFailed
@@ -118,4 +118,5 @@ def _is_at_start(project: Project, baseline: Baseline, end: str, undo: dict[str,
 
 
 def _work_between(project: Project, old: str | None, new: str) -> dict[str, str]:
-    return {path: entry for path, entry in trees.differences(project.git, old, new).items() if is_work(project, path)}
+    differing = trees.differences(project.git, old, new, besides=RECORDS)
+    return {path: entry for path, entry in differing.items() if is_work(project, path)}

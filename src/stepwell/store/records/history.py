@@ -9,7 +9,6 @@ from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
 from stepwell.store.layout import CONFIG
 from stepwell.store.records.config import config_of
-from stepwell.store.records.config_parser import parse_config
 from stepwell.store.records.frontmatter import Page
 from stepwell.system.git import Git
 
@@ -28,6 +27,8 @@ def closing_at(git: Git, revision: str, path: str) -> dict[str, Any]:
 
 
 def config_at(git: Git, revision: str) -> Config | None:
+    from stepwell.store.records.config_parser import parse_config
+
     text = git.show(revision, CONFIG)
     try:
         return None if text is None else config_of(parse_config(text))

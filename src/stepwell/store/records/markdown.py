@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import re
 import textwrap
-from functools import lru_cache
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from functools import cache, lru_cache
 
 from stepwell.model.record import Record
 from stepwell.model.text import one_line
 from stepwell.store.records.markdown_lines import without_comments
 
-_MARKDOWN = MarkdownIt("commonmark").disable("inline")
-# A skill's markers are often indented, and sit right against fences: neither may turn them into another kind of block.
-_FENCES_ONLY = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
@@ -80,7 +79,7 @@ def without_fences(text: str) -> str:
     if "```" not in text and "~~~" not in text:
         return text
     lines = text.split("\n")
-    for token in _FENCES_ONLY.parse(text.replace("\r", " ")):
+    for token in _parser(fences_only=True).parse(text.replace("\r", " ")):
         if token.type == "fence" and token.map:
             lines[slice(*token.map)] = ["\n" * len(line) for line in lines[slice(*token.map)]]
     return "\n".join(lines)
@@ -162,4 +161,14 @@ def statements(text: str) -> list[str]:
 @lru_cache(maxsize=8)
 def _parse(text: str) -> list[Token]:
     # The parser ends a line at a stray carriage return too, which would shift the line numbers.
-    return _MARKDOWN.parse(text.replace("\r", " "))
+    return _parser(fences_only=False).parse(text.replace("\r", " "))
+
+
+@cache
+def _parser(*, fences_only: bool) -> MarkdownIt:
+    from markdown_it import MarkdownIt  # as slow to import as two starts of Python
+
+    if not fences_only:
+        return MarkdownIt("commonmark").disable("inline")
+    # A skill's markers are often indented, and sit right against fences: neither may make them another kind of block.
+    return MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])

@@ -25,9 +25,9 @@ _NO_COMMIT = "none"
 class CommitLock(Lock):
     """Until its holder has finished or been cleaned up after, its file names where HEAD was. It may be nested."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, git: Git) -> None:
         super().__init__(f"{layout.private}/commit.lock")
-        self.layout = layout
+        self.layout, self._git = layout, git
         self.last_words = ""  # of the hooks of an earlier holder's commit, which was interrupted
         self._depth = 0
 
@@ -37,7 +37,7 @@ class CommitLock(Lock):
             try:
                 clean_up(self.layout, self.descriptor, at_once=False)
                 self.last_words = git_commit.take_last_words(self.layout.git_dir)
-                os.pwrite(self.descriptor, (Git(self.layout.root).head() or _NO_COMMIT).encode(), 0)
+                os.pwrite(self.descriptor, (self._git.head() or _NO_COMMIT).encode(), 0)
                 self._watchdog = self._start_watchdog()
             except BaseException:
                 super().__exit__()

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    # Given the rows, the earlier summary or None, and where each earlier row now is, or None if it has changed or gone.
+    Summarise = Callable[[list[bytes], Any, list[int | None]], Any]
+
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _READERS = ("store/state/file_cache", "store/records/frontmatter", "system/files")
-_SECOND = 1_000_000_000
 
 
 class Parsed(Record):
@@ -46,9 +48,9 @@ def load(
     parse: Callable[[str], dict[str, Any]],
     *,
     readers: tuple[str, ...],
-    summarise: Callable[[list[dict[str, Any]]], Any] | None = None,
+    summarise: Summarise | None = None,
 ) -> Parsed:
-    """`parse(name)` gives a file's fields or raises BadFile, and `summarise` sees the fields of all.
+    """`parse(name)` gives a file's fields or raises BadFile.
 
     `readers` names the modules, such as `store/records/task_files`, whose change makes the cache worthless.
     """
@@ -59,8 +61,7 @@ def load(
     if (cache.names, cache.signatures) != ("\0".join(names), signatures) or None in signatures or not names:
         kept, cache = cache, _renewed(cache, folder, names, signatures, parse, began)
         if summarise:
-            is_same = kept.names and cache.rows == kept.rows
-            cache = cache.replace(summary=kept.summary if is_same else summarise(list(map(marshal.loads, cache.rows))))
+            cache = cache.replace(summary=_summary(kept, cache.rows, summarise))
         if (names or kept.names) and vars(cache) != vars(kept):
             _write(cache_path, version, cache)
     return _parsed(cache)
@@ -71,6 +72,14 @@ def load_if_current(cache_path: str, scanned: Callable[[], bytes], *, readers: t
     cache = _read(cache_path, _version((*_READERS, *readers)))
     expected = scan.digest(cache.names, cache.signatures)
     return _parsed(cache) if scanned() == expected and cache.names and None not in cache.signatures else None
+
+
+def _summary(earlier: _Cache, rows: list[bytes], summarise: Summarise) -> Any:
+    if earlier.names and rows == earlier.rows:
+        return earlier.summary
+    # A row that was kept is the same object, which is quicker to find than an equal one.
+    positions = dict(zip(map(id, rows), range(len(rows)), strict=True))
+    return summarise(rows, earlier.summary, list(map(positions.get, map(id, earlier.rows))))
 
 
 def _parsed(cache: _Cache) -> Parsed:
@@ -92,7 +101,7 @@ def _renewed(
     kept, rows, problems = [], [], {}
     for name, signature in zip(names, signatures, strict=True):
         is_known = signature is not None and signature == old_signatures.get(name)
-        kept.append(signature if is_known or _has_settled(f"{folder}/{name}", began) else None)
+        kept.append(signature if is_known or scan.has_settled(f"{folder}/{name}", began) else None)
         if is_known and name in old_rows:
             rows.append(old_rows[name])
         elif is_known:
@@ -106,15 +115,6 @@ def _renewed(
                 if isinstance(error.__cause__, OSError):
                     kept[-1] = None  # the fault may pass without the file changing
     return _Cache(names="\0".join(names), signatures=kept, rows=rows, problems=problems, summary=None)
-
-
-def _has_settled(path: str, now: int) -> bool:
-    """A very new file could change again without its timestamp moving, so its signature is not kept."""
-    try:
-        changed = os.stat(path).st_ctime_ns
-    except OSError:
-        return False
-    return now - changed > (_SECOND // 20 if changed % _SECOND else 2 * _SECOND)  # some disks count whole seconds
 
 
 def _version(modules: tuple[str, ...]) -> int:

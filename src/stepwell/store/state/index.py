@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import marshal
+
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.phase import Phase
-from stepwell.model.task import Task
-from stepwell.model.task_table import Arrangement, TaskTable, arrange
+from stepwell.model.task_table import Arrangement, TaskTable, arrange, rearrange
 from stepwell.store.layout import PHASES, TASKS
 from stepwell.store.state import file_cache
 from stepwell.system import scan
@@ -44,7 +45,7 @@ def load_phases(layout: Layout) -> tuple[list[Phase], list[Problem]]:
 
 
 def _load(
-    layout: Layout, folder: str, readers: tuple[str, ...], summarise: Callable[[list[dict[str, Any]]], Any] | None
+    layout: Layout, folder: str, readers: tuple[str, ...], summarise: file_cache.Summarise | None
 ) -> file_cache.Parsed:
     return file_cache.load(
         _path(layout, folder),
@@ -75,15 +76,17 @@ def _parse(layout: Layout, folder: str, name: str) -> dict[str, Any]:
     return vars(phase_of(page))
 
 
-def _summarise(records: list[dict[str, Any]]) -> tuple[dict[str, Any], dict[str, list[str]]]:
+def _summarise(rows: list[bytes], earlier: Any, moved: list[int | None]) -> tuple[dict[str, Any], dict[str, list[str]]]:
     """The tasks' arrangement, and the paths of each id that several files have."""
-    tasks = [Task(**fields) for fields in records]
+    had_twins = earlier and earlier[1]
+    arranged = rearrange(rows, Arrangement(**earlier[0]), moved) if earlier and not had_twins else arrange(rows)
+    if len(arranged.ids) == len(rows):
+        return vars(arranged), {}
     paths: dict[str, list[str]] = {}
-    if len({task.id for task in tasks}) < len(tasks):
-        for task in tasks:
-            paths.setdefault(task.id, []).append(task.path)
+    for fields in map(marshal.loads, rows):
+        paths.setdefault(fields["id"], []).append(fields["path"])
     twins = {task_id: sorted(each) for task_id, each in paths.items() if len(each) > 1}
-    return vars(arrange(tasks, leave_out=set(twins))), twins
+    return vars(arrange(rows, leave_out=set(twins))), twins
 
 
 def _twin_problems(layout: Layout, task_id: str, paths: list[str]) -> list[Problem]:

@@ -10,6 +10,7 @@ from stepwell.store.records import batch
 from stepwell.store.state import hook_state
 from stepwell.system import files
 from stepwell.system.git import Git
+from stepwell.system.worktree_git import WorktreeGit
 
 
 @contextmanager
@@ -20,7 +21,8 @@ def until_committed(layout: Layout) -> Iterator[Callable[[batch.Texts], None]]:
     """
 
     def write(texts: batch.Texts) -> None:
-        note = {"head": Git(layout.root).head(), "before": batch.read_all(layout, list(texts)), "after": dict(texts)}
+        head = WorktreeGit(layout.root, layout.git_dir, layout.common_dir).head()
+        note = {"head": head, "before": batch.read_all(layout, list(texts)), "after": dict(texts)}
         hook_state.write_json(_note(layout), note)
         batch.write_all(layout, texts)
 

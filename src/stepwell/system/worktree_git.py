@@ -1,0 +1,44 @@
+"""Git for a worktree whose folders are known, so that the commonest questions need no process."""
+
+from __future__ import annotations
+
+import os
+
+from stepwell.system.git import OPERATION_FOLDERS, OPERATION_REFS, Git
+
+_ON_A_BRANCH = "ref: refs/heads/"
+
+
+class WorktreeGit(Git):
+    """It reads only plain ref files. For anything else, such as reftable or a packed ref, git is asked."""
+
+    def __init__(self, root: str, git_dir: str, common_dir: str) -> None:
+        super().__init__(root)
+        self._git_dir, self._common_dir = git_dir, common_dir
+
+    def head(self) -> str | None:
+        found = self._branch_and_commit()
+        return found[1] if found else super().head()
+
+    def branch(self) -> str | None:
+        found = self._branch_and_commit()
+        return found[0] if found else super().branch()
+
+    def operation_under_way(self) -> str | None:
+        marks = (f"{self._git_dir}/{name}" for name in (*OPERATION_FOLDERS, *OPERATION_REFS, "reftable"))
+        return super().operation_under_way() if any(map(os.path.lexists, marks)) else None
+
+    def _branch_and_commit(self) -> tuple[str | None, str] | None:
+        head = _line_of(f"{self._git_dir}/HEAD")
+        branch = head.removeprefix(_ON_A_BRANCH) if head.startswith(_ON_A_BRANCH) else None
+        commit = _line_of(f"{self._common_dir}/refs/heads/{branch}") if branch else head
+        is_hash = len(commit) in (40, 64) and not commit.strip("0123456789abcdef")
+        return (branch, commit) if is_hash else None
+
+
+def _line_of(path: str) -> str:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return "" if os.path.islink(path) else os.fsdecode(file.read()).removesuffix("\n")
+    except OSError:
+        return ""
