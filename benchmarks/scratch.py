@@ -13,6 +13,7 @@ from stepwell.core.projects import open_project
 from stepwell.store.state import events
 
 BIN = Path(sys.executable).parent
+STEPWELL = BIN / "stepwell"
 SESSION = "5f1c2d3e-0000-4000-8000-000000000001"
 STEPS_IN_A_PHASE = 50
 _CLOSED = """closed:
@@ -23,16 +24,23 @@ _CLOSED = """closed:
 
 
 class Scratch:
-    """A git repository with these files, or 200 source files."""
+    """A git repository with these files, or 200 source files, or a clone."""
 
-    def __init__(self, folder, files=None):
-        self.path = folder / "project"
+    tasks, shape = 0, "pending"
+
+    def __init__(self, folder, files=None, clone_of=None):
+        self.path, self.is_clone = folder / "project", bool(clone_of)
         home = folder / "home"
         home.mkdir(parents=True)
         (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
         tools = (Path(found).parent for name in ("git", "node") if (found := shutil.which(name)))
         path = os.pathsep.join(map(str, dict.fromkeys([BIN, *tools, Path("/usr/bin"), Path("/bin")])))
         self.env = {"HOME": str(home), "PATH": path, "USER": "bench", "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        if clone_of:
+            self.path.mkdir()
+            self.run("git", "clone", "--quiet", clone_of, ".")
+            self.run("git", "switch", "--quiet", "--force-create", "main")
+            return
         for name, text in (files or {f"src/part{n % 10}/module{n}.py": f"VALUE = {n}\n" for n in range(200)}).items():
             self.write(name, text)
         self.run("git", "init", "-q", "-b", "main")
@@ -49,8 +57,13 @@ class Scratch:
         (self.path / name).write_text(text, encoding="utf-8")
 
     def commit(self):
-        self.run("git", "add", "-A")
+        self.run("git", "-c", "core.bigFileThreshold=1", "add", "-A")  # into one pack, which is much quicker
         self.run("git", "commit", "-q", "--no-verify", "--allow-empty", "-m", "chore: fill the project")
+
+    def begin_task(self, **variables):
+        """Start the next task, and do its work."""
+        self.run(STEPWELL, "start", **variables)
+        self.write("src/part1/module1.py", f"VALUE = {time.time_ns()}\n")
 
     def hook(self, event, *, marker="stepwell", session=SESSION, **fields):
         """The command that is registered for an event, as Claude Code runs it."""
@@ -65,9 +78,10 @@ def agent(session=SESSION):
     return {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": session}
 
 
-def stepwell_project(folder, tasks, shape="pending", logged=0):
+def stepwell_project(folder, tasks, shape="pending", logged=0, clone_of=None):
     """`shape` is `pending`, `done` (all but ten) or `steps` (phases of 50, the first half of them closed)."""
-    scratch = Scratch(folder)
+    scratch = Scratch(folder, clone_of=clone_of)
+    scratch.tasks, scratch.shape = tasks, shape
     scratch.run(BIN / "stepwell", "init", "--host", "claude", "--check", "test=true")
     closed_phases = tasks // STEPS_IN_A_PHASE // 2
     for number in range(tasks):
@@ -85,8 +99,9 @@ def stepwell_project(folder, tasks, shape="pending", logged=0):
             scratch.write(f".stepwell/phases/{phase}-part.md", f"---\ntitle: Part {phase}\n{closing}---\n")
     time.sleep(1)  # git reads again every file that is as new as its index
     scratch.commit()
-    for phase in range(1, closed_phases + 1 if shape == "steps" else 0):
-        scratch.run("git", "tag", f"phase-{phase}-part-closed")
+    tagged = range(1, closed_phases + 1 if shape == "steps" else 0)
+    tags = "".join(f"create refs/tags/phase-{phase}-part-closed HEAD\n" for phase in tagged)
+    scratch.run("git", "update-ref", "--stdin", stdin=tags)
     _fill_log(scratch, logged)
     return scratch
 
