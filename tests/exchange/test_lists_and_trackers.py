@@ -90,6 +90,12 @@ def test_content_tells_the_format_however_the_file_was_saved(read, name, text):
     assert outline(read("\n" + text.replace("    ", "\t").rstrip())) == outline(clean)
 
 
+@pytest.mark.parametrize("number", ["1.1", "T001"])
+def test_a_numbered_list_also_reports_open_work_that_it_may_lose(read, number):
+    found = read(f"- [-] {number} Totals\n\n> - [ ] quoted\n")
+    assert found.format != "checklist" and found.left_out[0][0].endswith(":3") and "dropped" in found.remarks[0]
+
+
 def test_any_checklist(repo):
     report = bring(repo, "TODO.md", TODO)
     assert [(task["title"], task["status"], task.get("after")) for task in tasks_of(repo).values()] == [

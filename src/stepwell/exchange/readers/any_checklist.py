@@ -20,18 +20,19 @@ def read(source: Source) -> SourceData:
     for index, item in enumerate(checklist.items):
         if item.parent:
             make_part(source_data, index, places[item.parent])
-    if dashed := sum(item.box == "-" for item in checklist.items):
+    return source_data
+
+
+def begun(source: Source, checklist: Checklist, *, dash_drops: bool = True) -> SourceData:
+    """All but the tasks."""
+    strays = [(f"{source.path}:{line}", "a box that does not begin a list item") for line in checklist.strays]
+    source_data = SourceData(numbered=True, prose=[checklist.prose], left_out=strays)
+    if dash_drops and (dashed := sum(item.box == "-" for item in checklist.items)):
         source_data.remarks.append(
             f"`[-]` was taken for dropped, in {counted(dashed, 'task')}. Where it means in progress, import with "
             "`--from kiro`, or `stepwell reopen` them."
         )
     return source_data
-
-
-def begun(source: Source, checklist: Checklist) -> SourceData:
-    """All but the tasks."""
-    strays = [(f"{source.path}:{line}", "a box that does not begin a list item") for line in checklist.strays]
-    return SourceData(numbered=True, prose=[checklist.prose], left_out=strays)
 
 
 def make_part(source_data: SourceData, index: int, whole_index: int, *, is_needed: bool = True) -> None:

@@ -27,7 +27,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> SourceData:
     checklist = read_checklist(source, every_box=True)
-    source_data = begun(source, checklist)
+    source_data = begun(source, checklist, dash_drops=False)
     beside = [name for name in ("requirements.md", "design.md") if os.path.isfile(source.at(f"../{name}").path)]
     places: dict[Item | str | None, int] = {}
     for index, item in enumerate(checklist.items):

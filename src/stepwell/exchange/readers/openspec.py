@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from stepwell.exchange.incoming import SourceData
+from stepwell.exchange.readers.any_checklist import begun
 from stepwell.exchange.readers.checklist import read_checklist
 from stepwell.exchange.readers.source import Source
 
@@ -21,7 +22,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> SourceData:
     checklist = read_checklist(source)
-    source_data = SourceData(numbered=True, prose=[checklist.prose])
+    source_data = begun(source, checklist)
     for item in checklist.items:
         parts = _NUMBERED.match(item.text)
         source_data.tasks.append(item.as_task(parts[1], parts[2]) if parts else item.as_task("", item.text))
