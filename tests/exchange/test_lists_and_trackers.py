@@ -198,6 +198,13 @@ def test_github_issues_come_in_once_and_their_commit_closes_them(repo):
     assert ("\n\nCloses #12\n\n" in messages[0], "Closes" in messages[1]) == (True, False)
 
 
+def test_a_runs_landing_closes_the_issue_too(repo):
+    bring(repo, "issues.json", '[{"number": 4, "title": "A"}]')
+    repo.commit_all()
+    assert repo.spawn("run", "--json", "--agent-command", "echo x > a.txt").json["done"] == ["gh-4"]
+    assert "\n\nCloses #4\n\n" in repo.git("log", "-1", "--format=%B", "stepwell/run")
+
+
 def test_github_issues_with_other_fields_or_in_pieces(read):
     whole = outline(read(json.dumps(ISSUES)))
     assert outline(read("\n".join(map(json.dumps, ISSUES)))) == whole
