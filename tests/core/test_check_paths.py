@@ -77,6 +77,7 @@ def test_what_is_in_a_submodule_counts(repo):
     assert repo.ok("check")["green"]
     repo.replace(CONFIG, "*.c", "*.cc")
     assert repo.refused("check")["code"] == "check-paths"
+    assert "no file matches `vendor/*.cc`" in repo.run("doctor").out
 
 
 @pytest.mark.parametrize(

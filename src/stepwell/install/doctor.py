@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from stepwell.core import check_paths
+from stepwell.core.content import read_content
 from stepwell.hosts.sandbox import codex_flags
 from stepwell.install.changes import Plan
 from stepwell.install.forwarders import own_folder
@@ -71,6 +73,17 @@ def _project(project: Project, plan: Plan) -> Iterator[Diagnosis]:
     else:
         message = "No check is configured, so tasks close as unverified."
         yield Diagnosis(subject="checks", level="warning", message=message, fix=f"Add one under [checks] in {CONFIG}.")
+    yield from _unmatched_paths(project)
+
+
+def _unmatched_paths(project: Project) -> Iterator[Diagnosis]:
+    partial = [check for check in project.config.checks if check.paths]
+    work = read_content(project).work if partial else ""
+    for check in partial:
+        try:
+            check_paths.require_matches(project, check, work)
+        except Refused as refusal:
+            yield Diagnosis(subject="checks", level="problem", message=refusal.message, fix=refusal.hint)
 
 
 def _hosts(project: Project, plan: Plan) -> Iterator[Diagnosis]:
