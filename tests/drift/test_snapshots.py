@@ -130,6 +130,13 @@ def test_no_report_after_a_handoff_or_to_the_same_session_resumed(project):
     assert "by-the-shell.txt" in project.brief("s3")
 
 
+def test_the_handoff_of_a_session_that_began_before_init_counts(project):
+    edit_in_session(project, "one.txt")
+    project.ok("handoff", env=agent())
+    project.hook("SessionEnd")
+    assert "no handoff" not in project.brief("s2")
+
+
 def test_a_session_whose_host_was_killed_is_reported_and_a_live_one_is_not(project):
     host = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
     project.brief(env={"CLAUDE_PID": str(host.pid)})

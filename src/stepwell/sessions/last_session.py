@@ -122,8 +122,11 @@ def _entry(project: Project, session: str, ending: str, dirty: list[str], dirt_i
 
 
 def _since(project: Project, session: str) -> list[LoggedEvent]:
-    """What it logged after its last handoff."""
-    return events.query(project, session=session, since=sessions.handed_off_at(project, session))
+    """What it logged after its last handoff. A session that began before `init` has that only in the log."""
+    since = sessions.handed_off_at(project, session)
+    if since is None:
+        since = next((event.at for event in events.query(project, session=session, kind="handoff", limit=1)), None)
+    return events.query(project, session=session, since=since)
 
 
 def _deeds(logged: list[LoggedEvent]) -> list[str]:
