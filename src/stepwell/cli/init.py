@@ -18,7 +18,8 @@ from stepwell.model.config import Check
 from stepwell.model.errors import WrongUsage
 from stepwell.model.text import some_of
 from stepwell.skills.catalogue import PACKS
-from stepwell.store.layout import CONFIG
+from stepwell.store.layout import CONFIG, TASKS
+from stepwell.system import files
 
 
 @command(
@@ -147,8 +148,14 @@ def _describe(report: InitReport, folder: str, dry_run: bool) -> str:
         report.tag and f"Tagged that commit {report.tag}.",
         *warnings,
         *report.advice,
-        "Next: open your agent here and type `p: your first task`, then `x`.",
+        _next_move(report.root),
     )
+
+
+def _next_move(root: str) -> str:
+    if files.names_in(f"{root}/{TASKS}"):
+        return "Next: open your agent here and type `s` to see where things stand."
+    return "Next: open your agent here and type `p: your first task`, then `x`."
 
 
 def _describe_guess(report: InitReport) -> str | None:

@@ -11,7 +11,7 @@ from stepwell.core.proof.outcomes import Test
 from stepwell.core.proof.suite import Suite, Tests
 from stepwell.core.proof.test_files import is_named_as_a_test, is_test_file
 from stepwell.model.proof import MOST_NAMES
-from stepwell.model.text import some_of
+from stepwell.model.text import counted, some_of
 
 
 def losses(change: Change, suites: list[Suite]) -> list[str]:
@@ -157,7 +157,9 @@ def _fewer(suites: list[Suite], then: Tests, now: Tests, *, named: set[str]) -> 
     is_exact = all(suite.now for suite in suites)
     if not fewer or (is_exact and sum(present - (earlier or 0) for _, present, earlier in counts) >= 0):
         return []
-    said = [f"Check `{name}` executed {present} tests, and {earlier} at the start." for name, present, earlier in fewer]
+    said = [
+        f"Check `{name}` executed {counted(now, 'test')}, and {before} at the start." for name, now, before in fewer
+    ]
     lost = [name for name, test in then.items() if test.executed > (now[name].executed if name in now else 0)]
     lost = [name for name in lost if name not in named]
     return [*said, f"Gone, or with fewer cases: {some_of(lost, MOST_NAMES)}."] if lost else said
