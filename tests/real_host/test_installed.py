@@ -29,6 +29,10 @@ def git_url(source):
     return f"git+{source.path.as_uri()}"
 
 
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
 @pytest.mark.parametrize("requirement", [wheel, git_url])
 def test_an_installed_stepwell_runs_a_days_work(tmp_path, env, requirement):
     source = Repo.create(tmp_path / "source", env)
@@ -38,6 +42,8 @@ def test_an_installed_stepwell_runs_a_days_work(tmp_path, env, requirement):
     source.commit_all()
     uv("venv", "--python", sys.executable, tmp_path / "installed")
     uv("pip", "install", "--python", tmp_path / "installed", requirement(source))
+    package = next((tmp_path / "installed").glob("lib/*/site-packages/stepwell"))
+    assert files_in(source.path / "src/stepwell") <= files_in(package)  # such as the probes and the board's assets
     shutil.rmtree(source.path)
 
     stepwell = tmp_path / "installed/bin/stepwell"
