@@ -12,7 +12,7 @@ from stepwell.skills.sources import LIBRARY
 
 ROOT = Path(__file__).parents[2]
 PLACES = (
-    "README.md", ".pre-commit-hooks.yaml", "docs/**/*.md",
+    "README.md", "CONTRIBUTING.md", ".pre-commit-hooks.yaml", "docs/**/*.md",
     "src/stepwell/**/*.md", "src/stepwell/**/*.toml", "src/stepwell/**/*.py", "src/stepwell/**/*.html",
 )  # fmt: skip
 IN_SPAN = re.compile(r"`!?(?:[A-Z_]+=\S+ )*stepwell[ \n]([^`]+)`")

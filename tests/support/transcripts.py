@@ -17,7 +17,7 @@ _STEP = re.compile(
 )
 _PROMPT = re.compile(r"^((?:\$|agent\$|you>) .*)\n", re.M)
 _VARYING = re.compile(
-    r"\d{4}-?\d\d-?\d\d(?:[T -]\d\d:?\d\d(?::?\d\d)?Z?)?(?:-\w+)?"  # a date, or a record that is named after one
+    r"\d{4}-?\d\d-?\d\d(?:T[\d:]+Z)?"
     r"|\b[0-9a-f]{6,40}\b"
     r"|\b\d+(?:\.\d+)? ?(?:s|seconds?)\b"
 )

@@ -158,7 +158,8 @@ def _fewer(suites: list[Suite], then: Tests, now: Tests, *, named: set[str]) -> 
     if not fewer or (is_exact and sum(present - (earlier or 0) for _, present, earlier in counts) >= 0):
         return []
     said = [
-        f"Check `{name}` executed {counted(now, 'test')}, and {before} at the start." for name, now, before in fewer
+        f"Check `{name}` executed {counted(present, 'test')}, and {earlier} at the start."
+        for name, present, earlier in fewer
     ]
     lost = [name for name, test in then.items() if test.executed > (now[name].executed if name in now else 0)]
     lost = [name for name in lost if name not in named]
