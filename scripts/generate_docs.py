@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import click
+from error_codes import error_reference
 
 from stepwell.cli.areas import AREAS
 from stepwell.cli.main import stepwell
@@ -76,7 +77,12 @@ def task_keys():
 
 
 def main():
-    parts = {"commands.md": command_reference, "configuration.md": config_keys, "formats.md": task_keys}
+    parts = {
+        "commands.md": command_reference,
+        "configuration.md": config_keys,
+        "formats.md": task_keys,
+        "errors.md": error_reference,
+    }
     for name, generate in parts.items():
         present = (DOCS / name).read_text("utf-8")
         wanted = f"{present.partition(MARK)[0]}{MARK}\n\n" + "\n".join(generate())

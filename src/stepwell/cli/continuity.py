@@ -44,7 +44,10 @@ def status(call: Call, verbose: bool) -> Reply:
 @committing("Commit Stepwell's records, and nothing else.", finish=with_status)
 @owner_option
 def handoff(call: Call, summary: str | None, next_action: str | None, notes: str | None) -> Written:
-    """Leave a record for the next session, in this clone or another."""
+    """Leave notes for the next session.
+
+    They go into .stepwell/journal/. Once they are committed, a session in any clone starts from them.
+    """
     from stepwell.sessions.handoff import hand_off
 
     made = hand_off(call.project, call.actor, summary=summary, next_action=next_action, notes=notes)

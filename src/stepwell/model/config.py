@@ -13,13 +13,13 @@ FORMAT = 1
 
 class Check(Record):
     name: str
-    command: str  # run by /bin/sh in the repository's root
-    timeout: float = 600  # seconds; past them its process group is ended and the check is red
-    tests: bool = False  # red when no test executed, as the check named `test` always is
+    command: str  # the command, which /bin/sh runs in the repository's root
+    timeout: float = 600  # seconds after which the check's processes are ended and it fails
+    tests: bool = False  # whether the check fails when no test ran, as the check named `test` always does
     junit: str = ""  # the JUnit XML that it writes, as a file, folder or pattern; the known runners need none
     exclusive: bool = False  # it waits while an exclusive check runs in any worktree, as for a shared test database
-    parallel: bool = False  # it runs side by side with the other checks that are marked so
-    paths: list[str] = []  # git pathspecs of all that it depends on; then a change elsewhere does not make it run again
+    parallel: bool = False  # it runs at the same time as the other checks that have this set
+    paths: list[str] = []  # git pathspecs of the files that it reads; other changes do not make it run again
 
     @property
     def needs_tests(self) -> bool:
@@ -27,8 +27,8 @@ class Check(Record):
 
 
 class CommitConfig(Record):
-    auto: bool = True  # false makes `x` stop at green checks, and leaves `done` to you
-    # which commit messages pass: `task`, `steps`, `conventional` or `off`
+    auto: bool = True  # if false, `x` stops once the checks pass, and leaves `done` to you
+    # which [commit messages](#commit-styles) are accepted: `task`, `steps`, `conventional` or `off`
     style: Literal["task", "steps", "conventional", "off"] = "task"
     # the types that a Conventional Commit may have
     types: list[str] = [
@@ -45,14 +45,14 @@ class ClaimsConfig(Record):
 
 
 class TasksConfig(Record):
-    default_model: str = "sonnet"  # what `p:` fills in, and STATUS shows for a task with no model
-    guard_tests: bool = True  # an agent needs approval to close a task that deleted tests or executes fewer
+    default_model: str = "sonnet"  # the model that `p:` fills in, and that `status` shows for a task with none
+    guard_tests: bool = True  # an agent needs approval to close a task that removes or skips tests
     keep_all: bool = False  # `done` keeps all six files of the task's folder, not only those written in
 
 
 class ProofConfig(Record):
     enabled: bool = True  # false turns off the extra test runs that proof needs
-    seconds: float = 600  # the most that the extra runs of one closing may take
+    seconds: float = 600  # the time in seconds that one task's extra test runs may take
     # the kinds of flag for which an agent needs a person's approval; `init --strict` writes all but `flaky`
     require: list[Literal["unproven", "expectation-changed", "flaky", "unreviewed", "tests-unknown"]] = []
 
@@ -62,40 +62,40 @@ class PhasesConfig(Record):
 
 
 class IssuesConfig(Record):
-    tracked: list[str] = ["blocker", "major"]  # severities that make a task, closed only by a regression test
-    journal_only: list[str] = ["minor"]  # severities that make only a journal line
+    tracked: list[str] = ["blocker", "major"]  # severities whose issues are tasks, and need a regression test
+    journal_only: list[str] = ["minor"]  # severities whose issues are only a line in the journal
 
 
 class SnapshotsConfig(Record):
-    keep: int = 50  # snapshots kept from compactions and session ends
-    days: float = 14  # how long a snapshot is kept
-    keep_stops: int = 10  # snapshots kept from stops
+    keep: int = 50  # how many snapshots from compactions and session ends are kept
+    days: float = 14  # for how many days those snapshots are kept
+    keep_stops: int = 10  # how many of the snapshots taken at an agent's stops are kept
 
 
 class DocumentsConfig(Record):
-    folder: str = "cdocs"  # where documents live; it is left out of the work hash
+    folder: str = "cdocs"  # where documents live; a change there does not make checks run again
 
 
 class SkillsConfig(Record):
-    prefix: str = ""  # put before the name of every installed skill
+    prefix: str = ""  # text that is put before the name of every installed skill
     exclude: list[str] = []  # packs (core, verbs, roles, cdocs) or single skills that are not installed
 
 
 class RunConfig(Record):
-    host: str = "auto"  # `auto` takes the first that is set up and on PATH
+    host: str = "auto"  # the host to run; `auto` takes the first that is set up and on PATH
     host_args: list[str] = []  # more arguments for the host's command line
     agent_command: str = ""  # a shell command to run instead of a host
     allowed_tools: list[str] = ["edit", "checks", "stepwell"]  # what the agent may do; other entries are host rules
-    setup: str = ""  # a shell command that prepares a new worktree, such as a build; what it does not install is lent
-    check_jobs: int | None = None  # checks that run at once, and candidates in the merge train; by default `-j`
+    setup: str = ""  # a shell command that prepares a new worktree, for example by building the project
+    check_jobs: int | None = None  # how many checks run at once, and the merge train's length; by default `-j`
     review: bool = False  # a fresh, read-only agent judges each task's diff before it lands, as with `--review`
     review_command: str = ""  # a shell command to review with instead of that agent
     notify: str = ""  # a shell command that gets the report on stdin when the run ends, or needs a person
-    max_tasks: int = 20  # tasks attempted in one run, or started in one session by `/work-next`
-    max_cost: float = 50  # US dollars for one run
-    max_hours: float = 10  # hours for one run
-    task_cost: float = 5  # US dollars for one task in one run, its repairs and reviews included
-    task_minutes: float = 30  # minutes for one attempt's agent, and for its setup
+    max_tasks: int = 20  # the most tasks that one run attempts, or that `/work-next` starts in one session
+    max_cost: float = 50  # the most that one run may cost, in US dollars
+    max_hours: float = 10  # the most hours that one `run` command may take
+    task_cost: float = 5  # the most that one task may cost in a run, in US dollars, with its repairs and reviews
+    task_minutes: float = 30  # the most minutes that one attempt's agent may take, and likewise its `setup`
     usd_per_million_tokens: float = 5  # the price assumed for hosts that report only tokens
     rate_limit_seconds: float = 60  # the first wait after a rate limit; it doubles, up to 30 times this
     worker_seconds: float = 60  # a worker that is silent for this long loses its tasks to another

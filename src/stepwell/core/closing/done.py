@@ -71,11 +71,16 @@ def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, B
             return just_closed, None
         task = claiming.named_or_active(queue, request.ref)
         if task.status in ("blocked", "dropped"):
-            raise Refused("not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` opens it.")
+            raise Refused(
+                "not-open", f"Task {task.ref} is {task.status}.", f"`stepwell reopen {task.id}` makes it pending again."
+            )
         if task.id in queue.claims:
             claiming.hold(project, actor, queue, task, take_over=request.take_over)
         if task is not queue.active and task.status != "done":
-            hint = f"Run `stepwell start {task.id}`. Files that are already changed count with `done --include PATH`."
+            hint = (
+                f"Run `stepwell start {task.id}`. To commit files that you have already changed, "
+                "add `--include PATH` to `done`."
+            )
             raise Refused("not-started", f"Task {task.ref} is not in progress in this worktree.", hint)
         if not task.result:
             claiming.require_dependencies(queue, task)

@@ -232,7 +232,7 @@ class DoneClosing(TaskClosing):
         claiming.hold(self.project, self.actor, queue, claiming.named_or_active(queue, self.task.id))
         if self.task.id not in queue.claims:
             message = f"Task {self.task.ref} was released while its checks ran."
-            raise Refused("claim-lost", message, f"`stepwell start {self.task.id}` takes it again.")
+            raise Refused("claim-lost", message, f"Run `stepwell start {self.task.id}`, then `stepwell done` again.")
 
     def _former_paths(self) -> list[str]:
         """Where HEAD has this task, if its file was renamed. Left there, it would be in every clone twice."""

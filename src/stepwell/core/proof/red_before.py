@@ -77,6 +77,8 @@ def _try(suite: Suite, tests: Tests) -> Attempt:
         )
     if stranded := sorted(failing - set(by)):
         cause = f"{some_of(stranded, 3)} passed here, but not in a scratch worktree that holds the same code"
-        suite.unknown.append(f"{cause}, and of ignored files only dependencies and those from before the start")
+        suite.unknown.append(
+            f"{cause}, and lacks ignored files other than dependencies and those from before the start"
+        )
         return Attempt(by=by, why_not=cause)
     return Attempt(by=by)

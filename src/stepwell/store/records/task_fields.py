@@ -145,7 +145,7 @@ _TABLE = (
     ),
     Field(
         key="status",
-        meaning="`claimed`, `in_progress` and `parked` are live, and never stored here",
+        meaning="`claimed`, `in_progress` and `parked` are worked out by Stepwell, and never stored here",
         read=_word,
         choices=STATUSES,
         required=True,
@@ -252,11 +252,18 @@ _TABLE = (
         read=_text_if_so,
         option=Option(flag="--link", metavar="URL", help="Where it is discussed."),
     ),
-    Field(key="severity", meaning="Makes it an issue", read=_word, binds_agents=True),
+    Field(
+        key="severity",
+        meaning="A task that has a severity is an [issue](planning.md#issues)",
+        read=_word,
+        binds_agents=True,
+    ),
     Field(key="reason", meaning="Why it is blocked or dropped", read=_text, export_as_read=True),
-    Field(key="created", meaning="ISO 8601; it orders tasks of equal priority", read=_date, export_as_read=True),
+    Field(
+        key="created", meaning="An ISO 8601 time, which orders tasks of equal priority", read=_date, export_as_read=True
+    ),
     Field(key="plan", meaning="The plan that it came from; kept by `plan apply`"),
-    Field(key="imported", meaning="The source that it came from; kept by [`import`](moving-in.md)"),
+    Field(key="imported", meaning="The source that it came from; kept by [`import`](import-export.md)"),
     Field(
         key="closed",
         meaning="Written by `done`: `at`, `by`, `work` (the work hash), `checks`, `result` and `approvals`, and where "
