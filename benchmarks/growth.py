@@ -30,6 +30,7 @@ WRITING = [
     "commit --records",
 ]  # fmt: skip
 _TIME = 1_767_225_600  # 2026-01-01
+_HANDOFF = "\n## Summary\n\nSome work.\n\n## Next action\n\n## Notes for next session\n"
 _CONFIG = """format = 1
 [checks.test]
 command = "cp tests/results.xml report.xml"
@@ -76,7 +77,7 @@ def _history(size):
         files = {f"src/part{which // 50}/module{which}.py": f"VALUE = -{number}\n"}
         message = f"refactor: change {number}"
         if number <= len(to_close):
-            task, work = to_close[number - 1], f"{number:040x}"
+            task, work = to_close[number - 1], f"abc{number:037x}"
             files |= _task(task, _CLOSING.format(at=stamp, work=work))
             message = (
                 f"feat(t{task:05d}): case {task}\n\nStepwell-Task: t{task:05d}\nStepwell-Evidence: verified {work}"
@@ -84,7 +85,7 @@ def _history(size):
         if number <= size["handoffs"]:
             head = f"author: Bench <bench@example.com>\nat: {stamp}\nbranch: main"
             folder = time.strftime("%Y%m%dT%H%M%S000000Z-abcdef", at)
-            files[f".stepwell/journal/{folder}/HANDOFF.md"] = f"---\n{head}\n---\n\n## Summary\n\nSome work.\n"
+            files[f".stepwell/journal/{folder}/HANDOFF.md"] = f"---\n{head}\n---\n{_HANDOFF}"
         yield _commit(number, message, files)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from stepwell.audit import commit_reader
@@ -17,11 +16,9 @@ from stepwell.model.workflow import Workflow
 from stepwell.planning.decision_files import Decision, decision_of
 from stepwell.store.layout import CONFIG, PHASES, RECORDS, TASKS, Layout, is_under
 from stepwell.store.project import Project
-from stepwell.store.records.config import config_of
-from stepwell.store.records.config_parser import parse_config
+from stepwell.store.records.config import config_in
 from stepwell.store.records.phase_files import phase_of
 from stepwell.store.records.task_files import task_of
-from stepwell.store.records.workflow_files import WORKFLOWS, load_workflows
 from stepwell.system import files, trees
 
 
@@ -112,6 +109,10 @@ class Past:
 
     def workflows_before(self, commit: PastCommit) -> dict[str, Workflow]:
         """The shipped workflows, and the project's own as they stood: a gate added later was not passed."""
+        from tempfile import TemporaryDirectory
+
+        from stepwell.store.records.workflow_files import WORKFLOWS, load_workflows
+
         tree = self._workflow_trees[commit.parents[0]] or ""
         if tree not in self._workflows:
             with TemporaryDirectory(prefix="stepwell-") as folder:
@@ -137,7 +138,7 @@ class Past:
         blob = self._config_blobs[commit]
         if blob and blob not in self._configs:
             try:
-                self._configs[blob] = config_of(parse_config(self._blobs.text(blob)))
+                self._configs[blob] = config_in(self.project.layout, self._blobs.text(blob))
             except BadFile:
                 self._configs[blob] = None
         return self._configs[blob] if blob else None
@@ -169,6 +170,8 @@ class Past:
 
     @cached_property
     def _workflow_trees(self) -> dict[str, str | None]:
+        from stepwell.store.records.workflow_files import WORKFLOWS
+
         parents = [parent for commit in self.commits for parent in commit.parents[:1]]
         return commit_reader.blobs_of(self.project.git, parents, WORKFLOWS)
 

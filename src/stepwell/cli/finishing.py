@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
 from stepwell.audit import drift_commits
@@ -10,9 +12,9 @@ from stepwell.cli.continuity import with_status
 from stepwell.cli.records import describe_commit
 from stepwell.cli.regression import regression_options, tests_given
 from stepwell.core import acceptance, checks, commits
-from stepwell.core.closing.done import Closed, done
 from stepwell.core.closing.request import DoneRequest
-from stepwell.core.content import NESTED_HINT
+from stepwell.core.content import NESTED_HINT, read_meanwhile
+from stepwell.core.queue import load_queue
 from stepwell.model.errors import WrongUsage
 from stepwell.model.evidence import Evidence
 from stepwell.model.proof import proof_of
@@ -21,6 +23,9 @@ from stepwell.status.display import describe_evidence
 from stepwell.status.proof_text import closing_lines, proof_json, proof_lines
 from stepwell.store.layout import CONFIG
 from stepwell.store.records.task_files import read_page
+
+if TYPE_CHECKING:
+    from stepwell.core.closing.done import Closed
 
 _NO_CHECKS = f"No check is configured; add one under [checks] in {CONFIG}."
 
@@ -141,6 +146,10 @@ def close_task(
         test_command=test_command,
         take_over=take_over,
     )
+    with read_meanwhile(call.project):
+        from stepwell.core.closing.done import done
+
+        load_queue(call.project)  # its one look at the task files
     return report_closed(call, done(call.project, call.actor, request, call.progress))
 
 

@@ -83,10 +83,8 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     interrupts.catch()
-    # The collector's passes over modules and a large index, and its last one at exit, were a tenth of `next`.
-    gc.set_threshold(100_000)
     code = run(sys.argv[1:])
-    gc.freeze()
+    gc.freeze()  # or the collector would look at everything once more
     sys.exit(code)
 
 

@@ -76,6 +76,7 @@ def run(
         require_green=require_green,
         database=database or from_environment or None,
     )
+    call.project.looks_once = dry_run
     settings.require_usable(call.project, options)
     if dry_run:
         forecast = plan.forecast(call.project, options)

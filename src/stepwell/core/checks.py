@@ -34,13 +34,15 @@ def verify(
     fresh: bool = False,
     since: str | None = None,
     must_match: bool = True,
+    content: Content | None = None,
     progress: Progress = silent,
 ) -> tuple[list[Evidence], Content]:
     """Each check's result for the present content. If the checks change what they cover, they run once more.
 
-    With the commit `since`, `fresh` spares a check whose `paths` hold what they held there.
+    With the commit `since`, `fresh` spares a check whose `paths` hold what they held there. A caller that has just
+    read the `content` may give it.
     """
-    content = read_content(project)
+    content = content or read_content(project)
     for check in checks if must_match else ():
         check_paths.require_matches(project, check, content.work)
     settled: dict[int, Evidence] = {}  # by place

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from stepwell.model.claim import Baseline
+from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
@@ -40,6 +44,17 @@ def read_content(project: Project) -> Content:
     return Content(
         head=status.head, branch=status.branch, work=work, dirty=dict(dirty), nested=sorted(nested), conflicts=conflicts
     )
+
+
+@contextmanager
+def read_meanwhile(project: Project) -> Iterator[None]:
+    """Git hashes the changes while the block runs, so that the next reading has only to confirm them."""
+    reading = meanwhile(lambda: read_content(project))
+    try:
+        yield
+    finally:
+        with suppress(Refused, OSError):  # the next reading says what is wrong
+            reading()
 
 
 def _work_and_dirty(project: Project, status: Status, nested: dict[str, str]) -> tuple[str, dict[str, str]]:

@@ -58,9 +58,28 @@ def commits_of(project: Project, task: Task, *, whole_history: bool = True) -> l
     since = [] if whole_history or not task.created else [f"--max-age={int(clock.seconds_of(task.created)) - _DAY}"]
     hashes = git.run("rev-list", *_own_commits(task), *since, "HEAD", "--").split()
     if closed_at := _closing(project, task).get("at"):
-        log = ("log", "--format=%H", f"-S{closed_at}", *since)
-        hashes = git.run(*log, "--", f":(glob){RECORDS}/tasks/{task.id}*", f":(literal){task.path}").split() + hashes
+        hashes = _closing_commits(project, task, str(closed_at), hashes, since) + hashes
     return _described(project, list(dict.fromkeys(hashes)))
+
+
+def _closing_commits(project: Project, task: Task, closed_at: str, own: list[str], since: list[str]) -> list[str]:
+    """Git reads the whole list of tasks for each commit that it searches, so the likeliest are searched first."""
+    log = ("log", "--no-walk", "--stdin", "--format=%H", f"-S{closed_at}")
+    paths = (f":(glob){RECORDS}/tasks/{task.id}*", f":(literal){task.path}")
+
+    def among(commits: list[str]) -> list[str]:
+        return project.git.run(*log, "--", *paths, feed="\n".join(commits) + "\n").split() if commits else []
+
+    if found := among(own):
+        return found
+    dated = map(str.split, project.git.run("rev-list", "--timestamp", "--no-merges", *since, "HEAD", "--").splitlines())
+    moment = _moment(closed_at, "", "", None)
+    closed = clock.seconds_of(moment.at) if moment else 0
+    nearest = [commit for _, commit in sorted(dated, key=lambda each: abs(int(each[0]) - closed))]
+    searched = 0
+    while not found and searched < len(nearest):
+        found, searched = among(nearest[searched : searched * 4 + 32]), searched * 4 + 32
+    return found
 
 
 def uncommitted_work(project: Project, task: Task) -> list[Change]:

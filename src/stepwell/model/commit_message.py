@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from stepwell.model.config import CommitConfig
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.task import is_number, is_step
 from stepwell.model.text import clip, one_line
 
@@ -14,14 +15,14 @@ EVIDENCE_TRAILER = "Stepwell-Evidence"
 RECORDS_TRAILER = "Stepwell-Records"
 REFUSED_EXIT_CODE = 65  # of the hook command; a crash exits with something else, and must not stop a commit
 
-CONVENTIONAL = re.compile(r"(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()]+)\))?(?P<breaking>!)?: +(?P<subject>\S.*)")
-_PLACEHOLDER = re.compile(r"\{(type|ref|message)\}")
-_TRAILER = re.compile(r"([A-Za-z][A-Za-z0-9-]*): +\S")
-_WRITTEN_BY_GIT = re.compile(
+CONVENTIONAL = lazy_pattern(r"(?P<type>[A-Za-z]+)(?:\((?P<scope>[^()]+)\))?(?P<breaking>!)?: +(?P<subject>\S.*)")
+_PLACEHOLDER = lazy_pattern(r"\{(type|ref|message)\}")
+_TRAILER = lazy_pattern(r"([A-Za-z][A-Za-z0-9-]*): +\S")
+_WRITTEN_BY_GIT = lazy_pattern(
     r"Merge (?:(?:remote-tracking )?branch(?:es)? '|tags? '|commits? '|pull request #\d|[0-9a-f]{7,} into )"
     r"|(?:Revert|Reapply) \".*\"$|(?:fixup|squash|amend)! \S|Squashed commit of the following:$"
 )
-_RECORD_SCOPES = re.compile(
+_RECORD_SCOPES = lazy_pattern(
     r"adr|issues|state|spec|install|tasks|phase-[a-z0-9.-]+|(?:[A-Z]|reconcile)(?:\.\d+[a-z]?)?"
 )
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.record import Record
 
 FORMAT = "github"  # in a task's `imported`
 ID_PREFIX = "gh-"
 
-_ADDRESS = re.compile(r"https?://(?:www\.)?([\w.-]+)(?::\d+)?/([\w.-]+/[\w.-]+)/issues/(\d{1,12})/?(?:[#?].*)?", re.A)
-_REMOTE = re.compile(r"(?:(?!file:)[a-z+]+://(?:[^@/]*@)?([\w.-]+)(?::[0-9]+)?/|(?:[^@/]*@)?([\w.-]+):(?!//))/?(.+)")
+_ADDRESS = lazy_pattern(r"https?://(?:www\.)?([\w.-]+)(?::\d+)?/([\w.-]+/[\w.-]+)/issues/(\d{1,12})/?(?:[#?].*)?", re.A)
+_REMOTE = lazy_pattern(r"(?:(?!file:)[a-z+]+://(?:[^@/]*@)?([\w.-]+)(?::[0-9]+)?/|(?:[^@/]*@)?([\w.-]+):(?!//))/?(.+)")
 
 
 class Issue(Record):

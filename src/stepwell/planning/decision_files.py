@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from stepwell.model.errors import BadFile, Problem
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.record import Record
 from stepwell.model.text import one_line, slug
 from stepwell.store.layout import DECISIONS, Layout
@@ -16,10 +17,10 @@ from stepwell.system import files
 
 STATUSES = ("proposed", "accepted", "superseded", "rejected", "deprecated")
 SECTIONS = ("Context", "Decision", "Alternatives considered", "Consequences")
-_NAME = re.compile(r"([0-9]{1,9})(?:-.*)?\.md", re.I)
-_NUMBERING = re.compile(r"^(?:adr[- ]?)?[0-9]+ ?[:.\u2014\u2013-]+ ", re.I)
+_NAME = lazy_pattern(r"([0-9]{1,9})(?:-.*)?\.md", re.I)
+_NUMBERING = lazy_pattern(r"^(?:adr[- ]?)?[0-9]+ ?[:.\u2014\u2013-]+ ", re.I)
 # As people write it without frontmatter: `**Status:** Accepted`, or a line under the heading `Status`.
-_STATUS_LINE = re.compile(
+_STATUS_LINE = lazy_pattern(
     rf"^(?:#+ +status:?\s+|[-*_ ]*status[*_]*:)[*_ ]*({'|'.join(STATUSES)})\b"
     r"(?:[*_]* by [^0-9\n]*([0-9]{1,9}))?.*",
     re.I | re.M,

@@ -36,7 +36,7 @@ def closable_phase(project: Project, queue: Queue) -> Phase | None:
     steps = queue.steps_of(phase.number) if phase else []
     if not (phase and steps) or any(step.is_open for step in steps):
         return None
-    if any(task.severity == "blocker" for task in queue.open_tasks()):
+    if any(task.severity == "blocker" and task.is_open for task in queue.open_tasks()):
         return None
     criteria = phase_files.text_of(task_files.read_page(project.layout, phase.path)).criteria
     return phase if all(criterion.command for criterion in criteria) else None
@@ -63,27 +63,41 @@ def why_halted(project: Project, task: Task) -> str | None:
 def forecast(project: Project, options: Options) -> Forecast:
     queue = load_queue(project)
     room = options.max_tasks or project.config.run.max_tasks
-    queue = _after(queue, [task for task, branch in queue.done_elsewhere.items() if branch == options.branch])
+    _as_done(queue, [task for task, branch in queue.done_elsewhere.items() if branch == options.branch])
     answered = answered_questions(project)
     queue.parked = {task: reason for task, reason in queue.parked.items() if task not in answered}
     rounds, phases = [], []
+    within_reach = _within_reach(project, queue)
     while True:
-        ready = (task for task in ready_in(queue) if not why_halted(project, task))
+        ready = (task for task in map(queue.by_id.__getitem__, within_reach) if queue.is_ready(task))
         if phase := closable_phase(project, queue):
             phases.append(phase)
-            queue = _after(queue, [], phase)
+            queue = _with_closed(queue, phase)
+            within_reach = _within_reach(project, queue)
         elif batch := list(islice(ready, min(options.jobs, room))):
             rounds.append(batch)
             room -= len(batch)
-            queue = _after(queue, [task.id for task in batch])
+            _as_done(queue, [task.id for task in batch])
         else:
-            waiting = [(task, why_left(project, queue, task)) for task in queue.open_tasks()]
+            waiting = [(task, why_left(project, queue, task)) for task in queue.open_tasks() if task.is_open]
             return Forecast(rounds=rounds, phases=phases, waiting=waiting)
 
 
-def _after(queue: Queue, done: list[str], closed: Phase | None = None) -> Queue:
+def _within_reach(project: Project, queue: Queue) -> list[str]:
+    """The tasks that a run could start before the current phase closes, in order."""
+    tasks = (task for task in queue.by_id.open() if task.is_open and not queue.in_later_phase(task))
+    return [task.id for task in tasks if not (queue.is_suspended(task) or why_halted(project, task))]
+
+
+def _as_done(queue: Queue, task_ids: list[str]) -> None:
+    """They keep their places among the open tasks: sorting all tasks again for each round would take seconds."""
+    for task_id in task_ids:
+        queue.by_id[task_id] = queue.by_id[task_id].replace(status="done")
+
+
+def _with_closed(queue: Queue, closed: Phase) -> Queue:
     return Queue(
-        [task.replace(status="done") if task.id in done else task for task in queue.tasks],
+        queue.by_id,
         phases=[phase.replace(closed=True) if phase is closed else phase for phase in queue.phases],
         problems=queue.problems,
         claims=queue.claims,

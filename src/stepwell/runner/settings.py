@@ -13,8 +13,7 @@ from stepwell.model.record import Record
 from stepwell.model.text import some_of
 from stepwell.store.layout import CONFIG, PHASES, RECORDS, TASKS
 from stepwell.store.project import Project
-from stepwell.store.records.config import config_of
-from stepwell.store.records.config_parser import parse_config
+from stepwell.store.records.config import config_in
 from stepwell.system import files
 
 RUN_BRANCH = "stepwell/run"
@@ -53,11 +52,12 @@ def require_committed(project: Project) -> None:
     if committed is None and project.git.is_ignored(CONFIG):
         message = f"A run lands tasks as commits, but git ignores {RECORDS}/ here, as after `init --local`."
         raise Refused("uncommitted", message, "Stop ignoring that folder, then run `stepwell commit --records`.")
-    if committed is None or config_of(parse_config(committed)).checks != project.config.checks:
+    if committed is None or config_in(project.layout, committed).checks != project.config.checks:
         message = f"The checks in {CONFIG} are not committed."
         raise Refused("uncommitted", message, "Run `stepwell commit --records`, then try again.")
     queue = load_queue(project)
-    in_hand = {task.path for task in queue.tasks if queue.status_of(task) in ("claimed", "in_progress")}
+    claimed = (queue.by_id[task_id] for task_id in queue.claims if task_id in queue.by_id)
+    in_hand = {task.path for task in claimed if queue.status_of(task) in ("claimed", "in_progress")}
     if changed := [path for path in commits.changed_under(project, [TASKS, PHASES]) if path not in in_hand]:
         message = f"Some tasks or phases are uncommitted, so the run would not see them: {some_of(changed)}."
         raise Refused("uncommitted", message, "Run `stepwell commit --records`, then try again.", paths=changed)

@@ -106,11 +106,18 @@ def close(closing: AnyClosing, before_checks: Conditions[AnyClosing], after: Con
     with project.committing(), closing.resources:
         _judge(closing, before_checks)
         early_flags = closing.flags
+        just_read = vars(closing).get("content") if before_checks else None
         for tries_left in reversed(range(closing.tries)):
             closing.flags = list(early_flags)
             closing.results, closing.content = checks.verify(
-                project, closing.actor, closing.checks, fresh=closing.fresh, progress=closing.progress
+                project,
+                closing.actor,
+                closing.checks,
+                fresh=closing.fresh,
+                content=just_read,
+                progress=closing.progress,
             )
+            just_read = None
             checks.require_green(closing.results, closing.red_hint)
             _judge(closing, after)
             try:

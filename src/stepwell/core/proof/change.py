@@ -12,6 +12,7 @@ from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.system import trees
 from stepwell.system.git import GitFailed
+from stepwell.system.spawn import meanwhile
 
 IsTest = Callable[[str], bool]
 
@@ -95,6 +96,7 @@ def change_of(project: Project, baseline: Baseline, content: Content, include: l
     origin = baseline.origin
     if origin and origin != content.head and not git.resolve(f"{origin}^{{tree}}"):
         origin = content.head  # git has pruned it
+    to_start = meanwhile(lambda: _work_between(project, end, baseline.work))
     undo = _work_between(project, end, origin or trees.empty_tree(git))
     for path, entry in baseline.dirty.items():
         if is_work(project, path) and not any(is_under(path, each) for each in include):
@@ -104,15 +106,15 @@ def change_of(project: Project, baseline: Baseline, content: Content, include: l
                 undo[path] = entry
     if not undo:
         return Change(project, end, end, {})
-    if _is_at_start(project, baseline, end, undo):
+    if _is_at_start(to_start, undo):
         return Change(project, baseline.work, end, undo)
     return Change(project, trees.with_changes(git, end, undo), end)
 
 
-def _is_at_start(project: Project, baseline: Baseline, end: str, undo: dict[str, str]) -> bool:
+def _is_at_start(to_start: Callable[[], dict[str, str]], undo: dict[str, str]) -> bool:
     """The usual case, which needs no new tree. Git may have pruned the old one."""
     try:
-        return _work_between(project, end, baseline.work) == undo
+        return to_start() == undo
     except GitFailed:
         return False
 

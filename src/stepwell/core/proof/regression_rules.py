@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from stepwell.core.proof import testcount
 from stepwell.core.proof.outcomes import Outcomes, Test
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.text import one_line
 from stepwell.store.layout import is_under
 
@@ -17,16 +18,16 @@ CHECK_NAME = "regression-test"
 _SET_UP_FAILED = "no test failed: the error came from its set-up or from the runner"
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _LAUNCH = r"(?:^|&&|;)\s*(?:cd (?P<folder>[\w./-]+) *&& *)?(?P<launch>[^&;|]*?(?<![\w-])(?:{runner}))(?![\w./-])"
-_SET_UP = re.compile(r"(?:\.|source|export) ")
-_COULD_NOT_LOAD = re.compile(
+_SET_UP = lazy_pattern(r"(?:\.|source|export) ")
+_COULD_NOT_LOAD = lazy_pattern(
     r"^[ \t]*(?:# +)?(?:\w+\.)*(?:ImportError|ModuleNotFoundError|SyntaxError|IndentationError|LoadError)\b.*"
     r"|Cannot find (?:module|package) .*|can't open file .*|No module named .*|: (?:command )?not found$"
     r"|(?:cannot|can't) open .*|could not compile .*|\[(?:build|setup) failed\]|Test suite failed to run",
     re.M,
 )
 # unittest and node report a file that did not load as one failed test.
-_FILE_FAILED = re.compile(r"unittest\.loader\._FailedTest|^ *exitCode: \d|^ *'test failed'$", re.M)
-_A_TEST_FAILED = re.compile(
+_FILE_FAILED = lazy_pattern(r"unittest\.loader\._FailedTest|^ *exitCode: \d|^ *'test failed'$", re.M)
+_A_TEST_FAILED = lazy_pattern(
     r"\b[1-9]\d* failed\b|^FAILED \(|^[#\u2139] (?:fail|cancelled) [1-9]|^--- FAIL|\"Action\":\"fail\"", re.M
 )
 

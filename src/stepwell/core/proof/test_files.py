@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
+from stepwell.model.lazy_pattern import lazy_pattern
+
 _SCRIPT = r"[cm]?[jt]sx?"
-_NAMED_AS_A_TEST = re.compile(
+_NAMED_AS_A_TEST = lazy_pattern(
     rf"""(?:^|/)(?:
         test_[^/]*\.(?:py|rb|lua|c|cc|cpp) | tests\.(?:py|rs) | test[_-][^/]*\.(?:sh|bash|[rR]|{_SCRIPT})
       | test\.{_SCRIPT} | [^/]*[._-](?:test|spec)\.{_SCRIPT} | [^/]*[._-]test\.(?:sh|bash) | [^/]*\.bats
@@ -16,14 +18,14 @@ _NAMED_AS_A_TEST = re.compile(
     re.X,
 )
 # Runners take these for tests because of where they are.
-_PLACED_AS_A_TEST = re.compile(
+_PLACED_AS_A_TEST = lazy_pattern(
     rf"(?:^|/)(?:(?:test|__tests__)/(?:.*/)?[^/]*(?<!\.d)\.{_SCRIPT}|tests/[^/]*(?:/main)?\.rs|t/[^/]*\.t)$"
 )
-_DATA_FOLDER = re.compile(r"(?:^|/)(?:node_modules|testdata|__fixtures__|__mocks__|__snapshots__)/")
-_HELPER = re.compile(
+_DATA_FOLDER = lazy_pattern(r"(?:^|/)(?:node_modules|testdata|__fixtures__|__mocks__|__snapshots__)/")
+_HELPER = lazy_pattern(
     r"(?:^|/)(?:test|tests|__tests__)/(?:.*/)?(?:_[^/]*$|(?:fixtures?|helpers?|support|mocks?|setup)(?:/|\.\w+$))"
 )
-_SUPPORT = re.compile(
+_SUPPORT = lazy_pattern(
     r"^specs?/|\.snap$|(?:^|/)(?:(?:tests?|__tests__|__mocks__|__snapshots__|__fixtures__|testdata)/|conftest\.py$)"
 )
 

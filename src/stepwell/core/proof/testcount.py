@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 
 from stepwell.core.proof.test_files import is_test_file as is_test_file
+from stepwell.model.lazy_pattern import lazy_pattern
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_RAN = re.compile(r"(\d+) (?:passed|failed|xfailed|xpassed)\b")
-_PYTEST = re.compile(
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;?]*[A-Za-z]")
+_RAN = lazy_pattern(r"(\d+) (?:passed|failed|xfailed|xpassed)\b")
+_PYTEST = lazy_pattern(
     r"^(?:=+ )?(no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)"
     r"(?:, \d+ [a-z ]+)*) in [\d.]+ ?s",
     re.M,
 )
-_JEST_OR_VITEST = re.compile(r"^ *Tests:? +(\d+ (?:passed|failed|skipped|todo|total).*|no tests)", re.M)
-_CARGO = re.compile(r"^test result: \w+\. (.*)|^ *Summary \[.*\] \d+ tests? run: (.*)", re.M)
-_UNITTEST = re.compile(r"^Ran (\d+) tests? in [\d.]+s\s*(?:^(?:OK|FAILED).*?skipped=(\d+))?", re.M)
-_NODE = re.compile(r"^[#\u2139] (?:pass|fail) (\d+)$", re.M)
-_BUN = re.compile(r"^ (\d+) pass\n(?: \d+ (?:skip|todo|filtered out)\n)* (\d+) fail$", re.M)
-_NONE_FOUND = re.compile(r"^No test(?:s| files) found", re.M)
-_GO_TEST = re.compile(r"^--- (PASS|FAIL|SKIP): |\"Action\":\"(pass|fail|skip)\".*\"Test\":\"[^/\"]*\"", re.M)
-_GO_PACKAGE = re.compile(r"^(?:ok|\?) +\t\S+[ \t]+(.*)", re.M)
+_JEST_OR_VITEST = lazy_pattern(r"^ *Tests:? +(\d+ (?:passed|failed|skipped|todo|total).*|no tests)", re.M)
+_CARGO = lazy_pattern(r"^test result: \w+\. (.*)|^ *Summary \[.*\] \d+ tests? run: (.*)", re.M)
+_UNITTEST = lazy_pattern(r"^Ran (\d+) tests? in [\d.]+s\s*(?:^(?:OK|FAILED).*?skipped=(\d+))?", re.M)
+_NODE = lazy_pattern(r"^[#\u2139] (?:pass|fail) (\d+)$", re.M)
+_BUN = lazy_pattern(r"^ (\d+) pass\n(?: \d+ (?:skip|todo|filtered out)\n)* (\d+) fail$", re.M)
+_NONE_FOUND = lazy_pattern(r"^No test(?:s| files) found", re.M)
+_GO_TEST = lazy_pattern(r"^--- (PASS|FAIL|SKIP): |\"Action\":\"(pass|fail|skip)\".*\"Test\":\"[^/\"]*\"", re.M)
+_GO_PACKAGE = lazy_pattern(r"^(?:ok|\?) +\t\S+[ \t]+(.*)", re.M)
 
 
 def without_colour(output: str) -> str:

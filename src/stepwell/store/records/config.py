@@ -30,6 +30,16 @@ def load_config(layout: Layout) -> Config:
     return config_of(values)
 
 
+def config_in(layout: Layout, text: str) -> Config:
+    """Of another version of the config, such as a commit's. That is usually the same, and then needs no parser."""
+    cached = hook_state.read_json(paths.config_cache(layout))
+    if cached and cached.get("text") == text:
+        return config_of(cached["values"])
+    from stepwell.store.records.config_parser import parse_config
+
+    return config_of(parse_config(text))
+
+
 def config_of(values: dict[str, Any]) -> Config:
     sections = {
         name: getattr(Config, name).replace(**keys)

@@ -6,6 +6,7 @@ import re
 import textwrap
 from functools import cache, lru_cache
 
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.record import Record
 from stepwell.model.text import one_line
 from stepwell.store.records.markdown_lines import without_comments
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_CHECKBOX = re.compile(r"\[([ xX]?)\](?:\s+|$)")
-_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.M)
+_CHECKBOX = lazy_pattern(r"\[([ xX]?)\](?:\s+|$)")
+_CONFLICT = lazy_pattern(r"^(?:<{7}|>{7})(?: |$)", re.M)
 
 
 class Section(Record):

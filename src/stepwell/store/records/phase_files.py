@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from stepwell.model.closing import result_of
 from stepwell.model.errors import BadFile
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.phase import Criterion, Phase, PhaseText
 from stepwell.model.task import is_number
 from stepwell.model.text import one_line, slug
@@ -16,16 +17,16 @@ from stepwell.store.records.frontmatter import Page
 from stepwell.system import files
 
 GOAL, CRITERIA, DEFERRED = "Goal", "Done criteria", "Deferred"
-CRITERIA_HEADING = re.compile(r"(?:\w+ )?criteria\b|done when\b|definition of done\b")
-DEFERRED_HEADING = re.compile(r"deferred\b")
+CRITERIA_HEADING = lazy_pattern(r"(?:\w+ )?criteria\b|done when\b|definition of done\b")
+DEFERRED_HEADING = lazy_pattern(r"deferred\b")
 
-_LABEL = re.compile(r"^(?:\*\*)?(steps|tasks|deferred|(?:\w+ )?criteria|done when)(?::|:\*\*|\*\*:?) *$", re.I | re.M)
-_NUMBERING = re.compile(r"^phase \d+[a-z]?\b[ :.\u2014\u2013-]*", re.I)
+_LABEL = lazy_pattern(r"^(?:\*\*)?(steps|tasks|deferred|(?:\w+ )?criteria|done when)(?::|:\*\*|\*\*:?) *$", re.I | re.M)
+_NUMBERING = lazy_pattern(r"^phase \d+[a-z]?\b[ :.\u2014\u2013-]*", re.I)
 _SPAN = r"(?P<ticks>`++)(?P<code>(?:(?!(?P=ticks)).)++)(?P=ticks)"
 # Any other code span is a name, such as a file's, and must never be run.
-_COMMAND_LAST = re.compile(rf"(?:^|: ?){_SPAN}\.?$")
-_COMMAND_FIRST = re.compile(rf"{_SPAN} (?:passes|succeeds|is green|exits (?:with )?0)\.?$")
-_NOTHING = re.compile(r"[*_(]*(?:none|nothing|n/a)(?: yet)?[.*_)]*|<.*>.*", re.I)
+_COMMAND_LAST = lazy_pattern(rf"(?:^|: ?){_SPAN}\.?$")
+_COMMAND_FIRST = lazy_pattern(rf"{_SPAN} (?:passes|succeeds|is green|exits (?:with )?0)\.?$")
+_NOTHING = lazy_pattern(r"[*_(]*(?:none|nothing|n/a)(?: yet)?[.*_)]*|<.*>.*", re.I)
 
 
 def phase_of(page: Page) -> Phase:

@@ -6,6 +6,7 @@ import marshal
 
 from stepwell.model.errors import BadFile, Problem
 from stepwell.model.phase import Phase
+from stepwell.model.task import Task
 from stepwell.model.task_table import Arrangement, TaskTable, arrange, rearrange
 from stepwell.store.layout import PHASES, TASKS
 from stepwell.store.state import file_cache
@@ -69,8 +70,8 @@ def _parse(layout: Layout, folder: str, name: str) -> dict[str, Any]:
         page = read_page(layout, path)
     except FileNotFoundError:
         raise BadFile(path, 1, "is a link to nothing, or has just been removed") from None
-    if folder == TASKS:
-        return vars(task_of(page))
+    if folder == TASKS:  # without its defaults, the index is half the size
+        return {name: value for name, value in vars(task_of(page)).items() if value != getattr(Task, name, ...)}
     from stepwell.store.records.phase_files import phase_of
 
     return vars(phase_of(page))

@@ -8,9 +8,10 @@ from itertools import takewhile
 
 from stepwell.core.proof.runners import junit, wrappers
 from stepwell.core.proof.runners.base import Case, Unreadable
+from stepwell.model.lazy_pattern import lazy_pattern
 
 _UNHANDLED = "(unhandled error)"
-_WITH_A_VALUE = re.compile(
+_WITH_A_VALUE = lazy_pattern(
     r"-[trcd]|--(?:timeout|rerun-each|retry|seed|coverage-reporter|coverage-dir|test-name-pattern|reporter"
     r"|reporter-outfile|max-concurrency|path-ignore-patterns|preload|env-file|config|define|conditions|cwd|shard)"
 )

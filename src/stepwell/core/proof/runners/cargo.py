@@ -6,22 +6,22 @@ import json
 import os
 import re
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 from stepwell.core.proof.runners import rust_modules, wrappers
 from stepwell.core.proof.runners.base import Case, Unreadable
 from stepwell.core.proof.runners.cargo_output import Output, Program
+from stepwell.model.lazy_pattern import lazy_pattern
 
 DOCTEST = "(doctest)"
-_WITH_A_VALUE = re.compile(
+_WITH_A_VALUE = lazy_pattern(
     r"-[pFjZC]|--(?:package|exclude|features|jobs|bin|test|example|bench|target|target-dir|manifest-path|profile|color"
     r"|config|message-format|lockfile-path|skip|test-threads|format|logfile|shuffle-seed)"
 )
-_CHOOSES_TARGETS = re.compile(r"--(?:lib|doc|bins?|tests?|examples?|bench(?:es)?|all-targets)(?:=|$)")
-_CHOOSES_PACKAGES = re.compile(r"-p|--package|--exclude")
-_DOCTEST_NAME = re.compile(r"(.+?) - (?:(.*) )?\(line \d+\)")
-_PARAMETER = re.compile(r"::case_\d+\w*$")  # of rstest
+_CHOOSES_TARGETS = lazy_pattern(r"--(?:lib|doc|bins?|tests?|examples?|bench(?:es)?|all-targets)(?:=|$)")
+_CHOOSES_PACKAGES = lazy_pattern(r"-p|--package|--exclude")
+_DOCTEST_NAME = lazy_pattern(r"(.+?) - (?:(.*) )?\(line \d+\)")
+_PARAMETER = lazy_pattern(r"::case_\d+\w*$")  # of rstest
 
 
 class Cargo(wrappers.Wrapped):
@@ -119,6 +119,8 @@ def _cases(program: Program, root: str) -> list[Case]:
 
 def _crate_root(program: Program) -> str:
     """Cargo shows it from the folder of a package that it does not name. The compiler's list of inputs has it whole."""
+    from pathlib import Path
+
     inputs = Path(f"{program.path}.d")
     first = re.search(r": ((?:\\ |\S)+)", inputs.read_text(encoding="utf-8")) if inputs.is_file() else None
     return first[1].replace("\\ ", " ") if first else program.source

@@ -6,12 +6,15 @@ import re
 
 from stepwell.core.proof.runners.base import Unreadable
 from stepwell.core.proof.testcount import without_colour
+from stepwell.model.lazy_pattern import lazy_pattern
 
-_RUNNING = re.compile(r" +Running (?:(?:unittests )?(.+\.rs) \((.+)\)$|`(?:.* )?'?(/[^`']*/deps/[\w-]+-[0-9a-f]{16}))")
-_BEGINS = re.compile(r"running \d+ tests?$")
-_TEST = re.compile(r"test (\S+|.+? - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\.(?: (ignored))?")
-_SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
-_COLOUR_RESET = re.compile(r"\x1b\(B|\x0f")
+_RUNNING = lazy_pattern(
+    r" +Running (?:(?:unittests )?(.+\.rs) \((.+)\)$|`(?:.* )?'?(/[^`']*/deps/[\w-]+-[0-9a-f]{16}))"
+)
+_BEGINS = lazy_pattern(r"running \d+ tests?$")
+_TEST = lazy_pattern(r"test (\S+|.+? - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\.(?: (ignored))?")
+_SUMMARY = lazy_pattern(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
+_COLOUR_RESET = lazy_pattern(r"\x1b\(B|\x0f")
 
 
 class Program:

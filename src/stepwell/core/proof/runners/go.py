@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
 
 from stepwell.core.proof.runners import wrappers
 from stepwell.core.proof.runners.base import Case
 from stepwell.core.proof.runners.go_events import Events, Package
+from stepwell.model.lazy_pattern import lazy_pattern
 
-_WITH_A_VALUE = re.compile(
+_WITH_A_VALUE = lazy_pattern(
     r"C|o|p|asmflags|bench|benchtime|\w+profile\w*|buildmode|compiler|count|covermode|coverpkg|cpu|exec|fuzz\w*"
     r"|gccgoflags|gcflags|installsuffix|ldflags|list|mod|modfile|outputdir|overlay|parallel|pgo|pkgdir|run|shuffle"
     r"|skip|tags|timeout|toolexec|trace|vet"
 )
-_ALONE = re.compile(
+_ALONE = lazy_pattern(
     r"[acnvx]|[am]san|artifacts|benchmem|buildvcs|cover|failfast|fullpath|json|linkshared|modcacherw|race|short"
     r"|trimpath|work"
 )
 _CHOOSE_FILES = ("tags", "mod", "modfile", "overlay", "race")
 _LISTING = "{{.ImportPath}}\t{{.Dir}}{{range .TestGoFiles}}\t{{.}}{{end}}{{range .XTestGoFiles}}\t{{.}}{{end}}"
-_TEST = re.compile(r"^func +((?:Test|Example|Fuzz)\w*) *\(", re.M)
+_TEST = lazy_pattern(r"^func +((?:Test|Example|Fuzz)\w*) *\(", re.M)
 
 
 class Go(wrappers.Wrapped):
@@ -106,7 +106,8 @@ def _test_files(call: wrappers.Call, command: Command) -> dict[str, list[str]]:
 
 
 def _tests_in(path: str) -> list[str]:
-    return _TEST.findall(Path(path).read_text(encoding="utf-8", errors="replace"))
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return _TEST.findall(file.read())
 
 
 def _cases(name: str, package: Package, files: list[str]) -> list[Case]:

@@ -7,11 +7,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from stepwell.model.lazy_pattern import lazy_pattern
+
 _OUTCOMES = {"run": "failed", "pass": "passed", "fail": "failed", "skip": "skipped"}  # until a test ends, it has failed
-_FRAME = re.compile(r"=== (?:RUN|PAUSE|CONT|NAME) ")
-_END = re.compile(r".--- (PASS|SKIP): (\S+) \([\d.]+s\)$")  # no event, if the test printed without a newline
-_VERDICT = re.compile(r"(?:ok  |FAIL|\?   )\t|\t\S+\t+coverage: ")
-_OLD_BUILD_FAILURE = re.compile(rb"FAIL\t(\S+) \[((?:build|setup) failed)\]")  # before Go 1.24, this is no event
+_FRAME = lazy_pattern(r"=== (?:RUN|PAUSE|CONT|NAME) ")
+_END = lazy_pattern(r".--- (PASS|SKIP): (\S+) \([\d.]+s\)$")  # no event, if the test printed without a newline
+_VERDICT = lazy_pattern(r"(?:ok  |FAIL|\?   )\t|\t\S+\t+coverage: ")
+_OLD_BUILD_FAILURE = lazy_pattern(rb"FAIL\t(\S+) \[((?:build|setup) failed)\]")  # before Go 1.24, this is no event
 
 
 class Package:

@@ -8,16 +8,20 @@ import re
 import shutil
 from collections import defaultdict
 from functools import cached_property
-from xml.etree import ElementTree
+from typing import TYPE_CHECKING
 
 from stepwell.core.proof.runners.base import LARGEST_REPORT, Case, Run, Unreadable
 from stepwell.model.config import Check
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.record import Record
 from stepwell.system.git import Git
 
-_OPTION = re.compile(r"--junit-?xml[= ]['\"]?([^\s'\"]+)")
-_PARAMETERS = re.compile(r"(?<=\w)(?:[({][^()]*[)}])?(?:\[.*\])?$", re.S)
-_SOURCE = re.compile(r"\.(?:java|kt|scala|groovy|cs|fs|php|py|rb|swift|exs|dart|clj|[cm]?[jt]sx?)$")
+if TYPE_CHECKING:
+    from xml.etree import ElementTree
+
+_OPTION = lazy_pattern(r"--junit-?xml[= ]['\"]?([^\s'\"]+)")
+_PARAMETERS = lazy_pattern(r"(?<=\w)(?:[({][^()]*[)}])?(?:\[.*\])?$", re.S)
+_SOURCE = lazy_pattern(r"\.(?:java|kt|scala|groovy|cs|fs|php|py|rb|swift|exs|dart|clj|[cm]?[jt]sx?)$")
 
 
 class Entry(Record):
@@ -41,6 +45,8 @@ def written_at(path: str) -> int | None:
 
 
 def parse(path: str, shown_as: str) -> Report:
+    from xml.etree import ElementTree
+
     if os.path.getsize(path) > LARGEST_REPORT:
         raise Unreadable(f"{shown_as} is larger than {LARGEST_REPORT // 2**20} MiB")
     entries, total = [], 0

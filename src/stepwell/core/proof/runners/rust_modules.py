@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from functools import cache
-from pathlib import Path
 
-_MODULE = re.compile(r'(?:#\[path *= *"([^"]+)"\]\s*(?:#\[.*\]\s*)*(?:pub\S* +)?)?\bmod +(?:r#)?(\w+)\s*([;{])')
+from stepwell.model.lazy_pattern import lazy_pattern
+
+_MODULE = lazy_pattern(r'(?:#\[path *= *"([^"]+)"\]\s*(?:#\[.*\]\s*)*(?:pub\S* +)?)?\bmod +(?:r#)?(\w+)\s*([;{])')
 
 
 def file_of(test: str, crate_root: str) -> str:
@@ -28,5 +29,7 @@ def file_of(test: str, crate_root: str) -> str:
 @cache
 def _modules_of(file: str) -> dict[str, tuple[str, str]]:
     """The `#[path]` of each, and whether `;` or `{` follows its name."""
+    from pathlib import Path
+
     text = Path(file).read_text(encoding="utf-8", errors="replace") if os.path.isfile(file) else ""
     return {name: (path, end) for path, name, end in _MODULE.findall(re.sub(r"(?m)^[ \t]*//.*", "", text))}

@@ -9,15 +9,17 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from stepwell.model.lazy_pattern import lazy_pattern
+
 _LARGEST_SCRIPT = 256 * 1024
 _MOST_SCRIPTS = 50
-_WORD = re.compile(r"[\w@:./*+-]+")
-_FOLDER = re.compile(r"(?:\bcd|\s-C|--prefix|--cwd|--dir|--directory)[ =]+[\"']?([\w./-]+)")
-_PACKAGE_MANAGER = re.compile(r"\b(?:npm|pnpm|yarn|bun run|run-[sp]|npm-run-all|node --run)\b([^&;|\n]*)")
-_IN_WORKSPACES = re.compile(r"\s(?:-ws?|-r|-F|--recursive|--filter|-*workspaces?)\b")
-_MAKE = re.compile(r"(?:\bg?make\b|\$[({]MAKE[)}]|\bjust\b)([^&;|\n]*)")
-_RULE = re.compile(r"^([^\s:=#][^:=\n]*):(?!=)(.*)\n((?:[ \t].*\n|\n)*)", re.M)
-_NOT_RUN = re.compile(r"^\s*#.*|\b(?:install|add|echo|printf) [^&;|\n]*", re.M)
+_WORD = lazy_pattern(r"[\w@:./*+-]+")
+_FOLDER = lazy_pattern(r"(?:\bcd|\s-C|--prefix|--cwd|--dir|--directory)[ =]+[\"']?([\w./-]+)")
+_PACKAGE_MANAGER = lazy_pattern(r"\b(?:npm|pnpm|yarn|bun run|run-[sp]|npm-run-all|node --run)\b([^&;|\n]*)")
+_IN_WORKSPACES = lazy_pattern(r"\s(?:-ws?|-r|-F|--recursive|--filter|-*workspaces?)\b")
+_MAKE = lazy_pattern(r"(?:\bg?make\b|\$[({]MAKE[)}]|\bjust\b)([^&;|\n]*)")
+_RULE = lazy_pattern(r"^([^\s:=#][^:=\n]*):(?!=)(.*)\n((?:[ \t].*\n|\n)*)", re.M)
+_NOT_RUN = lazy_pattern(r"^\s*#.*|\b(?:install|add|echo|printf) [^&;|\n]*", re.M)
 
 
 def spelled_out(command: str, root: str) -> str:
