@@ -9,7 +9,16 @@ from timing import measure, table
 
 LANDED = 20
 BUDGET = 20
-AGENT = 'echo "$STEPWELL_TASK" > "src/$STEPWELL_TASK.txt"'
+
+
+def land(project):
+    """Closed on the run's branch by hand: a run would check out every task's file twice for each of them."""
+    project.run("git", "switch", "-q", "-c", "stepwell/run")
+    for number in range(LANDED):
+        project.run(BIN / "stepwell", "start", f"t{number:05d}")
+        project.write(f"src/case{number}.txt", f"{number}\n")
+        project.run(BIN / "stepwell", "done")
+    project.run("git", "switch", "-q", "main")
 
 
 def main(sizes):
@@ -18,14 +27,13 @@ def main(sizes):
     for size in sizes:
         with tempfile.TemporaryDirectory(prefix="stepwell-benchmark-") as folder:
             project = stepwell_project(Path(folder), size)
-            run = f'"$0" run --max-tasks {LANDED} --agent-command "$1"; test $? -le 1'  # 1: tasks are left
-            project.run("sh", "-c", run, BIN / "stepwell", AGENT)
+            land(project)
             listing = project.run(BIN / "stepwell", "review")
             if listing.count("  landed  ") != LANDED:
                 sys.exit(f"Expected {LANDED} landed tasks:\n{listing}")
             for case, words in zip(cases, (["review"], ["review", listing.split()[0]], ["report"]), strict=True):
                 command = project.command(BIN / "stepwell", *words)
-                figures[case].append(measure(command, pairs=15, clock="wall", before=lambda: None).multiple)
+                figures[case].append(measure(command, pairs=9).multiple)
     rows = [[case, budget or "none", *(f"{each:.1f}" for each in figures[case])] for case, budget in cases.items()]
     print(table([f"With {LANDED} landed tasks", "Budget", *(f"{size:,} tasks" for size in sizes)], rows))
     return int(max(figures["`review`"]) > BUDGET)

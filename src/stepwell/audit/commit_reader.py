@@ -61,9 +61,9 @@ def read_commits(git: Git, *revisions: str) -> list[PastCommit]:
     return commits
 
 
-def files_at(git: Git, commit: str, folder: str) -> dict[str, str]:
-    """Path to blob."""
-    entries = (entry.partition("\t") for entry in git.fields("ls-tree", "-r", "-z", commit, "--", folder))
+def files_at(git: Git, commit: str, *paths: str) -> dict[str, str]:
+    """Path to blob, for these files and folders."""
+    entries = (entry.partition("\t") for entry in git.fields("ls-tree", "-r", "-z", commit, "--", *paths))
     return {path: facts.split()[2] for facts, _, path in entries}
 
 

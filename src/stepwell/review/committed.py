@@ -11,6 +11,7 @@ from stepwell.store.records.task_files import task_of
 from stepwell.system.git import Git
 
 TaskPages = dict[str, tuple[Task, Page]]
+_NAMED_PATHS = 100  # past it, git is quicker with the whole folder
 
 
 def changed_tasks(git: Git, old: str, new: str) -> tuple[TaskPages, TaskPages]:
@@ -27,11 +28,13 @@ def changed_tasks(git: Git, old: str, new: str) -> tuple[TaskPages, TaskPages]:
 
 def tasks_named(git: Git, tip: str, commits: dict[str, list[PastCommit]]) -> TaskPages:
     """The tasks whose commits these are, as `tip` has them. A file that was renamed since is found by its id."""
-    touched = {change.path for own in commits.values() for commit in own for change in commit.changes}
-    present = files_at(git, tip, TASKS)
-    renamed = any(is_under(path, TASKS) and path not in present for path in touched)
-    beginnings = tuple(f"{TASKS}/{task_id}" for task_id in commits) if renamed else ()
-    files = {path: blob for path, blob in present.items() if path in touched or path.startswith(beginnings)}
+    changed = (change.path for own in commits.values() for commit in own for change in commit.changes)
+    touched = {path for path in changed if is_under(path, TASKS)}
+    files = files_at(git, tip, *(f":(literal){path}" for path in touched)) if 0 < len(touched) <= _NAMED_PATHS else {}
+    if touched - files.keys():
+        present = files_at(git, tip, TASKS)
+        beginnings = tuple(f"{TASKS}/{task_id}" for task_id in commits) if touched - present.keys() else ()
+        files = {path: blob for path, blob in present.items() if path in touched or path.startswith(beginnings)}
     return {task_id: found for task_id, found in tasks_in(Blobs(git), files).items() if task_id in commits}
 
 
