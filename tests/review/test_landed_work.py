@@ -1,8 +1,12 @@
 """Accepting, rejecting and undoing finished work."""
 
+import shutil
+
 import pytest
 from support.repo import agent
 from support.reviewing import RUN, close, land, listed, planned, state, work_on
+
+from stepwell.review.needs import fewest
 
 
 def changelog(repo, revision):
@@ -75,7 +79,8 @@ def test_a_rejection_succeeds_against_a_persons_commit_and_opens_the_phase(repo)
 def test_accepting_a_part_and_then_the_rest(landed):
     before = state(landed)
     assert landed.refused("accept", "d")["needs"] == ["a"]
-    assert landed.refused("accept", "e")["code"] == "checks-red"
+    red = landed.refused("accept", "e")
+    assert (red["code"], red["needs"]) == ("checks-red", ["a"]) and "`stepwell accept a e`" in red["hint"]
     assert state(landed) == before
 
     assert landed.ok("accept", "f")["accepted"] == ["f"]
@@ -115,6 +120,34 @@ def test_a_refused_accept_changes_nothing(landed):
     landed.write("mine.needs", "nothing.txt\n")
     landed.commit_all()
     assert refusal() == "checks-red"
+    assert "red without this work too" in landed.refused("accept", "c")["hint"]
+
+
+@pytest.mark.parametrize("needed", ["", "a", "h", "cf", "abh", "abcdefgh", "az"])
+def test_the_search_names_exactly_what_is_needed(needed):
+    found = fewest(list("abcdefgh" * bool(needed)), lambda some: set(needed) <= set(some))
+    assert "".join(found) == needed * ("z" not in needed)
+
+
+def test_every_commit_is_signed_and_in_the_teams_form(landed, tmp_path):
+    if not shutil.which("ssh-keygen") or "gpg.ssh." not in landed.git("help", "--config"):
+        pytest.skip("needs ssh-keygen, and a git that signs with it")
+    assert landed.sh("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key").code == 0
+    with (landed.path / ".stepwell/config.toml").open("a") as config:
+        config.write('[commit]\nrecords_subject = "SHOP-0 {message}"\nsignoff = true\n')
+    landed.commit_all()
+    before = landed.git("rev-parse", "HEAD", RUN).split()
+    for key, value in {"gpg.format": "ssh", "user.signingKey": tmp_path / "key", "commit.gpgSign": "true"}.items():
+        landed.git("config", key, value)
+
+    landed.ok("accept", "c")
+    landed.ok("undo", "c")
+    landed.ok("accept")
+
+    for commit in landed.git("rev-list", "--branches", "--not", *before).split():
+        text = landed.git("cat-file", "commit", commit)
+        assert "BEGIN SSH SIGNATURE" in text
+        assert "\nStepwell-Evidence: " in text or ("\n\nSHOP-0 " in text and "\nSigned-off-by: " in text)
 
 
 def test_reopened_work_is_taken_off_by_the_next_accept(landed):
@@ -173,7 +206,38 @@ def test_an_agent_needs_approval_and_a_run_is_refused(landed, words):
     assert landed.refused(*words, env={"STEPWELL_TASK": "a"})["code"] == "human-only"
     assert landed.refused(*words, env=agent())["code"] == "needs-approval"
     assert state(landed) == before
+    asked = landed.ok("review", f"{words[0]}-{words[1]}")
+    assert asked["title"] == f"An agent asks to {words[0]}: Task {words[1]}"
+    assert f"+++ b/{words[1]}.txt" in asked["diff"]
     assert landed.at_terminal("approve", words[1]).code == 0
     landed.ok(*words, env=agent())
     assert state(landed) != before
     assert "gate" not in dict(listed(landed)).values()
+
+
+def test_an_agents_request_goes_once_a_person_has_decided_otherwise(landed):
+    landed.refused("accept", "f", env=agent())
+    landed.refused("reject", "c", "--reason", "No", env=agent())
+    landed.ok("reject", "f", "--reason", "No")
+    landed.ok("accept", "c")
+    assert listed(landed) == [(name, "landed") for name in "abde"]
+
+
+def test_a_diff_shows_characters_that_would_turn_its_text_around(repo):
+    planned(repo, "a")
+    close(repo, "a", "echo 'admin\u202e = 1' > app.txt")
+    assert "+admin<U+202E> = 1" in repo.run("review", "a").out
+
+
+def test_work_that_is_undone_and_done_again_alike_arrives_from_a_named_branch(repo):
+    night = planned(repo, "a")
+    night.run("--onto", "night")
+    repo.ok("accept")
+    repo.ok("undo", "a", "--reason", "Too early")
+    assert work_on(repo, "HEAD") == work_on(repo, "night") == []
+    assert night.report("--onto", "night")["done"] == ["a"]
+
+    assert repo.ok("accept")["accepted"] == ["a"]
+
+    assert (work_on(repo, "HEAD"), repo.ok("show", "a")["status"]) == (["a"], "done")
+    assert repo.git("diff", "--name-only", "--diff-filter=D", "HEAD^", "HEAD") == ""

@@ -13,6 +13,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from stepwell.board import code
+from stepwell.review.unseen import visible
 
 MAX_FILES = 300
 MAX_FILE_LINES = 1500
@@ -39,7 +40,7 @@ def _file(text: str, room: int) -> dict[str, Any]:
     try:
         [file] = PatchSet(text, metadata_only=not fits)
     except (UnidiffParseError, ValueError):
-        name = code.visible(text.partition("\n")[0].removeprefix("diff --git "))
+        name = visible(text.partition("\n")[0].removeprefix("diff --git "))
         why = "This part of the diff is cut short or cannot be read, so it is not shown."
         return {"path": name, "facts": [], "added": 0, "removed": 0, "hunks": [], "left_out": why}
     path = _unquoted(file.path)
@@ -78,11 +79,11 @@ def _unquoted(path: str) -> str:
             .encode("latin-1")
             .decode(errors="replace")
         )
-    return code.visible(path)
+    return visible(path)
 
 
 def _hunk(hunk: Hunk, lexer: Lexer | None, line_end: str) -> dict[str, Any]:
-    texts = [code.visible(line.value.removesuffix(line_end)[:MAX_LINE_LENGTH]) for line in hunk]
+    texts = [visible(line.value.removesuffix(line_end)[:MAX_LINE_LENGTH]) for line in hunk]
     pieces = [[("comment", text.strip())] for text in texts]  # stays so for "No newline at end of file"
     # Each side is coloured by itself, since the two mixed are not valid code.
     for signs in ((" ", "-"), (" ", "+")):
@@ -98,4 +99,4 @@ def _hunk(hunk: Hunk, lexer: Lexer | None, line_end: str) -> dict[str, Any]:
         {"sign": line.line_type, "old": line.source_line_no, "new": line.target_line_no, "pieces": row}
         for line, row in zip(hunk, pieces, strict=True)
     ]
-    return {"start": hunk.target_start, "section": code.visible(hunk.section_header.strip()), "rows": rows}
+    return {"start": hunk.target_start, "section": visible(hunk.section_header.strip()), "rows": rows}

@@ -9,6 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from stepwell.board import code
 from stepwell.model.text import clip
+from stepwell.review.unseen import visible
 
 MAX_CHARACTERS = 100_000
 
@@ -23,7 +24,7 @@ _QUOTE_LIMIT = 80
 
 def prose_tree(text: str) -> list[Node]:
     """A block that can take a comment is wrapped in `block`, with the number and the text of its first line."""
-    source = code.visible(text[:MAX_CHARACTERS].removeprefix("\ufeff").replace("\r\n", "\n"))
+    source = visible(text[:MAX_CHARACTERS].removeprefix("\ufeff").replace("\r\n", "\n"))
     tokens = _PARSER.parse(source)
     tree: list[Node] = [["pre", {}, source]]  # past its limit on nesting, the parser drops text
     if all(each.level < _MAX_DEPTH for token in tokens for each in (token, *(token.children or ()))):

@@ -12,6 +12,7 @@ from stepwell.core.queue import load_queue
 from stepwell.model.errors import BadFile, Refused
 from stepwell.review.detail import detail_of
 from stepwell.review.item import Detail, Item
+from stepwell.review.unseen import visible
 from stepwell.store.project import Project
 from stepwell.store.records import history, task_notes
 
@@ -57,6 +58,7 @@ def detail_data(detail: Detail) -> dict[str, Any]:
         "digest": detail.digest,
         "gate": gate and {"context": gate.context, "recommendation": gate.recommendation},
         "description": prose_tree(detail.body.strip()),
+        "failure": detail.failure and visible(detail.failure),
         "plan": None if detail.plan is None else prose_tree(detail.plan),
         "diff": None if detail.diff is None else diff_data(detail.diff),
         "diff_is_cut": detail.diff_is_cut,

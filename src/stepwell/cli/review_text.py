@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import click
 
-from stepwell.model.text import clip, counted, printable, some_of
+from stepwell.model.text import clip, counted, some_of
 from stepwell.review.item import Detail, Item
 from stepwell.review.landed import Branch
+from stepwell.review.unseen import visible
 from stepwell.status.proof_text import describe_flag
 
 Line = tuple[str, str]  # its style, and its text
@@ -42,7 +43,7 @@ def list_text(items: list[Item], branches: list[Branch]) -> str:
 
 
 def detail_text(detail: Detail) -> str:
-    return "\n".join(text for _, text in _detail_lines(detail))
+    return "\n".join(text for _, text in _shown(detail))
 
 
 def page(detail: Detail) -> None:
@@ -51,7 +52,7 @@ def page(detail: Detail) -> None:
     import shutil
 
     styles = {} if os.environ.get("NO_COLOR") else _STYLES
-    lines = ((styles.get(style), printable(text.removesuffix("\r"))) for style, text in _detail_lines(detail))
+    lines = ((styles.get(style), text) for style, text in _shown(detail))
     text = "\n".join(f"{style}{line}\x1b[0m" if style else line for style, line in lines)
     if text.count("\n") + 2 < shutil.get_terminal_size().lines:
         click.echo(text)
@@ -59,12 +60,16 @@ def page(detail: Detail) -> None:
         click.echo_via_pager(text)
 
 
+def _shown(detail: Detail) -> list[Line]:
+    return [(style, visible(text.removesuffix("\r"))) for style, text in _detail_lines(detail)]
+
+
 def _detail_lines(detail: Detail) -> list[Line]:
     item, proof, verdict = detail.item, detail.item.proof, detail.verdict
     place = f" on {item.branch}" if item.branch else f" in {item.worktree}" if item.worktree else ""
     facts = [*_cost(item), *([counted(detail.attempts, "attempt")] if detail.attempts else [])]
     lines = [("heading", f"{item.ref}: {item.title}"), ("", f"{item.kind.capitalize()}{place}: {item.summary}")]
-    lines += _plain(detail.gate.context if detail.gate else "")
+    lines += _plain(detail.gate.context if detail.gate else detail.failure or "")
     lines += [("doubt", part) for line in _doubts(item.replace(remarks=detail.remarks)) for part in line.split("\n")]
     lines += _plain(f"Proven by {some_of(proof.by, 10)}." if proof and proof.proven else "")
     lines += _plain(f"It took {' and '.join(facts)}." if facts else "")

@@ -11,6 +11,7 @@ from stepwell.core.queue import load_queue
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
 from stepwell.model.commit_message import RECORDS_TRAILER, TASK_TRAILER
+from stepwell.model.config import CommitConfig
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.model.text import counted, some_of
@@ -80,6 +81,13 @@ def commit_records(
 def own_message(project: Project, text: str, trailers: list[tuple[str, str]]) -> str:
     """The message of a commit that Stepwell words, in the team's form. `text` begins `type(scope): message`."""
     return _signed(project, commit_message.compose(commit_message.own_subject(project.config.commit, text), trailers))
+
+
+def merge_message(project: Project, subject: str) -> str:
+    """Git's own `Merge ...` as it is, unless the team has a form for Stepwell's commits."""
+    if project.config.commit.records_subject == CommitConfig.records_subject:
+        return _signed(project, f"{subject}\n")
+    return own_message(project, f"chore(state): {subject[0].lower()}{subject[1:]}", [])
 
 
 def _signed(project: Project, message: str) -> str:

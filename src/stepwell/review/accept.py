@@ -8,9 +8,10 @@ from stepwell.core.content import work_of
 from stepwell.core.queue import load_queue
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
+from stepwell.model.evidence import Evidence
 from stepwell.model.phase import PHASE_TRAILER
 from stepwell.model.text import counted, some_of
-from stepwell.review import joining, moves, permission
+from stepwell.review import joining, moves, needs, permission
 from stepwell.review.checking import Checker
 from stepwell.review.finished import Finished, name_of, with_dependencies
 from stepwell.review.item import Outcome
@@ -44,7 +45,7 @@ def accept(
             nothing = f"That is on {place} already." if refs else "No landed work waits to be accepted."
             return Outcome(text="\n".join([*earlier, nothing]), data={"accepted": [], "branch": here, "commit": None})
         commit, remarks = _bring_in(project, actor, chosen, here, progress)
-        permission.settle(project, "accept", gate, "landed", *(each.task.id for each in tasks))
+        permission.settle(project, tasks, gate, "landed")
     for each in tasks:
         events.record(project.layout, actor, "transition", f"accepted into {place}", task=each.task.id, commit=commit)
     headline = f"Accepted {counted(len(tasks), 'task')} into {place}{':' if tasks else '.'}"
@@ -131,13 +132,32 @@ def _was_verified(project: Project, commit: str, tasks: list[Finished]) -> bool:
 
 
 def _require_green(checker: Checker, commit: str, chosen: Chosen) -> None:
-    """An acceptance command that a later task made obsolete was red on the run's branch too, and does not count."""
-    red = checker.failures(commit)
+    red = _failures(checker, commit, chosen)
+    if not red:
+        return
+    head, nothing = chosen[0][0].head, "Nothing was changed, since your branch would be red"
+    checker.explain("to find why the result is red")
     for branch, tasks in chosen:
-        red = red or checker.new_failures(commit, branch.tip, [each.task for each in tasks])
-    left = [each.name for branch, tasks in chosen for each in branch.waiting if each not in tasks]
-    hint = f"It may need other landed work too: {some_of(left)}." if left else "`stepwell accept ID` takes a part."
-    checks.require_green(red, f"Nothing was changed, since your branch would be red with this work. {hint}")
+        needed = needs.needed_by(
+            checker.project, head, branch, tasks, lambda tree: not _failures(checker, tree, chosen)
+        )
+        if needed:
+            hint = f"{nothing} without {needs.names(needed)}. {needs.advice(needed, tasks)}"
+            message = "\n\n".join(map(checks.describe_failure, red))
+            raise Refused("checks-red", message, hint, needs=[each.task.id for each in needed])
+    if checker.failures(commit) and not checker.new_failures(commit, head):
+        checks.require_green(red, "Nothing was changed. Your branch is red without this work too: fix that first.")
+    redo = "`stepwell reject ID --reason TEXT` has a task done again."
+    part = " `stepwell accept ID` takes a part." * (len(_tasks(chosen)) > 1)
+    checks.require_green(red, f"{nothing} with this work. {redo}{part}")
+
+
+def _failures(checker: Checker, tree: str, chosen: Chosen) -> list[Evidence]:
+    """An acceptance command that a later task made obsolete was red on the run's branch too, and does not count."""
+    red = checker.failures(tree)
+    for branch, tasks in chosen:
+        red = red or checker.new_failures(tree, branch.tip, [each.task for each in tasks])
+    return red
 
 
 def _note_accepted(project: Project, branch: Branch, tasks: list[Finished], copy: str) -> None:

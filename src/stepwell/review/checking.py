@@ -25,8 +25,12 @@ from stepwell.system import clock, process
 class Checker:
     def __init__(self, project: Project, actor: Actor, progress: Progress) -> None:
         self.project, self.actor, self.progress = project, actor, progress
-        self.has_run = False
+        self._purpose = ""
         self._results: dict[tuple[str, ...], Evidence] = {}  # by work hash, command and paths
+
+    def explain(self, purpose: str) -> None:
+        """From now on the progress says this, or a search would look like one check running over and over."""
+        self._purpose = purpose
 
     def failures(self, tree: str, tasks: Iterable[Task] = ()) -> list[Evidence]:
         """Of the tree's own checks, and these tasks' acceptance commands."""
@@ -66,7 +70,6 @@ class Checker:
 
         A pattern may match nothing here, as when the work that made its folder is taken off.
         """
-        self.has_run = True
         project = self.project
         setup = partial(_set_up, project) if project.config.run.setup.strip() else None
         with (
@@ -74,10 +77,13 @@ class Checker:
             in_worktree(project, folder) as there,
         ):
             there.git.variables.update(variables)
-            verify = partial(checks.verify, there, self.actor, progress=self.progress, must_match=False)
+            verify = partial(checks.verify, there, self.actor, progress=self._tell, must_match=False)
             first, _ = verify(wanted)
             red = [check for check, result in zip(wanted, first, strict=True) if not result.green]
             return [*first, *(verify(red)[0] if red else ())]
+
+    def _tell(self, check: Check, elapsed: float) -> None:
+        self.progress(check.replace(name=f"{check.name}, {self._purpose}") if self._purpose else check, elapsed)
 
 
 def _identity(check: Check | Evidence) -> tuple[str, ...]:

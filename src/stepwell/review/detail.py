@@ -5,12 +5,13 @@ from __future__ import annotations
 from stepwell.core import subjects, task_patch, task_versions, verdicts
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused
+from stepwell.model.gate import Gate
 from stepwell.model.task import Task
 from stepwell.review import doubts, patches, versions
 from stepwell.review.finished import Finished, finished_in, history_since, name_of
-from stepwell.review.item import Detail, Item, Verdict
+from stepwell.review.item import Detail, Item, Verdict, ref_asked_about
 from stepwell.review.items import closed_item, list_items
-from stepwell.review.landed import find_landed, run_branches
+from stepwell.review.landed import Branch, find_landed, run_branches
 from stepwell.review.waiting_gates import digest_of, gates_named, in_worktree
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
@@ -37,10 +38,23 @@ def detail_of(project: Project, ref: str) -> Detail:
         if item.kind == "gate" and (placed := next(iter(gates_named(project, item.id)), None)):
             # The digest is taken first, so that it can never vouch for something newer than what is shown.
             detail = detail.replace(gate=placed.gate, digest=digest_of(project, placed))
+            if asked := _asked_about(there, branches, placed.gate):
+                item = item.replace(proof=asked.item.proof, result=asked.item.result, doubts=asked.item.doubts)
+                return asked.replace(item=item, gate=placed.gate, digest=detail.digest)
             version = versions.at_gate(project, placed)
         else:
             version = versions.of_parked(project, item.id) if item.branch else task_versions.in_progress(there, item.id)
     return _completed(project, detail, version)
+
+
+def _asked_about(project: Project, branches: list[Branch], gate: Gate) -> Detail | None:
+    """The work that an agent asks to accept, reject or undo."""
+    ref = ref_asked_about(gate)
+    if ref and (landed := find_landed(branches, ref)):
+        branch, finished = landed
+        return _of_finished(project, closed_item(project, finished.task, finished.closing, branch.name), finished)
+    done = [task for task in load_queue(project).matching(ref) if task.status == "done"] if ref else []
+    return _of_done(project, done[0]) if done else None
 
 
 def _of_done(project: Project, task: Task) -> Detail:
@@ -75,8 +89,8 @@ def _completed(project: Project, detail: Detail, version: SentBack | None) -> De
     result = run_results.read(project, task_id)
     if result and (detail.item.branch or (detail.item.kind, result.state) == ("done", "landed")):
         detail = detail.replace(attempts=result.attempts or None, last_message=result.last_message or None)
-        if detail.item.kind == "parked" and result.reason.strip() != detail.item.summary:
-            detail = detail.replace(remarks=[result.reason.strip()])
+        if detail.item.kind == "parked" and (more := result.reason.strip().removeprefix(detail.item.summary)):
+            detail = detail.replace(failure=more.strip("\n"))
     if version is None:
         return detail
     if earlier := next((each for each in sent_back.of_task(project, task_id) if each.about == version.about), None):

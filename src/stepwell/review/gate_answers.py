@@ -9,6 +9,7 @@ from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.text import one_line
 from stepwell.review import permission, versions
+from stepwell.review.item import REQUESTS
 from stepwell.review.waiting_gates import PlacedGate, gates_named, in_worktree, waiting_gates
 from stepwell.store.project import Project
 from stepwell.store.state import run_results, sent_back
@@ -24,7 +25,7 @@ def find(project: Project, actor: Actor, ref: str | None) -> PlacedGate:
         try:
             return PlacedGate(gate=answers.find_gate(project, actor, ref), worktree=project.root)
         except Refused as refusal:
-            requests = [f"{verb}-{ref}" for verb in permission.VERBS]
+            requests = [f"{verb}-{ref}" for verb in REQUESTS]
             waiting = waiting_gates(project) if reaches_others and refusal.code == "no-gate" else []
             named = [each for each in waiting if ref is None or each.gate.target in requests]
             if not named:

@@ -7,6 +7,11 @@ from stepwell.model.proof import Proof
 from stepwell.model.record import Record
 
 KINDS = ("gate", "question", "landed", "parked")
+REQUESTS = ("accept", "reject", "undo")  # what an agent has to ask for. Its gate is named like `accept-2.3`
+
+
+def ref_asked_about(gate: Gate) -> str | None:
+    return gate.target.removeprefix(f"{gate.kind}-") if gate.kind in REQUESTS else None
 
 
 class Item(Record):
@@ -46,6 +51,7 @@ class Detail(Record):
     digest: str  # of what is shown. An operation that is given it refuses once that has changed
     body: str = ""  # the task's description, in Markdown
     gate: Gate | None = None
+    failure: str | None = None  # why it is parked, past the item's summary: usually the end of a check's output
     plan: str | None = None  # Markdown: the plan or the notes that the gate is about
     diff: str | None = None  # as `git diff` prints it, without Stepwell's records
     diff_is_cut: bool = False  # it was too long to show whole

@@ -11,7 +11,7 @@ from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.model.text import one_line
 from stepwell.review import doubts
-from stepwell.review.item import KINDS, Item
+from stepwell.review.item import KINDS, Item, ref_asked_about
 from stepwell.review.landed import Branch, run_branches
 from stepwell.review.waiting_gates import PlacedGate, in_worktree, is_worktree, task_of, waiting_gates
 from stepwell.store.project import Project
@@ -43,6 +43,9 @@ def list_items(project: Project, branches: list[Branch] | None = None) -> list[I
 def gate_item(project: Project, placed: PlacedGate) -> Item:
     gate = placed.gate
     item = _item("gate", gate.target, task_of(project, placed), gate.question, "approve", "reject")
+    if ref := ref_asked_about(gate):
+        about = [task.title for task in load_queue(project).matching(ref)]
+        item = item.replace(title=f"An agent asks to {gate.kind}: {about[0] if about else 'landed work'}")
     if placed.worktree is None:
         return _from_run(project, item)
     return item.replace(worktree=None if placed.worktree == project.root else placed.worktree)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import shlex
 
-from stepwell.audit.commit_reader import PastCommit
+from stepwell.audit.commit_reader import PastCommit, read_commits
+from stepwell.core import commits
 from stepwell.model.errors import Refused
 from stepwell.model.text import some_of
-from stepwell.review.finished import Finished
+from stepwell.review import needs
+from stepwell.review.finished import TAKES_BACK_TRAILER, Finished
 from stepwell.review.landed import Branch
 from stepwell.review.moves import commit_tree
+from stepwell.store.layout import NOTES, is_under
 from stepwell.store.project import Project
-from stepwell.system import tree_merge
+from stepwell.system import tree_merge, trees
 from stepwell.system.git import Git
 
 
@@ -22,7 +25,7 @@ class _Conflict(Exception):
 
 def merge_all(project: Project, head: str, branch: Branch) -> str:
     try:
-        return _merge(project, head, branch.tip, f"Merge branch '{branch.name}'\n")
+        return _merge(project, head, branch.tip, f"Merge branch '{branch.name}'")
     except _Conflict as conflict:
         raise _refusal(branch, branch.landed, conflict.paths) from None
 
@@ -30,7 +33,7 @@ def merge_all(project: Project, head: str, branch: Branch) -> str:
 def merge_head(project: Project, branch: Branch) -> str | None:
     """The run's branch with HEAD merged into it; None on a conflict."""
     try:
-        return _merge(project, branch.tip, branch.head, f"Merge commit '{branch.head[:12]}' into {branch.name}\n")
+        return _merge(project, branch.tip, branch.head, f"Merge commit '{branch.head[:12]}' into {branch.name}")
     except _Conflict:
         return None
 
@@ -44,42 +47,15 @@ def merge_some(project: Project, head: str, branch: Branch, tasks: list[Finished
     for start in dict.fromkeys([*(bases if len(bases) == 1 else ()), head]):
         try:
             copy = _copy(project, start, tasks)
-            merged = _merge(project, head, copy, f"Merge branch '{branch.name}' ({names})\n")
+            merged = _merge(project, head, copy, f"Merge branch '{branch.name}' ({names})")
             return merged, copy if bases == [start] else None
         except _Conflict as conflict:
             paths = conflict.paths
-    if needed := _needed(project, head, branch, tasks):
-        message = f"Nothing was changed: {names} does not apply without {some_of([each.name for each in needed])}."
-        ids = " ".join(each.task.id for each in (*needed, *tasks))
-        hint = f"`stepwell accept {ids}` takes them together."
-        raise Refused("conflict", message, hint, paths=paths, needs=[each.task.id for each in needed])
+    if needed := needs.needed_by(project, head, branch, tasks):
+        message = f"Nothing was changed: {names} does not apply without {needs.names(needed)}."
+        ids = [each.task.id for each in needed]
+        raise Refused("conflict", message, needs.advice(needed, tasks), paths=paths, needs=ids)
     raise _refusal(branch, tasks, paths)
-
-
-def _needed(project: Project, head: str, branch: Branch, tasks: list[Finished]) -> list[Finished]:
-    """The fewest earlier tasks with which these apply. Empty when no others would help."""
-
-    def applies_with(others: list[Finished]) -> bool:
-        tree = head
-        for commit in (commit for each in branch.landed if each in (*others, *tasks) for commit in each.commits):
-            merged = tree_merge.merge(project.layout.git_dir, commit.parents, tree, commit.hash)
-            if merged.conflicts:
-                return False
-            tree = merged.tree
-        return True
-
-    needed: list[Finished] = []
-    paths = {path for each in tasks for path in each.paths}
-    for each in reversed(branch.landed[: branch.landed.index(tasks[-1])]):
-        if each not in tasks and each.paths & paths:
-            needed.insert(0, each)
-            paths |= each.paths
-    if not applies_with(needed):
-        return []
-    for each in reversed(needed):
-        if applies_with(rest := [other for other in needed if other is not each]):
-            needed = rest
-    return needed
 
 
 def _copy(project: Project, start: str, tasks: list[Finished]) -> str:
@@ -100,17 +76,37 @@ def _as_author_of(project: Project, commit: PastCommit) -> Git:
     return Git(project.root, GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_AUTHOR_DATE=date)
 
 
-def _merge(project: Project, ours: str, theirs: str, message: str) -> str:
+def _merge(project: Project, ours: str, theirs: str, subject: str) -> str:
     bases = _bases(project, ours, theirs)
     if bases in ([ours], [theirs]):
         return theirs if bases == [ours] else ours
     if not bases:
         hint = "Switch to the branch that the run began on."
         raise Refused("unrelated", "This branch and the run's have no commit in common.", hint)
+    if len(bases) == 1:
+        bases = [_less_what_both_took_back(project, bases[0], ours, theirs)]
     merged = tree_merge.merge(project.layout.git_dir, bases, ours, theirs)
     if merged.conflicts:
         raise _Conflict(merged.conflicts)
-    return commit_tree(project.git, merged.tree, [ours, theirs], message)
+    return commit_tree(project.git, merged.tree, [ours, theirs], commits.merge_message(project, subject))
+
+
+def _less_what_both_took_back(project: Project, base: str, ours: str, theirs: str) -> str:
+    """`undo` takes a task off two branches with two commits, which git cannot know for one change.
+
+    From the true base, the task's next attempt would conflict with its own removal, or silently go with it.
+    """
+    git_dir, grep = project.layout.git_dir, f"--grep=^{TAKES_BACK_TRAILER}: "
+    mine, others = (read_commits(project.git, "--no-merges", grep, f"{base}..{side}") for side in (ours, theirs))
+    gone = {task_id for commit in others for task_id in commit.trailers(TAKES_BACK_TRAILER)}
+    for commit in reversed(mine):
+        if gone.intersection(commit.trailers(TAKES_BACK_TRAILER)):
+            tree = tree_merge.merge(git_dir, commit.parents, base, commit.hash).tree
+            # Its new notes are on one side only, and a base that had them would have the merge delete them.
+            added = trees.differences(project.git, tree, base)
+            notes = {path: entry for path, entry in added.items() if entry == trees.DELETED and is_under(path, NOTES)}
+            base = tree_merge.with_entries(git_dir, tree, notes)
+    return base
 
 
 def _bases(project: Project, ours: str, theirs: str) -> list[str]:

@@ -9,10 +9,9 @@ from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
 from stepwell.model.text import clip, one_line, some_of
 from stepwell.review.finished import Finished
+from stepwell.review.item import REQUESTS
 from stepwell.store.project import Project
 from stepwell.store.state import gates
-
-VERBS = ("accept", "reject", "undo")
 
 
 def is_in_run(project: Project, actor: Actor) -> bool:
@@ -43,12 +42,13 @@ def require_approval(
     approvals.require(project, actor, gate)
 
 
-def settle(project: Project, verb: str, *refs: str) -> None:
-    """Once the thing is done, whoever did it, its approval is used up and its question is void."""
+def settle(project: Project, tasks: list[Finished], *refs: str) -> None:
+    """Once these tasks are accepted or taken back, by anyone, their approvals are used up and their questions void."""
+    refs += tuple(ref for each in tasks for ref in {each.task.id, each.task.ref})
     with project.writing(touches_tasks=False):
-        for ref in refs:
-            approvals.forget(project, f"{verb}-{ref}")
-            gates.delete_waiting_elsewhere(project, f"{verb}-{ref}", but_in=project.root)
+        for target in (f"{verb}-{ref}" for verb in REQUESTS for ref in refs):
+            approvals.forget(project, target)
+            gates.delete_waiting_elsewhere(project, target, but_in=project.root)
 
 
 def require_as_shown(shown: str | None, digest: str) -> None:

@@ -62,7 +62,10 @@ class Removal:
         while True:
             later = [each.task.id for each in self.later]
             red = self._failures(checker, later, len(later))
-            if not red or not later or self._failures(checker, later, 0):
+            if not red or not later:
+                return red
+            checker.explain("to find the task that is red without it")
+            if self._failures(checker, later, 0):
                 return red
             count = bisect_left(range(len(later)), True, key=partial(self._is_red, checker, later))
             failure = self._failures(checker, later, count)[0]

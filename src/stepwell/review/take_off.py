@@ -40,7 +40,6 @@ def reject(project: Project, actor: Actor, ref: str, reason: str, shown: str | N
             return [each for each in now.landed if each.key == finished.key]
 
         outcome = take_off(project, actor, branch.name, chosen, reason, progress)
-        permission.settle(project, "reject", task_id)
     return outcome or Outcome(text=f"{finished.name} left {branch.name} meanwhile.", data={"id": task_id})
 
 
@@ -81,6 +80,7 @@ def take_off(
         if not move_branch(project, name, branch.tip, commit.hash):
             continue
         commit.log(name)
+        permission.settle(project, removal.tasks)
         if forced := removal.conflicts:
             warnings.append(f"Other commits changed the same lines of {some_of(forced)}. Those lines went back too.")
         lines = [f"Took {commit.cause} off {name}, and reopened it.", *commit.lines(), *warnings]

@@ -45,7 +45,7 @@ def undo(project: Project, actor: Actor, ref: str, reason: str, shown: str | Non
         commit = RemovalCommit(project, actor, removal, reason)
         moves.move_checkout(project, head, branch, commit.hash, before=commit.keep)
         commit.log(place)
-        permission.settle(project, "undo", task.id)
+        permission.settle(project, removal.tasks)
         also = _leave_run_branches(project, actor, [each.task.id for each in removal.tasks], progress)
     lines = [f"Took back {commit.cause} on {place}, and reopened it.", *commit.lines(), *also]
     return Outcome(text="\n".join(dict.fromkeys(lines)), data={"id": task.id, "branch": branch, **commit.data()})

@@ -35,6 +35,7 @@ function request(item, work) {
       { class: item.kind },
       html("strong", worded(item.summary)),
       work?.gate?.context && html("p.lines", worded(work.gate.context)),
+      work?.failure && html("pre.lines", work.failure),
     )
   );
 }
