@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stepwell.board import code, diffs, prose
+from stepwell.board.comments import Comment, with_comments, without_quotes
 
 
 def shown_diff(repo):
@@ -102,3 +103,10 @@ def test_a_plans_html_images_and_odd_links_stay_text_and_nothing_is_hidden():
 )
 def test_deep_nesting_loses_no_text(text):
     assert "the end" in flat(prose.prose_tree(text))[1]
+
+
+def test_comments_lose_the_lines_that_they_quote_for_readers_without_the_secret():
+    comments = [Comment("a.py:2", "key = `x` (`y`)", "Hide it"), Comment("a.py:7 (removed)", "old()", "Keep (`it`)")]
+    reason = with_comments("Nearly.", comments)
+    assert without_quotes(reason) == "Nearly.\n- a.py:2: Hide it\n- a.py:7 (removed): Keep (`it`)"
+    assert without_quotes(reason[:25]) == "Nearly.\n- a.py:2"

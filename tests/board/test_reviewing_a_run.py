@@ -35,6 +35,7 @@ def test_a_nights_work_is_answered_rejected_accepted_and_undone(repo, browser):
         page.locator(".card", has_text="Task stuck").click()
         opened(page, "Task stuck")
         expect(page.locator(".pane .timeline li").last).to_contain_text("parked")
+        expect(page.locator(".pane .request pre")).to_contain_text("Whole log")
 
         expect(page.get_by_role("button", name="Try again")).to_be_visible()
         press(page, "k")
@@ -52,6 +53,8 @@ def test_a_nights_work_is_answered_rejected_accepted_and_undone(repo, browser):
         page.get_by_role("button", name="Reject").click()
         expect(page.locator(".item")).to_have_count(4)
         assert "rates.py" not in night.files()
+        timeline = board.ask(board.url + "tasks/rates")[1]
+        assert "rates.py:2: It is 20" in timeline and "return 19" not in timeline
         assert page.errors == []
         page.close()
 

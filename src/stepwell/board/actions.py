@@ -6,20 +6,14 @@ from typing import Literal
 
 import msgspec
 
+from stepwell.board.comments import Comment, with_comments
 from stepwell.core import notes
 from stepwell.model.actor import Actor
 from stepwell.model.errors import WrongUsage
-from stepwell.model.text import clip, one_line
 from stepwell.review import operations
 from stepwell.store.project import Project
 
 _ROUTE = "board"
-
-
-class Comment(msgspec.Struct):
-    place: str  # such as `src/calc.py:12`
-    quote: str
-    text: str
 
 
 class Action(msgspec.Struct):
@@ -61,12 +55,3 @@ def take(project: Project, actor: Actor, action: Action) -> str:
             return operations.reopen(project, actor, ref, text, shown=shown).text
         case "note":
             return operations.note(project, actor, ref, text, shown=shown).text
-
-
-def with_comments(text: str, comments: list[Comment]) -> str:
-    """One reason that an agent can act on: the person's own words, then each comment with the line that it is about."""
-    rows = [text.strip()]
-    for comment in comments:
-        quote = f" (`{clip(one_line(comment.quote), 80)}`)" if comment.quote.strip() else ""
-        rows.append(f"- {one_line(comment.place)}{quote}: " + comment.text.strip().replace("\n", "\n  "))
-    return "\n".join(filter(None, rows))

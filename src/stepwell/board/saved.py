@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from stepwell.board.comments import without_quotes
 from stepwell.board.data import descriptions, project_data
 from stepwell.board.page import saved_page
 from stepwell.board.review_data import item_data, work_data
@@ -47,7 +48,9 @@ def _work(project: Project, ref: str) -> dict[str, Any]:
 
 
 def _without_diffs(found: dict[str, Any]) -> dict[str, Any]:
-    return {**found, "work": found["work"] and found["work"] | _ONLY_WITH_DIFFS, "notes": []}
+    if work := found["work"]:
+        work = {**work, **_ONLY_WITH_DIFFS, "rejected_for": without_quotes(work["rejected_for"] or "")}
+    return {**found, "work": work, "notes": []}
 
 
 def _last_finished(cards: list[dict[str, Any]], details: dict[str, dict[str, Any]]) -> list[str]:

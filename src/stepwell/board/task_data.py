@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 from stepwell.board import closings
+from stepwell.board.comments import without_quotes
 from stepwell.board.prose import prose_tree
 from stepwell.core import check_paths, task_history
 from stepwell.core.content import read_content
@@ -66,7 +67,7 @@ def _detail(
         "path": task.path,
         "body": clip(page.body.strip(), _BODY_LIMIT),
         "evidence": closings.check_lines(closed) or _last_runs(project, logged, queue.claims.get(task.id)),
-        "timeline": [[moment.at, moment.summary] for moment in moments[-_MOMENTS_LIMIT:]],
+        "timeline": [[moment.at, without_quotes(moment.summary)] for moment in moments[-_MOMENTS_LIMIT:]],
         **{key: value for key, value in more.items() if value},
     }
 

@@ -32,7 +32,7 @@ function AcceptAll({ items, onClose, onDone }) {
     { label: "Accept all landed work", onClose },
     html("h2", "Accept all landed work"),
     html("ul.accepting", works?.map(row)),
-    html("p.lines.error", { role: "alert" }, error && worded(error)),
+    refusalShown(error),
     html("p.soft", { role: "status" }, doing ? VERBS.accept.doing : !works && !error && "Loading…"),
     works &&
       html(

@@ -21,6 +21,7 @@ const takesComments = (item) => canAct(item) && item.verbs.some((verb) => verb =
 function whyReadOnly() {
   if (SAVED) return "This is a saved copy. To decide, type:";
   if (!HAS_WORK) return "To see the work and decide here, open the address that `stepwell board` printed. Or type:";
+  if (EMBEDDED.may_act) return "The work could not be loaded, so nothing can be decided here. To decide, type:";
   return "This board only reads, since no person started it in a terminal. To decide, type:";
 }
 
@@ -106,7 +107,7 @@ function Decision({ work: { item, digest }, byId, blocked, onDone }) {
   return html(
     "footer.decision",
     blocked,
-    html("p.lines.error", { role: "alert" }, error && worded(error)),
+    refusalShown(error),
     html("p.soft", { role: "status" }, doing ?? (asking && `${asking.warning} Press the button again to go on.`)),
     h(CommentList, { id: item.id }),
     html(

@@ -28,6 +28,18 @@ const dotted = (parts) => parts.filter(Boolean).flatMap((part, index) => (index 
 // Stepwell's own messages put commands in backticks.
 const worded = (text) => text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? html("code", part) : part));
 
+// A refusal can quote a check's output, which would push its hint out of view.
+function refusalShown(text = "") {
+  const [message, hint] = text.split(/\nHint: (?![^]*\nHint: )/);
+  const [first, ...output] = message.split("\n");
+  return html(
+    "div.error",
+    { role: "alert" },
+    first ? html("p", worded([first, hint].filter(Boolean).join(" "))) : null,
+    output.length > 0 && html("pre.lines", output.join("\n")),
+  );
+}
+
 const part = (title, ...children) => html("section.part", html("h3", title), ...children);
 
 // Only the first items are drawn, so the page costs the same at ten tasks and at ten thousand.
