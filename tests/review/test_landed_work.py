@@ -140,7 +140,11 @@ def test_every_commit_is_signed_and_in_the_teams_form(landed, tmp_path):
     for key, value in {"gpg.format": "ssh", "user.signingKey": tmp_path / "key", "commit.gpgSign": "true"}.items():
         landed.git("config", key, value)
 
+    landed.write(".git/hooks/commit-msg", '#!/bin/sh\ngrep -q ^SHOP- "$1"\n')
+    (landed.path / ".git/hooks/commit-msg").chmod(0o755)
+
     landed.ok("accept", "c")
+    assert "error" not in landed.run("run", "--json", "--agent-command", "false").json  # it merges HEAD, with hooks
     landed.ok("undo", "c")
     landed.ok("accept")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import reduce
 
-from stepwell.core import checks
+from stepwell.core import checks, commits
 from stepwell.model.errors import Refused
 from stepwell.runner import second_chance
 from stepwell.runner.settings import RUN_BRANCH
@@ -52,9 +52,11 @@ def _joined(worker: Worker, ours: str, theirs: str) -> str:
 def _merged(worker: Worker, root: str, theirs: str) -> str:
     branch = worker.run_branch.branch
     hint = f"Take its work with `git merge {branch}`, or give it up by deleting the branch. Then try again."
+    with opened(worker.layout.root) as checkout:  # the run's branch may be older than the team's commit rule
+        message = commits.merge_message(checkout, f"Merge commit '{theirs[:12]}' into {branch}")
     with opened(root) as project:
         worker.set_up(None, project)  # for the merge's hooks
-        if project.git.ask("merge", "--no-ff", "-m", f"Merge commit '{theirs[:12]}' into {branch}", theirs) is None:
+        if project.git.ask("merge", "--no-ff", "-m", message, theirs) is None:
             raise Refused("diverged", f"Branch {branch} holds work that conflicts with newer commits.", hint)
     with opened(project.root) as merged:
         worker.set_up(None, merged)
