@@ -63,15 +63,15 @@ class AlteredClosings:
 
     def _how_made(self, commit: PastCommit, task: Task, closing: dict[str, Any]) -> str | None:
         """None unless the commit stands where the closing was made."""
+        if not self._was_checked_here(task, closing):
+            return None
         seen = self._reflog.get(f"verified {closing['work']}", [])
         actions = {entry.action for entry in seen if entry.commit == commit.hash}
         others = [entry for entry in seen if entry.commit != commit.hash]
         if "commit (amend)" in actions and others and all(entry.parents == commit.parents for entry in others):
             was_rebased = any(entry.action.startswith(("rebase", "pull")) for entry in others)
-            return "amended" if not was_rebased and self._was_checked_here(task, closing) else None
-        if "commit" in actions and not others and self._was_checked_here(task, closing):
-            return "made"
-        return None
+            return None if was_rebased else "amended"
+        return "made" if "commit" in actions and not others else None
 
     def _was_checked_here(self, task: Task, closing: dict[str, Any]) -> bool:
         """Then the closing was made in this worktree too, and its reflog has the first commit that held it."""

@@ -6,13 +6,14 @@ import re
 
 from stepwell.model.commit_message import CONVENTIONAL
 from stepwell.model.config import CommitConfig
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.wiring import HOST_FOLDERS
 
-_SQUASH_SUBJECT = re.compile(r"Squashed commit of the following:|.*\([#!]\d+\)$|Merged PR \d+: ")
-_REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.M)
-_SESSION_END = re.compile(r"docs\(state\): (?:hand off|session end)")
-_INSTALL = re.compile(r"^chore\(install\): |(?:set up|update) Stepwell")  # `records_subject` keeps only the message
-_WIRING = re.compile(
+_SQUASH_SUBJECT = lazy_pattern(r"Squashed commit of the following:|.*\([#!]\d+\)$|Merged PR \d+: ")
+_REVERTS = lazy_pattern(r"^This reverts commit ([0-9a-f]{40,64})", re.M)
+_SESSION_END = lazy_pattern(r"docs\(state\): (?:hand off|session end)")
+_INSTALL = lazy_pattern(r"^chore\(install\): |(?:set up|update) Stepwell")  # `records_subject` keeps only the message
+_WIRING = lazy_pattern(
     rf"(?:{'|'.join(map(re.escape, HOST_FOLDERS))}|\.github/(?:skills|agents|prompts))/.*"
     r"|\.mcp\.json|\.gitignore|\.gitattributes|opencode\.json|.*\.md|(?:.*/)?commit-msg"
 )

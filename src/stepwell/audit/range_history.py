@@ -56,7 +56,7 @@ class Past:
         return {path: blob for path, blob in self._tip_files.items() if is_under(path, folder)}
 
     def stands(self, path: str, blob: str) -> bool:
-        return self._tip_files.get(path) == blob
+        return (self._newest[path] if path in self._newest else self._tip_files.get(path)) == blob
 
     def work_of(self, commit: PastCommit) -> str:
         """The work hash of a commit that changes a task or a phase."""
@@ -163,6 +163,19 @@ class Past:
 
     def _outside_work(self, commit: PastCommit) -> list[str]:
         return [RECORDS, (self.config_before(commit) or self.project.config).documents.folder]
+
+    @cached_property
+    def _newest(self) -> dict[str, str | None]:
+        """What the commits since the last merge leave in each file that they change. That spares listing the tip."""
+        found: dict[str, str | None] = {}
+        expected = self.tip
+        for commit in self.commits:
+            if commit.hash != expected or len(commit.parents) != 1:
+                break
+            for change in commit.changes:
+                found.setdefault(change.path, change.after)
+            expected = commit.parents[0]
+        return found
 
     @cached_property
     def _tip_files(self) -> dict[str, str]:

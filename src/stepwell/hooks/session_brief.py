@@ -17,6 +17,7 @@ from stepwell.store.project import Project
 from stepwell.store.state import hook_state, run_folders
 from stepwell.store.state.paths import shims_folder
 from stepwell.system.shell import quote
+from stepwell.system.spawn import meanwhile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,11 @@ def answer(
 ) -> Answer:
     project = project_at(layout)
     queue, trouble = None, ""
+    is_quiet = event.kind == "subagent-start" or event.source == "compact"
     with working_memory.TagsAskedOnce(project):
+        # Git answers these while the queue is loaded. The first answer is remembered for the brief.
+        described = meanwhile(lambda: working_memory.describe_head(project, project.git.head()))
+        notice = meanwhile(lambda: "" if is_quiet else _notice(project))
         if event.kind == "session-start":
             try:
                 _export(layout, actor)
@@ -45,10 +50,10 @@ def answer(
                 trouble = f"Stepwell could not record this session's start. {error}"
         queue = queue or load_queue(project, None if trouble else scanned)
         overview = read_overview(project, actor, queue, git_status())
+        described()
         lost = hook_state.take_lost(layout) if event.kind == "session-start" else None
         brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
-    is_quiet = event.kind == "subagent-start" or event.source == "compact"
-    return Answer(context=brief, notice="" if is_quiet else _notice(project) or trouble)
+    return Answer(context=brief, notice="" if is_quiet else notice() or trouble)
 
 
 def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], bytes] | None) -> Queue:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from stepwell.system.git import Git, nul_list
 
@@ -16,12 +14,20 @@ DELETED = "deleted"
 
 @contextmanager
 def scratch_index(git: Git, git_dir: str) -> Iterator[Git]:
-    with tempfile.TemporaryDirectory(prefix="stepwell-") as folder:
+    with _scratch_folder() as folder:
         yield copy_index(git, git_dir, folder)
+
+
+def _scratch_folder() -> AbstractContextManager[str]:
+    from tempfile import TemporaryDirectory  # those who only compare trees, such as session start, need not import it
+
+    return TemporaryDirectory(prefix="stepwell-")
 
 
 def copy_index(git: Git, git_dir: str, folder: str) -> Git:
     """Git, aimed at a copy of the index. Its cached file times spare git from reading every file again."""
+    import shutil
+
     if os.path.exists(f"{git_dir}/index"):
         shutil.copy2(f"{git_dir}/index", f"{folder}/index")
     return Git(git.root, **{**git.variables, "GIT_INDEX_FILE": f"{folder}/index"})
@@ -64,7 +70,7 @@ def with_changes(git: Git, tree: str, changes: dict[str, str]) -> str:
     gone = f"0 {'0' * len(tree)}"
     entries = [f"{gone if entry == DELETED else entry}\t{path}" for path, entry in changes.items()]
     entries.sort(key=lambda entry: not entry.startswith(gone))  # a file may take the place of a folder
-    with tempfile.TemporaryDirectory(prefix="stepwell-") as folder:
+    with _scratch_folder() as folder:
         index = Git(git.root, **{**git.variables, "GIT_INDEX_FILE": f"{folder}/index"})
         index.run("read-tree", tree)
         index.run("update-index", "--replace", "-z", "--index-info", feed=nul_list(entries))

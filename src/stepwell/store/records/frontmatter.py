@@ -10,19 +10,20 @@ import yaml12
 import yaml_edit
 
 from stepwell.model.errors import BadFile
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.store.layout import AMENDMENTS, DECISIONS, PHASES
 from stepwell.store.records.markdown_lines import COMMENT
 from stepwell.store.records.yaml_limits import past_limit
 from stepwell.system.files import MAX_TEXT_BYTES, line_end, too_large
 
-_OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
+_OPENING = lazy_pattern(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 # These records may be plain Markdown. The heading tells such a file from one whose frontmatter is damaged.
 _MAY_BE_PLAIN = (PHASES, DECISIONS, AMENDMENTS)
-_HEADING = re.compile(rf"\ufeff?(?:\s|{COMMENT.pattern})*+#{{1,6}}[ \t]", re.S)
-_CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\r?\Z)", re.M)
-_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.M)
+_HEADING = lazy_pattern(rf"\ufeff?(?:\s|{COMMENT.pattern})*+#{{1,6}}[ \t]", re.S)
+_CLOSING = lazy_pattern(r"^---[ \t]*(?:\r?\n|\r?\Z)", re.M)
+_CONFLICT = lazy_pattern(r"^(?:<{7}|>{7})(?: |\r?$)", re.M)
 TOP_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:\s|$)", re.M)
-_ERROR_PLACE = re.compile(r"(?:YAML parse error: )?(.*?) at byte \d+ line (\d+)")
+_ERROR_PLACE = lazy_pattern(r"(?:YAML parse error: )?(.*?) at byte \d+ line (\d+)")
 MAX_FRONTMATTER_CHARACTERS = 256 * 1024
 
 

@@ -10,9 +10,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from stepwell.model.lazy_pattern import lazy_pattern
+
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)  # one that is never closed runs to the end
 # It begins at a line break, which lets a search skip quickly from line to line.
-_OPENING = re.compile(
+_OPENING = lazy_pattern(
     r"\n(?: {0,3}(?P<hashes>#{1,6})[^\S\n]+(?P<title>[^\n]*)"
     r"|[ \t]*(?:(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})|<!--))",
     re.M,

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
+from stepwell.model.lazy_pattern import lazy_pattern
+
 MAX_DEPTH = 200
 MAX_EXPANDED_CHARACTERS = 32 * 1024 * 1024
 
-_TOO_DEEP = re.compile(rf"^(?: |[-?:][ \t]){{{MAX_DEPTH}}}", re.M)
-_ANCHOR_OR_ALIAS = re.compile(r"(?<![^\s\[{,])([&*])([^\s\[\]{},]+)")
+_TOO_DEEP = lazy_pattern(rf"^(?: |[-?:][ \t]){{{MAX_DEPTH}}}", re.M)
+_ANCHOR_OR_ALIAS = lazy_pattern(r"(?<![^\s\[{,])([&*])([^\s\[\]{},]+)")
 
 
 def past_limit(text: str) -> tuple[int, str] | None:
