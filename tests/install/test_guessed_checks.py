@@ -42,6 +42,12 @@ def test_a_lint_that_says_it_fixes_is_left_out_and_green_tests_count(plain):
     assert [each["reused"] for each in plain.ok("check")["checks"]] == [True]
 
 
+def test_a_missing_program_is_not_blamed_on_the_scratch_copy(plain):
+    script(plain, "scripts/test", "#!/bin/sh\nno-such-runner\n")
+    (warning,) = plain.ok("init")["warnings"]
+    assert "was not found" in warning and "build folders" not in warning
+
+
 def test_the_guess_is_shown_and_the_advised_command_changes_it(plain):
     script(plain, "mvnw", f"#!/bin/sh\n{QUICK_CHECK}\n")
     plain.write("pom.xml", "<project/>")

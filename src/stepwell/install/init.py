@@ -49,6 +49,7 @@ from stepwell.system.git_version import require_recent_git
 TAG = "protocol-initialised"
 
 _LAST_ADDED = ("log", "-1", "--format=%H", "--diff-filter=A", "--", CONFIG)
+_NOT_FOUND = 127  # the shell's exit code for a command that is not installed
 
 
 class InitRequest(Record):
@@ -165,6 +166,10 @@ def _try_guesses(plan: Plan, request: InitRequest, actor: Actor, progress: Progr
         if trial.edited:
             seen = f"edited {some_of(trial.edited, 3)} in a scratch copy"
             plan.warnings.append(_about_editing(command, seen, is_kept=trial.check.needs_tests))
+        elif trial.result.failure == f"exit code {_NOT_FOUND}":
+            plan.warnings.append(
+                f"`{command}` needs a program that was not found. Install or build it, then run `stepwell check`."
+            )
         elif not trial.result.green:
             plan.warnings.append(
                 f"`{command}` ran in a scratch copy, which lacks your build folders. `stepwell check` runs it here."
