@@ -73,6 +73,7 @@ def test_under_require_a_planned_chore_a_change_of_prose_and_a_person_pass(repo)
     assert "unproven" not in flags_of(repo.ok("done", **AGENT))
     begin(repo)
     repo.write("README.md", "A shop.\n")
+    assert "`done --type docs` may fit" in repo.refused("done", **AGENT)["message"]
     assert "unproven" not in flags_of(repo.ok("done", "--type", "docs", **AGENT))
     assert "unproven" in flags_of(repo.finish(repo.add()))
 

@@ -28,6 +28,7 @@ PROJECT = {
     [
         ("make test", ["vitest", "go test"]),
         ("make", []),
+        ("npx --no-install vitest run", ["vitest"]),
         ("npm run all", ["node --test"]),
         ("sh ci.sh", ["cargo test"]),
         ("eslint jest.config.js && cat pytest.ini", []),

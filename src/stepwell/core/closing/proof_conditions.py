@@ -82,6 +82,9 @@ def change_is_proven(closing: DoneClosing) -> Verdict:
     cause = "; ".join(dict.fromkeys(filter(None, causes)))
     if not prover.change.old:
         cause = "its change is not known" if closing.is_repair else "no code has changed since the start"
+    elif not (prover.changed_source or closing.baseline.type):
+        fitting = "test" if prover.changes_tests else "docs"
+        cause += f"; no source changed, so `done --type {fitting}` may fit better"
     if earlier := _edited_earlier(closing):
         cause += f"; edits to {some_of(earlier, 3)} from before the start count only with `done --include PATH`"
     if any(acceptance.is_acceptance(check) and check not in commands for check in closing.checks):

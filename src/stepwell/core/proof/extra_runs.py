@@ -66,6 +66,7 @@ class ExtraRuns:
         try:
             self._worktree(tree)
             left = max(settings.seconds - self._spent - (time.monotonic() - started), 0.01)
+            left = int(left) or left  # people see it in the progress line
             run = self.run(check.replace(timeout=min(check.timeout, left)), tree, purpose, only)
         except Refused as refusal:
             raise NotRun(f"a scratch worktree could not be prepared: {refusal.message}") from None
