@@ -11,6 +11,7 @@ from stepwell.hosts.headless.command import Command
 from stepwell.hosts.headless.gemini import Gemini
 
 FAILED = {"type": "result", "subtype": "success", "is_error": True}
+EXHAUSTED = "You have exhausted your capacity on this model."
 GEMINI_FAILED = {"type": "result", "status": "error", "error": {"message": "[API Error: no]"}}
 
 
@@ -45,6 +46,10 @@ def gemini_failed(message, kind="unknown"):
         (Gemini(), [gemini_failed("Quota exceeded, limit: 0")], 173, "out-of-quota"),
         (Gemini(), [gemini_failed("Quota exceeded, limit: 10. Please retry in 3600.5s")], 173, "out-of-quota"),
         (Gemini(), [gemini_failed("Quota exceeded, limit: 10. Please retry in 20.5s")], 173, "rate-limited"),
+        (Gemini(), [gemini_failed(f"{EXHAUSTED} Your quota will reset after 2s.")], 1, "rate-limited"),
+        (Gemini(), [gemini_failed(f"{EXHAUSTED} Your quota will reset after 539.4ms.")], 173, "rate-limited"),
+        (Gemini(), [gemini_failed(f"{EXHAUSTED} Your quota will reset after 21h3m2s.")], 173, "out-of-quota"),
+        (Gemini(), [gemini_failed("Too many requests\nSuggested retry after 900s.")], 173, "out-of-quota"),
         (Gemini(), [gemini_failed("No capacity available for model x", "TerminalQuotaError")], 173, "rate-limited"),
         (Gemini(), [GEMINI_FAILED], 145, "logged-out"),
         (Gemini(), [GEMINI_FAILED], 173, "rate-limited"),

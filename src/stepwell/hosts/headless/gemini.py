@@ -22,10 +22,9 @@ _LOGIN_EXIT_CODE = 41
 # After an API error it exits with the HTTP status, of which the system keeps one byte.
 _STATUSES = {status % 256: status for status in (401, 403, 429, 499, 503)}
 # What its source, googleQuotaErrors.ts, calls terminal. The result keeps such an error's text, and seldom its type.
-_QUOTA_IS_SPENT = re.compile(
-    r"daily quota|exhausted your capacity|limit:\s*0(?!\d|\.\d)|QUOTA_EXHAUSTED|insufficient.*credits", re.IGNORECASE
-)
-_RETRY_IN = re.compile(r"Please retry in (\d+)[\d.]*s")
+_QUOTA_IS_SPENT = re.compile(r"daily quota|limit:\s*0(?!\d|\.\d)|QUOTA_EXHAUSTED|insufficient.*credits", re.IGNORECASE)
+# Google says "You have exhausted your capacity" of a limit for each minute too. Only the wait tells the two apart.
+_WAIT = re.compile(r"(?:retry in|retry after|reset after) (?:(\d+)h ?)?(?:(\d+)m(?!s) ?)?(?:(\d+)[\d.]*s)?")
 _LONGEST_RETRY = 300  # seconds; a longer wait is terminal too
 _CANCELLED = 499  # it tries this status again, as it does a rate limit
 
@@ -70,11 +69,12 @@ def _kind(error: Message, exit_code: int | None) -> Kind:
     text = str(error.get("message", ""))
     if "no capacity available" in text.lower():
         return "rate-limited"  # terminal to Gemini, which then offers another model; but it passes
-    is_long = (retry := _RETRY_IN.search(text)) and int(retry[1]) > _LONGEST_RETRY
+    waits = [int(h or 0) * 3600 + int(m or 0) * 60 + int(s or 0) for h, m, s in _WAIT.findall(text)]
+    is_long = any(wait > _LONGEST_RETRY for wait in waits)
     if error.get("type") == "TerminalQuotaError" or is_long or _QUOTA_IS_SPENT.search(text):
         return "out-of-quota"
     status = _STATUSES.get(exit_code or 0) or status_in(text)
-    is_passing = error.get("type") == "RetryableQuotaError" or status == _CANCELLED
+    is_passing = error.get("type") == "RetryableQuotaError" or status == _CANCELLED or bool(waits)
     return "rate-limited" if is_passing else kind_of_status(status)
 
 
