@@ -84,6 +84,7 @@ def test_a_red_branch_is_reported_at_once_and_a_task_can_fix_it(night, repo):
     first, meanwhile, last = night.note("heard").split("== ")[1:]
     assert first.startswith("ended") and "The run stopped" in first
     assert meanwhile.startswith("needs-person") and "is red before any task" in meanwhile
+    assert "Nothing has landed yet" in meanwhile and "stopped" not in meanwhile
     assert last.startswith("ended") and "Landed on stepwell/run" in last
 
 

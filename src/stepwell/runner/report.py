@@ -89,7 +89,8 @@ def report_json(report: Report) -> dict[str, object]:
 
 def report_text(report: Report) -> str:
     landed, parked = report.in_state("landed"), report.in_state("parked")
-    lines = [*report.notices, f"Landed on {report.branch}:" if landed else "Nothing landed."]
+    nothing = "Nothing has landed yet." if report.reason == "running" else "Nothing landed."
+    lines = [*report.notices, f"Landed on {report.branch}:" if landed else nothing]
     for job in landed:
         kinds = ", ".join(dict.fromkeys(flag.kind for flag in report.flags.get(job.id, [])))
         facts = [job.ref, job.title, f"${job.cost:.2f}" if job.cost else "", kinds and f"flagged {kinds}"]
@@ -156,8 +157,9 @@ def forecast_text(forecast: Forecast, jobs: int) -> str:
 
 def _not_done(report: Report) -> list[tuple[str, str, str, str]]:
     """Id, ref, title and reason of everything that is neither landed nor parked."""
+    unfinished = "under way" if report.reason == "running" else "stopped"
     return [
-        *((job.id, job.ref, job.title, f"stopped at the stage `{job.stage}`") for job in report.in_state("open")),
+        *((job.id, job.ref, job.title, f"{unfinished} at the stage `{job.stage}`") for job in report.in_state("open")),
         *((job.id, job.ref, job.title, job.reason) for job in report.in_state("skipped")),
         *((task.id, task.ref, task.title, why) for task, why in report.waiting),
     ]
