@@ -41,9 +41,17 @@ def stage(git: Git, paths: list[str], as_staged: dict[str, str] | None = None) -
     paths = [path for path in paths if path not in ready]
     # A file that became a folder goes when the folder's files are added. Named itself, git may refuse it.
     folders = {path[:end] for path in paths for end, letter in enumerate(path) if letter == "/"}
-    paths = [path for path in paths if path not in folders or not os.path.isdir(f"{git.root}/{path}")]
-    if paths:
+    paths = [path for path in paths if path not in folders or not _is_folder(f"{git.root}/{path}")]
+    # Nor will it look for the files of a folder that became a link.
+    links = tuple(f"{folder}/" for folder in folders if os.path.islink(f"{git.root}/{folder}"))
+    if gone := [path for path in paths if path.startswith(links)]:
+        git.run("update-index", "--force-remove", "-z", "--stdin", feed=nul_list(gone))
+    if paths := [path for path in paths if not path.startswith(links)]:
         git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=nul_list(paths))
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def tree_without(git: Git, tree: str, folders: list[str]) -> str:
