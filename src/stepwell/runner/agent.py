@@ -30,7 +30,10 @@ def run_agent(worker: Worker, attempt: Attempt) -> Attempt:
     if not attempt.needs_agent:
         return attempt
     stage = "agent, second try" if attempt.cause == "failed" else "agent"
-    with _readying_a_landing(worker, attempt), opened(worker.worktrees.path(attempt.name)) as project:
+    with (
+        _readying_a_landing(worker, attempt),
+        opened(worker.worktrees.path(attempt.name), for_an_agent=True) as project,
+    ):
         try:
             ended = patiently(worker, attempt.task, stage, lambda: _one_session(worker, project, attempt))
         except Interrupted:

@@ -20,7 +20,7 @@ def tidy(worker: Worker, attempt: Attempt) -> Attempt:
     git, has_landed = worker.run_branch.git, attempt.outcome == "landed"
     is_kept = not has_landed and attempt.commit and git.resolve(f"{attempt.commit}^{{commit}}")
     if attempt.name:
-        worker.worktrees.discard(attempt.name, held=attempt.held, keep=attempt.commit if is_kept else None)
+        worker.worktrees.discard(attempt.name, held=attempt.held, keep=attempt.commit if is_kept else None, reuse=True)
     if attempt.carried and (has_landed or (is_kept and not attempt.conflicts)):
         for name in filter(None, [attempt.earlier_name, *(attempt.superseded if has_landed else ())]):
             if not worker.worktrees.is_kept(name):

@@ -75,7 +75,7 @@ class Engine:
 
     @contextmanager
     def running(self, worker: str, jobs: int, workflow: Callable[[Json], None], log: str) -> Iterator[None]:
-        """Each worker listens to a queue of its own, so each has its own `-j`."""
+        """Each worker listens to a queue of its own, through which it takes over the workflows of others."""
 
         def carry(first: str) -> None:
             workflow(json.loads(first))
@@ -109,9 +109,9 @@ class Engine:
                 DBOS.destroy(destroy_registry=True)
 
     def start(self, name: str, first: Json) -> None:
+        """At once: the loop admits only what fits, and DBOS takes a second to notice a new queue."""
         with _explained(), self._readable(), SetWorkflowID(name):
-            DBOS.enqueue_workflow(self.queue, self.workflow, json.dumps(first))
-        self.wake()
+            DBOS.start_workflow(self.workflow, json.dumps(first))
 
     def recover(self, name: str, first: Callable[[tuple[str, Any] | None], Json]) -> None:
         """Move a workflow to this worker's queue, which shuts out the execution that had it.

@@ -83,11 +83,11 @@ def _take_turns(worker: Worker, attempt: Attempt) -> None:
     if attempt.outcome in (*REPAIRS, "landed"):
         worker.train.change(train.repair_ended, job)
     elif attempt.step == "prepare" and attempt.cause in REPAIRS and not worker.train.is_repairing(job):
-        worker.without_agent.add(job)
+        worker.make_room(job)
         worker.enter(job, "waiting to repair", attempt=attempt.label)
         repair = Repair(task=job, paths=frozenset(attempt.touched), contested=frozenset(attempt.contested))
         worker.train.wait_to_repair(repair)
     if attempt.step in ("prepare", "agent"):
         worker.without_agent.discard(job)
     elif attempt.step in ("verify", "review", "land"):
-        worker.without_agent.add(job)
+        worker.make_room(job)

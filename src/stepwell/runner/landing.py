@@ -43,14 +43,17 @@ def land(worker: Worker, attempt: Attempt) -> Attempt:
     if not worker.run_branch.git.resolve(f"{attempt.commit}^{{commit}}"):
         return attempt.ended("lost")
     worker.enter(job, "waiting to land")
-    with ExitStack() as later, ExitStack() as ride:
+    with ExitStack() as later, ExitStack() as build, ExitStack() as ride:
         root, candidate, has_turn = later.enter_context(worker.worktrees.spare()), _Candidate(attempt=attempt), False
         worker.look_at_tip()
         ride.enter_context(shared.riding(Car(task=job, paths=frozenset(attempt.touched))))
         while True:
             order = shared.next_order(job)
             if order.action == "build":
-                candidate = _build(worker, attempt, root(), order.base)
+                worker.enter(job, "check merged")
+                build.close()
+                project = build.enter_context(opened(worker.worktrees.hold_exactly(root(), order.base)))
+                candidate = _build(worker, project, attempt, order.base)
             elif order.action == "leave":
                 return _sent_back(candidate.attempt, order.base)
             else:
@@ -58,17 +61,14 @@ def land(worker: Worker, attempt: Attempt) -> Attempt:
                 if not has_turn:
                     later.enter_context(worker.turn_to_land(job))
                     has_turn = True
-                if worker.look_at_tip() == order.base and (ended := _land(worker, candidate, root(), order.base)):
+                if worker.look_at_tip() == order.base and (ended := _land(worker, project, candidate, order.base)):
                     return _sent_back(ended, order.base)
 
 
-def _build(worker: Worker, attempt: Attempt, root: str, base: str) -> _Candidate:
+def _build(worker: Worker, project: Project, attempt: Attempt, base: str) -> _Candidate:
     job = attempt.task
-    worker.enter(job, "check merged")
-    worker.worktrees.hold_exactly(root, base)
     try:
-        with opened(root) as project:
-            candidate = _checked(worker, project, attempt, base)
+        candidate = _checked(worker, project, attempt, base)
     except _Overtaken:
         worker.train.change(train.given_up, job)
         return _Candidate(attempt=attempt)
@@ -110,37 +110,36 @@ def _checked(worker: Worker, project: Project, attempt: Attempt, base: str) -> _
     return _Candidate(attempt=attempt, base=base, own=own, work=content.work)
 
 
-def _land(worker: Worker, candidate: _Candidate, root: str, tip: str) -> Attempt | None:
+def _land(worker: Worker, project: Project, candidate: _Candidate, tip: str) -> Attempt | None:
     """None when the car has to be built again."""
     attempt, job = candidate.attempt, candidate.attempt.task
     worker.enter(job, "land")
-    with opened(root) as project:
-        if candidate.base != tip:
-            # The cars ahead have landed since, which added only their closings.
-            project.git.run("read-tree", "-m", "-u", candidate.base, tip)
-            project.git.run("update-ref", "--no-deref", "HEAD", tip)
-        task = _task_in(project, attempt)
-        assert task
-        try:
-            commit = commit_landing(worker, project, task, attempt, tip=tip, own=candidate.own, work=candidate.work)
-        except DatabaseLost:
-            raise
-        except Refused as refusal:
-            return attempt.refused(refusal)
-        finally:
-            if approvals.gates_of(project, job):
-                approvals.forget(project, job)
-        # A `reject` holds this while it checks the branch, so that a busy train cannot make it start over for ever.
-        with one_at_a_time(project), worker.run_branch.lock:
-            if not worker.advance(job, tip, commit, worktree=root, tags=[]):
-                worker.train.change(train.given_up, job)
-                worker.look_at_tip()
-                return None
-            worker.train.change(train.landed, commit)
-        waived = waived_in(attempt)
-        worker.red_branch = f"Check {some_of(waived)} was waived for task {task.ref}." if waived else ""
-        summary = f"landed on {worker.run_branch.branch}"
-        events.record(project.layout, actor_of(job), "commit", summary, task=job, commit=commit)
+    if candidate.base != tip:
+        # The cars ahead have landed since, which added only their closings.
+        project.git.run("read-tree", "-m", "-u", candidate.base, tip)
+        project.git.run("update-ref", "--no-deref", "HEAD", tip)
+    task = _task_in(project, attempt)
+    assert task
+    try:
+        commit = commit_landing(worker, project, task, attempt, tip=tip, own=candidate.own, work=candidate.work)
+    except DatabaseLost:
+        raise
+    except Refused as refusal:
+        return attempt.refused(refusal)
+    finally:
+        if approvals.gates_of(project, job):
+            approvals.forget(project, job)
+    # A `reject` holds this while it checks the branch, so that a busy train cannot make it start over for ever.
+    with one_at_a_time(project), worker.run_branch.lock:
+        if not worker.advance(job, tip, commit, worktree=project.root, tags=[]):
+            worker.train.change(train.given_up, job)
+            worker.look_at_tip()
+            return None
+        worker.train.change(train.landed, commit)
+    waived = waived_in(attempt)
+    worker.red_branch = f"Check {some_of(waived)} was waived for task {task.ref}." if waived else ""
+    summary = f"landed on {worker.run_branch.branch}"
+    events.record(project.layout, actor_of(job), "commit", summary, task=job, commit=commit)
     return attempt.ended("landed").replace(landed_as=commit)
 
 

@@ -103,6 +103,12 @@ class Job(Record):
 
 
 _JOB = sa.select(*(_JOBS.c[name] for name in Job.field_names))
+# The frequent statements are built once, since that costs more than running them.
+_IN_RUN = _JOBS.c.run == sa.bindparam("of_run")
+_IS_HELD = (_JOBS.c.id == sa.bindparam("job"), _JOBS.c.state == "open", _JOBS.c.worker == sa.bindparam("holder"))
+_ALL_JOBS = _JOB.where(_IN_RUN).order_by(_JOBS.c.started_at)
+_HELD_JOB = sa.select(_JOBS.c.id).where(_IN_RUN, *_IS_HELD)
+_UPDATE_HELD_JOB = _JOBS.update().where(_IN_RUN, *_IS_HELD)
 
 
 def job_of_phase(number: str) -> str:
@@ -180,7 +186,7 @@ class Ledger:
         return {row["id"] for row in self._rows(_ALIVE)}
 
     def jobs(self) -> list[Job]:
-        return [Job(**row) for row in self._rows(_JOB.where(_JOBS.c.run == self.number).order_by(_JOBS.c.started_at))]
+        return [Job(**row) for row in self._rows(_ALL_JOBS, of_run=self.number)]
 
     def job(self, job: str) -> Job:
         return Job(**self._rows(_JOB.where(_JOBS.c.run == self.number, _JOBS.c.id == job))[0])
@@ -204,14 +210,15 @@ class Ledger:
     def take_over(self, job: Job) -> bool:
         """False while the job's worker is alive."""
         free = (_JOBS.c.worker == self.worker) | _JOBS.c.worker.not_in(_ALIVE)
-        return self._change(self._open(job.id).where(free).values(worker=self.worker, stage="resumed", reserved=0))
+        row = _JOBS.update().where(_JOBS.c.run == self.number, _JOBS.c.id == job.id, _JOBS.c.state == "open")
+        return self._change(row.where(free).values(worker=self.worker, stage="resumed", reserved=0))
 
     def holds(self, job: str) -> bool:
-        return bool(self._rows(sa.select(_JOBS.c.id).where(self._is_open(job), _JOBS.c.worker == self.worker)))
+        return bool(self._rows(_HELD_JOB, of_run=self.number, job=job, holder=self.worker))
 
     def update(self, job: str, **values: object) -> bool:
         """False when the job is no longer this worker's."""
-        return self._change(self._open(job).where(_JOBS.c.worker == self.worker).values(**values))
+        return self._change(_UPDATE_HELD_JOB, of_run=self.number, job=job, holder=self.worker, **values)
 
     def charge(self, job: str, cost: float) -> None:
         """Money is spent whoever holds the job by now."""
@@ -229,28 +236,22 @@ class Ledger:
     def _this_run(self) -> sa.Update:
         return _RUNS.update().where(_RUNS.c.number == self.number)
 
-    def _is_open(self, job: str) -> sa.ColumnElement[bool]:
-        return sa.and_(_JOBS.c.run == self.number, _JOBS.c.id == job, _JOBS.c.state == "open")
+    def _rows(self, query: sa.Executable, **parameters: object) -> list[dict[str, Any]]:
+        return self._execute(query, parameters)[0]
 
-    def _open(self, job: str) -> sa.Update:
-        return _JOBS.update().where(self._is_open(job))
-
-    def _rows(self, query: sa.Executable) -> list[dict[str, Any]]:
-        return self._execute(query)[0]
-
-    def _change(self, statement: sa.Executable) -> bool:
+    def _change(self, statement: sa.Executable, **parameters: object) -> bool:
         try:
-            return self._execute(statement)[1] != 0
+            return self._execute(statement, parameters)[1] != 0
         except sa.exc.IntegrityError:
             return False
 
-    def _execute(self, statement: sa.Executable) -> tuple[list[dict[str, Any]], int]:
+    def _execute(self, statement: sa.Executable, parameters: dict[str, object]) -> tuple[list[dict[str, Any]], int]:
         """An outage is waited out, until other workers would count this one as dead."""
         deadline = time.monotonic() + self.patience
         while True:
             try:
                 with self.engine.connect() as connection:
-                    result = connection.execute(statement)
+                    result = connection.execute(statement, parameters)
                     return [dict(row) for row in result.mappings()] if result.returns_rows else [], result.rowcount
             except sa.exc.OperationalError as error:
                 if time.monotonic() > deadline:

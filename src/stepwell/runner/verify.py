@@ -30,6 +30,7 @@ from stepwell.store.state import closings, evidence
 from stepwell.system import files, trees
 from stepwell.system.git import Git
 from stepwell.system.nested import declared
+from stepwell.system.spawn import meanwhile
 
 _REOPENED = {"status": "pending", "closed": None, "reason": None}
 _OBLIGATIONS = ("id", "step", "after", *BINDING_KEYS)
@@ -114,8 +115,8 @@ def _failed_by_a_check(project: Project, attempt: Attempt) -> bool:
 
 def _restore_if_missing(git: Git, attempt: Attempt) -> None:
     """Without these two files the worktree cannot even be read as a project."""
-    for path in git.fields("diff-index", "-z", "--name-only", "--diff-filter=D", attempt.base, "--", RECORDS):
-        if path in (CONFIG, attempt.path):
+    for path in (CONFIG, attempt.path):
+        if not os.path.lexists(f"{git.root}/{path}"):
             git.run("restore", f"--source={attempt.base}", "--staged", "--worktree", "--", f":(literal){path}")
 
 
@@ -129,10 +130,12 @@ def _was_closed_by_done(project: Project, task: Task) -> bool:
 
 def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> None:
     # The agent's own commits become uncommitted changes, which `done` checks like any others.
-    project.git.run("symbolic-ref", "HEAD", f"refs/heads/{attempt.branch}")
+    if project.git.branch() != attempt.branch:
+        project.git.run("symbolic-ref", "HEAD", f"refs/heads/{attempt.branch}")
     project.git.run("reset", "--quiet", attempt.base)
     trees.stage(project.git, _submodules_in(project.root))
-    task_files.update(project.layout, task, _REOPENED)
+    if files.read_text(project.layout.at(task.path)) != _as_set(project, attempt):
+        task_files.update(project.layout, task, _REOPENED)
     take_up(project, attempt)
     closing = partial(done, project, actor_of(task.id), DoneRequest(ref=task.id), worker.progress(task.id))
     try:
@@ -155,12 +158,12 @@ def _message(project: Project, attempt: Attempt, task: Task) -> str:
 def _meddled_records(project: Project, attempt: Attempt, task: Task) -> list[str]:
     """An agent may write its own notes, and add open tasks, decisions and handoffs."""
     git = project.git
-    edited = git.fields("diff", "-z", "--name-only", "--no-renames", attempt.base, "--", RECORDS)
+    edited = meanwhile(lambda: git.fields("diff", "-z", "--name-only", "--no-renames", attempt.base, "--", RECORDS))
     added = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", RECORDS)
-    before = task_files.task_of(Page(git.show(attempt.base, task.path) or "", task.path))
+    before = task_files.task_of(Page(_as_set(project, attempt), task.path))
     shed = any(getattr(before, key) not in (None, getattr(task, key)) for key in _OBLIGATIONS)
     meddled = [task.path] if shed else []
-    for path in dict.fromkeys([*edited, *added]):
+    for path in dict.fromkeys([*edited(), *added]):
         if path == task.path or is_under(path, f"{WORK}/{task.id}"):
             continue
         is_note = is_under(path, f"{NOTES}/{task.id}") or is_under(path, LEARNINGS)
@@ -171,6 +174,11 @@ def _meddled_records(project: Project, attempt: Attempt, task: Task) -> list[str
         if not (may_be_added and is_new) or (is_under(path, TASKS) and not _is_open_task(project, path)):
             meddled.append(path)
     return meddled
+
+
+def _as_set(project: Project, attempt: Attempt) -> str:
+    """The task's file before the attempt."""
+    return project.once("task as set", attempt.base, lambda: project.git.show(attempt.base, attempt.path) or "")
 
 
 def _is_open_task(project: Project, path: str) -> bool:
@@ -185,8 +193,11 @@ def _snapshot(project: Project, attempt: Attempt, nested: list[str]) -> str:
     git = project.git
     with trees.scratch_index(git, project.layout.git_dir) as index:
         index.run("read-tree", "--reset", attempt.base)
-        trees.stage(index, [*index.status().changed, *_submodules_in(project.root)])
-        index.run("update-index", "--add", "--cacheinfo", "100644", _open_task_blob(project, attempt), attempt.path)
+        changed = [path for path in index.status().changed if path != attempt.path]
+        trees.stage(index, [*changed, *_submodules_in(project.root)])
+        if (text := _open_task(project, attempt)) != _as_set(project, attempt):
+            blob = git.run("hash-object", "-w", "--stdin", f"--path={attempt.path}", feed=text)
+            index.run("update-index", "--add", "--cacheinfo", "100644", blob, attempt.path)
         tree = index.run("write-tree")
         changes = trees.differences(git, attempt.base, tree) if attempt.dirty else {}
         from_setup = [path for path, blob in attempt.dirty.items() if changes.get(path) == blob]
@@ -197,10 +208,10 @@ def _snapshot(project: Project, attempt: Attempt, nested: list[str]) -> str:
     return tree
 
 
-def _open_task_blob(project: Project, attempt: Attempt) -> str:
+def _open_task(project: Project, attempt: Attempt) -> str:
     try:
         text = Page(files.read_text(project.layout.at(attempt.path)), attempt.path).edited(_REOPENED)
         task_files.task_of(Page(text, attempt.path))
     except BadFile:
-        return project.git.run("rev-parse", f"{attempt.base}:{attempt.path}")
-    return project.git.run("hash-object", "-w", "--stdin", f"--path={attempt.path}", feed=text)
+        return _as_set(project, attempt)
+    return text

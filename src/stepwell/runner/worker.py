@@ -64,6 +64,12 @@ class Worker:
         most = 1 if self.red_branch else self.most_held
         return len(self.held) < most and len(self.held - self.without_agent) < self.options.jobs
 
+    def make_room(self, job: str) -> None:
+        """The job needs no agent for now, so the loop may start another."""
+        if job not in self.without_agent:
+            self.without_agent.add(job)
+            self.changed.set()
+
     def say(self, notice: str, *, needs_person: bool = False) -> None:
         """It is shown at once, and again in the report."""
         self.notices.append(notice)
@@ -88,7 +94,6 @@ class Worker:
         if self.stopping.is_set() or not self.ledger.update(job, stage=stage, action="", **columns):
             raise Interrupted
         self._actions.pop(job, None)
-        self.changed.set()
 
     def show(self, job: str, action: str) -> None:
         """As `require`, and the live table learns what the job is doing."""

@@ -8,6 +8,7 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from hashlib import sha256
 
 from stepwell.core import commits
@@ -16,20 +17,24 @@ from stepwell.core.proof.scratch import worktree as scratch
 from stepwell.core.proof.scratch.place import delete_folder, support_of
 from stepwell.core.proof.scratch.unsaved import is_held, mark_as_copy, unsaved_in
 from stepwell.model.text import slug
+from stepwell.runner.used_files import UsedFiles, fill_from
 from stepwell.store.layout import RECORDS, Layout, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import claims, closings, gates
 from stepwell.system import files
-from stepwell.system.git import Git
+from stepwell.system.git import Git, GitFailed
+from stepwell.system.spawn import meanwhile
+from stepwell.system.worktree_git import WorktreeGit
 
 BRANCH_PREFIX = "stepwell/task/"
 _RECORDS = "_records"  # no attempt's name begins with an underscore
 
 
 @contextmanager
-def opened(root: str) -> Iterator[Project]:
-    """A project for this thread: its database connection cannot be shared."""
+def opened(root: str, *, for_an_agent: bool = False) -> Iterator[Project]:
+    """A project for this thread: its database connection cannot be shared. Only an agent edits tasks in place."""
     project = open_project(root)
+    project.looks_once = not for_an_agent
     project.git.variables.update(scratch.variables_of(root))
     try:
         yield project
@@ -49,7 +54,8 @@ class Worktrees:
         self.folder = os.path.realpath(f"{state}/stepwell/worktrees/{name}-{clone}")
         self.records_folder = self.path(_RECORDS)
         self.root = layout.root
-        self.git = Git(layout.root)
+        self.git: Git = WorktreeGit(layout.root, layout.git_dir, layout.common_dir)
+        self._used = UsedFiles(self.path("_used"))
         # A git command that lists worktrees fails when it meets one that is half made.
         self.lock = threading.RLock()
         self._spares_in_use: set[str] = set()
@@ -71,8 +77,28 @@ class Worktrees:
             if name.rpartition("-")[0] == task and not self.is_kept(name):
                 self.discard(name)
         name = f"{task}-{secrets.token_hex(3)}"
-        self._add(name, base, "-b", BRANCH_PREFIX + name)
+        if not self._add_from_used_files(name, base):
+            self._add(name, base, "-B", BRANCH_PREFIX + name)
+        if not self._has_checkout_hook:
+            self._used.note_index(self.path(name))
         return name
+
+    @cached_property
+    def _has_checkout_hook(self) -> bool:
+        """Git tells it of a new worktree only when it writes all the files."""
+        return os.path.exists(os.path.join(self.root, self.git.run("rev-parse", "--git-path", "hooks/post-checkout")))
+
+    def _add_from_used_files(self, name: str, base: str) -> bool:
+        if not (used := self._used.take()):
+            return False
+        self._add(name, base, "--no-checkout", "-b", BRANCH_PREFIX + name)
+        try:
+            fill_from(used, self.path(name))
+        except (GitFailed, OSError):  # a folder that was left read-only, say, or a split index
+            with self.lock:
+                scratch.remove_worktree(self.git, self.path(name))
+            return False
+        return True
 
     @contextmanager
     def spare(self, purpose: str = "landing") -> Iterator[Callable[[], str]]:
@@ -136,11 +162,12 @@ class Worktrees:
     def is_attempt(self, path: str) -> bool:
         return self.is_ours(path) and not os.path.basename(path).startswith("_")
 
-    def discard(self, name: str, *, held: str | None = None, keep: str | None = None) -> None:
+    def discard(self, name: str, *, held: str | None = None, keep: str | None = None, reuse: bool = False) -> None:
         """Remove a worktree and all that is known of it, but no work.
 
         `held` is a tree of its files that has landed, or that the commit `keep` holds. Its branch is left at `keep`, or
         at a new commit of any other work. With work that no commit can hold, the worktree stays too.
+        With `reuse`, its files may serve a later attempt.
         """
         path, branch = self.path(name), BRANCH_PREFIX + name
         ref = f"refs/heads/{branch}"
@@ -165,6 +192,8 @@ class Worktrees:
         else:
             if os.path.isdir(path):
                 mark_as_copy(path)  # all of it is held now
+                if reuse:
+                    self._used.keep(path)
             with self.lock:
                 is_gone = scratch.remove_worktree(self.git, path, held=held)
             if is_gone and not keep and (held or is_held(self.git, branch)):
@@ -176,6 +205,7 @@ class Worktrees:
 
     def sweep(self, *, attempts: bool) -> None:
         """Attempts are kept while their run can still be resumed."""
+        cleared = meanwhile(self._used.clear)
         for entry in self.listed():
             path = entry["worktree"]
             if not self.is_ours(path) or self.is_kept(os.path.basename(path)):
@@ -183,6 +213,7 @@ class Worktrees:
             scratch.end_processes(path)
             if attempts or not self.is_attempt(path):
                 self.discard(os.path.basename(path))
+        cleared()
         with suppress(OSError):
             os.rmdir(self.folder)
 

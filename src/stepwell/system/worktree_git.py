@@ -16,6 +16,10 @@ class WorktreeGit(Git):
         super().__init__(root)
         self._git_dir, self._common_dir = git_dir, common_dir
 
+    def resolve(self, revision: str) -> str | None:
+        is_branch = revision.startswith("refs/heads/") and ".." not in revision
+        return (is_branch and _as_hash(_line_of(f"{self._common_dir}/{revision}"))) or super().resolve(revision)
+
     def head(self) -> str | None:
         found = self._branch_and_commit()
         return found[1] if found else super().head()
@@ -31,9 +35,12 @@ class WorktreeGit(Git):
     def _branch_and_commit(self) -> tuple[str | None, str] | None:
         head = _line_of(f"{self._git_dir}/HEAD")
         branch = head.removeprefix(_ON_A_BRANCH) if head.startswith(_ON_A_BRANCH) else None
-        commit = _line_of(f"{self._common_dir}/refs/heads/{branch}") if branch else head
-        is_hash = len(commit) in (40, 64) and not commit.strip("0123456789abcdef")
-        return (branch, commit) if is_hash else None
+        commit = _as_hash(_line_of(f"{self._common_dir}/refs/heads/{branch}") if branch else head)
+        return (branch, commit) if commit else None
+
+
+def _as_hash(line: str) -> str | None:
+    return line if len(line) in (40, 64) and not line.strip("0123456789abcdef") else None
 
 
 def _line_of(path: str) -> str:

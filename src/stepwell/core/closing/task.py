@@ -88,6 +88,10 @@ class TaskClosing(Closing):
         message = commit_message.compose(text, [(TASK_TRAILER, self.task.id), (EVIDENCE_TRAILER, _evidence(record))])
         return with_closes(self.project, self.task, message)
 
+    def passes_as_message(self, message: str) -> bool:
+        subject, config, names = message.partition("\n")[0], self.project.config.commit, (self.task.id, self.task.step)
+        return not commit_message.objection(subject, config, in_task=True, names_task=names.__contains__)
+
 
 class DoneClosing(TaskClosing):
     """A task is closed in the worktree where it was done. One that was marked done by hand has no baseline."""
@@ -189,10 +193,6 @@ class DoneClosing(TaskClosing):
             template=self.project.config.commit.subject,
         )
         return self.with_trailers(text, record)
-
-    def passes_as_message(self, message: str) -> bool:
-        subject, config, names = message.partition("\n")[0], self.project.config.commit, (self.task.id, self.task.step)
-        return not commit_message.objection(subject, config, in_task=True, names_task=names.__contains__)
 
     def began_on(self, commit: commits.Commit) -> str | None:
         """The commit before those of this closing, if they hold no other records than the task's own."""

@@ -27,8 +27,9 @@ def layer_environment(source: str, target: str, worktree: str) -> None:
     """Make an empty virtual environment that falls back on `source`. Installers change only the new one."""
     os.makedirs(f"{target}/bin")
     Path(target, ".gitignore").write_text("*\n", encoding="ascii")
+    real = os.path.realpath(source)
     for entry in os.scandir(f"{source}/bin"):
-        _copy_program(Path(entry.path), source, target)
+        _copy_program(entry, source, real, target)
     for name in ("etc", "share"):
         if os.path.isdir(f"{source}/{name}"):
             shutil.copytree(f"{source}/{name}", f"{target}/{name}", symlinks=True)
@@ -46,26 +47,27 @@ def layer_environment(source: str, target: str, worktree: str) -> None:
     shutil.copyfile(f"{source}/pyvenv.cfg", f"{target}/pyvenv.cfg")
 
 
-def _copy_program(program: Path, source: str, target: str) -> None:
+def _copy_program(program: os.DirEntry[str], source: str, real: str, target: str) -> None:
     """Scripts name their environment, in the first line or, like `activate`, further down."""
-    copy, real = Path(target, "bin", program.name), os.path.realpath(source)
+    copy = f"{target}/bin/{program.name}"
     if program.is_symlink():
         link = os.path.normpath(os.path.join(real, "bin", os.readlink(program)))
-        copy.symlink_to(os.path.basename(link) if is_inside(link, f"{real}/bin") else link)
+        os.symlink(os.path.basename(link) if is_inside(link, f"{real}/bin") else link, copy)
     elif program.is_file():
-        shutil.copy(program, copy)
-        if program.stat().st_size <= _LARGEST_SCRIPT and b"\0" not in (text := program.read_bytes()):
-            copy.chmod(copy.stat().st_mode | 0o200)
-            copy.write_bytes(_moved_script(text, source, target))
+        if program.stat().st_size > _LARGEST_SCRIPT or b"\0" in (text := Path(program).read_bytes()):
+            shutil.copy(program, copy)
+        else:
+            Path(copy).write_bytes(_moved_script(text, source, real, target))
+            os.chmod(copy, program.stat().st_mode | 0o200)
 
 
-def _moved_script(text: bytes, source: str, target: str) -> bytes:
+def _moved_script(text: bytes, source: str, real: str, target: str) -> bytes:
     first, _, rest = text.partition(b"\n")
     folder, _, python = os.fsdecode(first.removeprefix(b"#!").strip()).rpartition("/bin/")
-    if python.startswith(("python", "pypy")) and os.path.realpath(folder) == os.path.realpath(source):
+    if python.startswith(("python", "pypy")) and (folder == real or os.path.realpath(folder) == real):
         # A first line can hold neither a space nor a long path, so sh starts Python, as in pip's own scripts.
         start = f"#!/bin/sh\n'''exec' \"$(dirname -- \"$0\")\"/{python} \"$0\" \"$@\"\n' '''\n"
         direct = f"#!{target}/bin/{python}\n"
         return os.fsencode(direct if len(direct) < 128 and " " not in target else start) + rest
-    old = source if os.fsencode(source) in text else os.path.realpath(source)
+    old = source if os.fsencode(source) in text else real
     return text.replace(os.fsencode(old), os.fsencode(target))

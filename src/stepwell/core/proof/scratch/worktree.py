@@ -21,6 +21,7 @@ from stepwell.model.text import some_of
 from stepwell.store.layout import find_repository
 from stepwell.system import files, process
 from stepwell.system.git import Git, child_environment
+from stepwell.system.spawn import meanwhile
 
 Variables = dict[str, str]
 _MARK = "STEPWELL_WORKTREE"  # every process that is started for a worktree inherits it
@@ -94,10 +95,11 @@ def prepare_worktree(
     """
     inherited = child_environment(**git.variables)
     checkouts = _checkouts(git, inherited)
+    listing = meanwhile(partial(ignored_paths, git))
     submodules.check_out(git.root, worktree)
     submodules.fill_large_files(worktree)
     redirect = python.redirect_imports(worktree, checkouts)
-    ignored = ignored_paths(git)
+    ignored = listing()
     layers = _layer_active_environments(git.root, worktree, inherited, ignored)
     if setup:
         setup(_variables(git.root, worktree, inherited, redirect, layers))
