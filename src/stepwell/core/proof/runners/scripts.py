@@ -19,7 +19,7 @@ _PACKAGE_MANAGER = lazy_pattern(r"\b(?:npm|pnpm|yarn|bun run|run-[sp]|npm-run-al
 _IN_WORKSPACES = lazy_pattern(r"\s(?:-ws?|-r|-F|--recursive|--filter|-*workspaces?)\b")
 _MAKE = lazy_pattern(r"(?:\bg?make\b|\$[({]MAKE[)}]|\bjust\b)([^&;|\n]*)")
 _RULE = lazy_pattern(r"^([^\s:=#][^:=\n]*):(?!=)(.*)\n((?:[ \t].*\n|\n)*)", re.M)
-_NOT_RUN = lazy_pattern(r"^\s*#.*|\b(?:install|add|echo|printf) [^&;|\n]*", re.M)
+_NOT_RUN = lazy_pattern(r"^\s*#.*|(?<![\w:./-])(?:install|add|echo|printf) [^&;|\n]*", re.M)
 
 
 def spelled_out(command: str, root: str) -> str:
