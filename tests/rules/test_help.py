@@ -45,6 +45,12 @@ def test_help_takes_a_command(printed):
     assert "shut" in printed("help", "phase", "shut", code=2)
 
 
+def test_a_group_shows_an_example_of_each_of_its_commands(printed):
+    for path in (path for path, _ in commands() if len(path) > 1):
+        assert f"stepwell {' '.join(path)}" in printed(path[0], "--help").partition("Examples:")[2]
+    assert "...\n" not in printed("flow", "--help").partition("Commands:")[2]
+
+
 def test_every_command_has_examples_that_it_accepts(printed, monkeypatch):
     monkeypatch.setattr(click.Path, "convert", lambda self, value, *_: value)  # an example's files need not exist
     for path, command in commands():

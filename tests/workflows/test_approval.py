@@ -108,5 +108,5 @@ def test_a_waiver_takes_the_same_routes_and_goes_stale_too(repo):
     repo.write("app.txt", "more\n")
     assert "nothing was approved" in type_approve(repo)
     repo.refused(*waive, env=agent())
-    assert "run again the command" in type_approve(repo)
+    assert "run the refused command again" in type_approve(repo)
     assert [each["route"] for each in repo.ok(*waive, env=agent())["closed"]["approvals"]] == ["skill"]

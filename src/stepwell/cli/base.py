@@ -31,7 +31,9 @@ _LOOK_ONCE = (
     "show", "split", "start", "status", "suspend",
 )  # fmt: skip
 
-owner_option = click.option("--as", "owner", metavar="NAME", help="Act as this owner.")
+_EXAMPLES = "\b\nExamples:"  # click leaves the lines of a paragraph after \b as they are
+
+owner_option = click.option("--as", "owner", metavar="NAME", help="The name under which you hold tasks.")
 take_over_option = click.option("--take-over", is_flag=True, help="Go ahead although someone else holds the task.")
 replace_option = click.option("--force", is_flag=True, help="Also replace a file that this command did not write.")
 
@@ -117,17 +119,25 @@ def command(
                 return 1
             return reply.exit_code
 
-        epilog = "\b\nExamples:\n" + "\n".join(f"  stepwell {each}" for each in examples) if examples else None
+        epilog = "\n".join([_EXAMPLES, *(f"  stepwell {each}" for each in examples)]) if examples else None
         made = click.command(name, epilog=epilog)(invoke)
         for parameter in made.params:
             if parameter.name in ("ref", "refs", "after") or parameter.metavar == "[ID] TEXT":
                 parameter.shell_complete = _complete_task  # type: ignore[assignment,method-assign]
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
         if group:
-            group.add_command(made)
+            add_to_group(group, made)
         return made
 
     return decorate
+
+
+def add_to_group(group: click.Group, made: click.Command) -> None:
+    """The group's help repeats the first example of each of its commands."""
+    made.short_help = made.get_short_help_str(200)  # or the group's list would cut it off
+    group.add_command(made)
+    examples = (made.epilog or "").removeprefix(_EXAMPLES).strip("\n").split("\n")
+    group.epilog = f"{group.epilog or _EXAMPLES}\n{examples[0]}"
 
 
 def _complete_task(context: click.Context, typed: str) -> list[object]:

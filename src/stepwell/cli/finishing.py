@@ -32,7 +32,7 @@ _NO_CHECKS = f"No check is configured; add one under [checks] in {CONFIG}."
 
 @command("check", examples=("check", "check test --fresh", "check --proof"))
 @click.argument("name", required=False)
-@click.option("--fresh", is_flag=True, help="Run again although this content has green evidence.")
+@click.option("--fresh", is_flag=True, help="Run even the checks that have passed on these files.")
 @click.option("--proof", is_flag=True, help="Also show the proof and the flags that `done` would record.")
 @click.option("--type", "kind", metavar="TYPE", help="With --proof, the type that `done` will be given.")
 @regression_options
@@ -46,14 +46,15 @@ def check(
     tests: tuple[str, ...],
     test_command: str | None,
 ) -> Reply:
-    """Run the checks, or one of them, and keep the result as evidence.
+    """Run the checks, such as the tests and the linter.
 
-    During a task, its acceptance commands are checks too: accept-1, accept-2 and so on.
+    With NAME, run only that check. A check that has already passed on exactly these files is not run again. During a
+    task, its acceptance commands are checks too: accept-1, accept-2 and so on.
     """
     if proof and name:
         raise WrongUsage("`--proof` needs all the checks.", "Leave out the name: `stepwell check --proof`.")
     if (kind or tests or test_command) and not proof:
-        raise WrongUsage("`--type`, `--test` and `--test-command` belong to `--proof`.", "Add `--proof`.")
+        raise WrongUsage("`--type`, `--test` and `--test-command` work only with `--proof`.", "Add `--proof`.")
     if proof:
         return _preview(call, DoneRequest(kind=kind, tests=tests_given(call, tests), test_command=test_command), fresh)
     chosen = acceptance.select(call.project, name)
@@ -110,7 +111,10 @@ def _preview(call: Call, request: DoneRequest, fresh: bool) -> Reply:
     help="The commit's type. The default is the task's, else feat or fix.",
 )
 @click.option(
-    "--include", multiple=True, metavar="PATH", help="Also commit this, changed before the start. Repeatable."
+    "--include",
+    multiple=True,
+    metavar="PATH",
+    help="Also commit a file that was changed before the task started. Repeatable.",
 )
 @click.option("--no-changes", metavar="REASON", help="Close a task that needed no change.")
 @click.option(
@@ -133,7 +137,11 @@ def close_task(
     test_command: str | None,
     take_over: bool,
 ) -> Reply:
-    """Run the checks and, if they are green, close the task in one commit."""
+    """Run the checks, then commit and close the task.
+
+    The task closes only if every check passes. One commit then holds its work and the result. Files that were already
+    changed when the task started, and not since, are left out.
+    """
     request = DoneRequest(
         ref=ref,
         subject=subject,

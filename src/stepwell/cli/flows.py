@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from stepwell.cli import flow_methods
-from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
+from stepwell.cli.base import Call, Reply, add_to_group, command, lines, owner_option, take_over_option
 from stepwell.cli.flow_reply import flow_reply
 from stepwell.core import guard_state
 from stepwell.core.next import find_next
@@ -113,4 +113,4 @@ def draw(call: Call, name: str) -> Reply:
 
 
 for each in flow_methods.COMMANDS:
-    flow_group.add_command(each)
+    add_to_group(flow_group, each)

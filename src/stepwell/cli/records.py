@@ -61,7 +61,7 @@ def committing(
     return decorate
 
 
-commit_option = committing("Commit the record.")
+commit_option = committing("Commit the change.")
 
 
 def _write_and_commit(call: Call, write: Callable[[], Written]) -> Reply:

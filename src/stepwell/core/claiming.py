@@ -158,7 +158,8 @@ def require_right(project: Project, actor: Actor, held: Claim | None, take_over:
         message = f"You lost your claim on task {held.task}: {held.owner} holds it now{place}."
         raise Refused("claim-lost", message, "Leave it to them. `stepwell next` shows other work.", task=held.task)
     hint = "If they have stopped working on it, run the same command with `--take-over`."
-    raise Refused("claimed", f"Task {held.task} is held by {held.owner}{place}.", hint, task=held.task)
+    who = f"{held.owner} (an agent's session)" if held.kind == "session" else held.owner
+    raise Refused("claimed", f"Task {held.task} is held by {who}{place}.", hint, task=held.task)
 
 
 def _require_startable(queue: Queue, task: Task) -> None:

@@ -79,7 +79,7 @@ def render_answer(answered: Answered) -> str:
         return f"Approved: {gate.question}\n{render_stage(answered.flow)}"
     if answered.held_up:
         return f"Approved: {gate.question}\nThe task has not moved on yet. {answered.held_up}"
-    return f"Approved: {gate.question}\nThe work can go on: run again the command that was refused."
+    return f"Approved: {gate.question}\nTo go on, run the refused command again."
 
 
 def flow_json(flow: Flow | None, gate: Gate | None, history: list[Flow]) -> dict[str, object]:

@@ -100,7 +100,7 @@ def change_is_proven(closing: DoneClosing) -> Verdict:
 def expectations_are_kept(closing: DoneClosing) -> Verdict:
     if not (names := closing.prover.broken_expectations()):
         return None
-    detail = f"The old version fails on the new code: {some_of(names, MOST_NAMES)}."
+    detail = f"The old version of these tests fails on the new code: {some_of(names, MOST_NAMES)}."
     return [Flag(kind="expectation-changed", detail=detail)]
 
 

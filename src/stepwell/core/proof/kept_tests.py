@@ -163,4 +163,4 @@ def _fewer(suites: list[Suite], then: Tests, now: Tests, *, named: set[str]) -> 
     ]
     lost = [name for name, test in then.items() if test.executed > (now[name].executed if name in now else 0)]
     lost = [name for name in lost if name not in named]
-    return [*said, f"Gone, or with fewer cases: {some_of(lost, MOST_NAMES)}."] if lost else said
+    return [*said, f"These are gone, or have fewer cases: {some_of(lost, MOST_NAMES)}."] if lost else said

@@ -72,8 +72,8 @@ def _try(suite: Suite, tests: Tests) -> Attempt:
     by = suite.confirmed_on(change.end, {name: test for name, test in tests.items() if name in failing}, AFTER)
     if by and not suite.can_narrow:
         suite.remarks.append(
-            f"Check `{suite.check.name}` cannot be narrowed, so its tests passed in the checkout and not in a second "
-            "scratch worktree."
+            f"Check `{suite.check.name}` cannot run only some tests, so they passed in your checkout, and were not "
+            "repeated in a scratch worktree."
         )
     if stranded := sorted(failing - set(by)):
         cause = f"{some_of(stranded, 3)} passed here, but not in a scratch worktree that holds the same code"

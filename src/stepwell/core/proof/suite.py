@@ -78,7 +78,8 @@ class Suite:
         if not self.can_narrow and (others := self._failing_bystanders(found, tests)):
             raise NotRun(f"{some_of(others, 3)} cannot pass in a scratch worktree, so a failure there shows nothing")
         if found.unloadable:
-            self.remarks.append(f"{purpose.capitalize()}, {some_of(list(found.unloadable), 3)} did not load.")
+            files = some_of(list(found.unloadable), 3)
+            self.remarks.append(f"{purpose.capitalize()}, {files} did not load, which counts as failing.")
         is_cut_short = bool(found.unloadable) or run.exit_code is None
         red_files = {test.file for test in found.tests.values() if test.failed}  # a test with no name is a whole file
         return [
