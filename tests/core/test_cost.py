@@ -45,6 +45,18 @@ def test_a_series_of_tasks_asks_git_little_and_scans_the_tasks_once(repo):
     cost("status", git=2, scans=1, spared=NOT_TO_READ)
 
 
+def test_the_git_hook_starts_python_only_for_a_message_that_done_has_not_judged(plain):
+    plain.ok("init", "--check", "test=true")
+    plain.replace(".git/stepwell/launch", "  exec ", "  echo >> .git/started; exec ")
+    plain.finish(plain.add())
+    assert not (plain.path / ".git/started").exists()
+    plain.write(".git/hooks/prepare-commit-msg", '#!/bin/sh\necho "no shape" > "$1"\n').chmod(0o755)
+    task = plain.add()
+    plain.ok("start", task)
+    plain.write("app.txt", "two\n")
+    assert "Stepwell refused this commit message" in plain.refused("done")["message"]
+
+
 def test_what_is_edited_in_place_while_the_checks_run_is_seen(repo):
     task, other = repo.add("First"), repo.ok("add", "Second")
     edit = f'f=\'{other["path"]}\'; t=$(sed s/Second/Renamed/ "$f"); echo "$t" > "$f"'

@@ -20,6 +20,7 @@ from stepwell.system.encoding import use_utf8
 
 _MODULES = {name: module for area in AREAS.values() for module, names in area.items() for name in names}
 BUG_EXIT_CODE = 3
+_WAITED_FOR = (["done"], ["start"], ["status"], ["next"])
 
 
 class _Commands(click.Group):
@@ -84,6 +85,8 @@ def main() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="replace")
     interrupts.catch()
     code = run(sys.argv[1:])
+    if sys.argv[1:2] in _WAITED_FOR:  # they have flushed and closed everything, and Python's shutdown is half a start
+        os._exit(code)
     gc.freeze()  # or the collector would look at everything once more
     sys.exit(code)
 

@@ -52,9 +52,8 @@ def main() -> NoReturn:
         if os.name == "nt" or sys.platform.startswith("win"):  # importing the rule would cost every hook
             _say_once_that_windows_is_unguarded(host, kind)
         elif (host, kind) == ("git", "commit-msg"):
-            if not _load("hooks.judged_message").is_judged(arguments[0]):
-                check = _load("hooks.commit_msg").run
-                code = _load("hooks.probe").probe_git() if arguments[0] == PROBE else check(arguments[0])
+            check = _load("hooks.commit_msg").run
+            code = _load("hooks.probe").probe_git() if arguments[0] == PROBE else check(arguments[0])
         elif (host, kind) == ("claude", "statusline"):
             _load("hooks.statusline").main()
         elif host in HOSTS and HOSTS[host].hooks and kind in _EVENTS:

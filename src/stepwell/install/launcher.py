@@ -28,6 +28,11 @@ except Exception:
 else:
     main()"""
 
+# `done` has judged its own message already, and keeps a copy beside its index: see system/git_commit.py.
+_PASS_JUDGED_MESSAGE = (
+    'if [ "${2-}" = commit-msg ] && cmp -s "${GIT_INDEX_FILE-}.judged" "${3-}" 2>/dev/null; then exit 0; fi'
+)
+
 
 def hook_command(host: str, event: str, *arguments: str) -> str:
     """Holds no machine path. `command .` keeps a damaged launcher from making the shell exit with 2."""
@@ -54,6 +59,7 @@ def plan_launcher(plan: Plan) -> None:
     python = quote(sys.executable)
     launcher = (
         "# Written by `stepwell init` for this clone. Hooks read it; where Stepwell has moved, they try PATH.\n"
+        f"{_PASS_JUDGED_MESSAGE}\n"
         f"if [ -x {python} ] && [ -f {quote(f'{package}/hooks/main.py')} ]; then\n"
         f'  exec {python} -I -S -c {quote(program)} "$@"\n'
         "fi\n"
