@@ -50,7 +50,7 @@ def test_a_flaky_check_costs_no_attempt_and_is_flagged(night, repo):
     assert (report["done"], report["notices"], len(night.tries("a") + night.tries("b"))) == (["a", "b"], [], 2)
     for name in "ab":
         assert [flag["kind"] for flag in report["flags"][name]].count("flaky") == 1
-        assert "Check `dice` was red" in repo.git("show", f"stepwell/run:.stepwell/tasks/{name}.md")
+        assert "Check `dice` failed on these same files" in repo.git("show", f"stepwell/run:.stepwell/tasks/{name}.md")
 
 
 def test_a_check_that_needs_a_database_to_itself_passes_alone_and_is_named(night, repo):

@@ -32,7 +32,7 @@ def flagged(closing: dict[str, Any], names: list[str]) -> dict[str, Any]:
     proof = proof_of(closing) or Proof()
     known = [flag.detail for flag in proof.flags if flag.kind == "flaky"]
     flags = [
-        Flag(kind="flaky", detail=f"Check `{name}` was red, and green when it ran again on the same content.")
+        Flag(kind="flaky", detail=f"Check `{name}` failed on these same files, and passed when run again.")
         for name in names
         if not any(f"`{name}`" in detail for detail in known)
     ]

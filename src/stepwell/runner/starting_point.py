@@ -64,5 +64,6 @@ def _merged(worker: Worker, root: str, theirs: str) -> str:
             merged, actor_of("merge"), merged.config.checks, checks.silent, fresh=False
         )
         if red := [checks.describe_failure(result) for result in results if not result.green]:
+            hint = f"If your own branch is red too, fix it. Or `git merge {branch}`, after which a task can fix it."
             raise Refused("diverged", f"Branch {branch} is red when merged with newer commits. {red[0]}", hint)
         return merged.git.run("rev-parse", "HEAD")
