@@ -154,11 +154,11 @@ def close_task(
         test_command=test_command,
         take_over=take_over,
     )
-    with read_meanwhile(call.project):
+    with read_meanwhile(call.project) as content:
         from stepwell.core.closing.done import done
 
         load_queue(call.project)  # its one look at the task files
-    return report_closed(call, done(call.project, call.actor, request, call.progress))
+    return report_closed(call, done(call.project, call.actor, request, call.progress, content()))
 
 
 def report_closed(call: Call, closed: Closed) -> Reply:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from stepwell.model.claim import Baseline
@@ -47,14 +47,19 @@ def read_content(project: Project) -> Content:
 
 
 @contextmanager
-def read_meanwhile(project: Project) -> Iterator[None]:
-    """Git hashes the changes while the block runs, so that the next reading has only to confirm them."""
-    reading = meanwhile(lambda: read_content(project))
-    try:
-        yield
-    finally:
+def read_meanwhile(project: Project) -> Iterator[Callable[[], Content | None]]:
+    """Git reads the content while the block runs. The function gives it afterwards, or None if that failed."""
+
+    def read() -> Content | None:
         with suppress(Refused, OSError):  # the next reading says what is wrong
-            reading()
+            return read_content(project)
+        return None
+
+    reading = meanwhile(read)
+    try:
+        yield reading
+    finally:
+        reading()
 
 
 def _work_and_dirty(project: Project, status: Status, nested: dict[str, str]) -> tuple[str, dict[str, str]]:

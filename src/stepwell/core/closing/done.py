@@ -9,7 +9,7 @@ from stepwell.core.closing.operation import close
 from stepwell.core.closing.request import DoneRequest
 from stepwell.core.closing.task import DoneClosing, is_committed
 from stepwell.core.commits import Commit
-from stepwell.core.content import read_content
+from stepwell.core.content import Content, read_content
 from stepwell.core.proof.regression import changed_tests
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import flows
@@ -37,7 +37,10 @@ class Closed(Record):
     status: Status | None = None  # afterwards
 
 
-def done(project: Project, actor: Actor, request: DoneRequest, progress: Progress = silent) -> Closed:
+def done(
+    project: Project, actor: Actor, request: DoneRequest, progress: Progress = silent, content: Content | None = None
+) -> Closed:
+    """A caller that has just read the `content` may give it. The commit is held to the content as it is then."""
     request.require_valid(project.config)
     request = request.replace(include=[*request.include, *changed_tests(project, request.tests)])
     with project.committing():
@@ -47,6 +50,8 @@ def done(project: Project, actor: Actor, request: DoneRequest, progress: Progres
             closed = Closed(task=task, already=True)
         else:
             closing = DoneClosing(project, actor, progress, task, baseline, request)
+            if content and (content.head, content.branch) == (project.git.head(), project.git.branch()):
+                closing.content = content
             commit = close(closing, conditions.BEFORE_CHECKS, conditions.AFTER_CHECKS)
             closed = Closed(
                 task=closing.task,
