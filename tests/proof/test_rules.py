@@ -111,6 +111,8 @@ START = {A: source("test_x", "test_y")}
         ({B: source("test_x", "test_y")}, [f"{B}::test_x2", f"{B}::test_y"], []),
         ({B: source("test_1x", "test_1y")}, [f"{B}::test_1x2", f"{B}::test_1y"], []),
         ({A: source("test_x")}, [f"{A}::test_x3"], []),
+        ({A: source("test_x", "check_y") + "check_y()"}, [f"{A}::test_x3"], []),
+        ({A: source("test_x", "old_y")}, [f"{A}::test_x3"], ["not run: test_a.py::test_y"]),
         (START, [f"{A}::test_x3", f"{A}::test_y!"], ["now skipped: test_a.py::test_y"]),
         (START, [f"{A}::test_x1!", f"{A}::test_y2"], ["now skipped: test_a.py::test_x"]),
         (START, [f"{A}::test_x2!", f"{A}::test_y"], []),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from stepwell.core.proof.change import Change
 from stepwell.core.proof.outcomes import Test
@@ -79,26 +79,32 @@ def _deselected(change: Change, then: Tests, now: Tests) -> list[str]:
     missing = {name: test for name, test in then.items() if test.is_green and test.file and name not in now}
     if not missing:
         return []
-    from stepwell.core.proof.test_source import written_tests
+    from stepwell.core.proof.test_source import body_of, idle_bodies, written_tests
 
-    def listed(tests: Tests) -> Counter[tuple[str, str]]:
-        return Counter((tests[name].file, own) for name, own in _own_names(tests).items())
+    def listed(tests: Tests) -> dict[str, Counter[str]]:
+        of_file: dict[str, Counter[str]] = defaultdict(Counter)
+        for name, own in _own_names(tests).items():
+            of_file[tests[name].file][own] += 1
+        return of_file
 
     listed_then, listed_now = listed(then), listed(now)
-    files_now = {file for file, _ in listed_now}
     by_file: dict[str, dict[str, str]] = {}
     for name, own in _own_names(missing).items():
         by_file.setdefault(missing[name].file, {})[name] = own
     found: list[str] = []
     for file, names in by_file.items():
-        if file not in change.old and file not in files_now:
+        if file not in change.old and not listed_now[file]:
             found += names
             continue
         old, new = (written_tests(change.text(tree, file), set(names.values())) for tree in (change.start, change.end))
+        # A test that is renamed so that it is no test is still written, too.
+        idle = idle_bodies(change.text(change.end, file), listed_now[file])
+        idle -= idle_bodies(change.text(change.start, file), listed_then[file])
         for name, own in names.items():
             # By numbers, because a renamed class keeps its tests' own names.
-            unlisted_then = max(len(old.get(own, ())) - listed_then[file, own], 0)
-            found += [name] * (len(new.get(own, ())) - listed_now[file, own] > unlisted_then)
+            unlisted_then = max(len(old.get(own, ())) - listed_then[file][own], 0)
+            is_unlisted = len(new.get(own, ())) - listed_now[file][own] > unlisted_then
+            found += [name] * (is_unlisted or any(body_of(text) in idle for text in old.get(own, ())))
     return found
 
 

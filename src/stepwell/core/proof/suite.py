@@ -74,6 +74,7 @@ class Suite:
             # A build that fails, or a hang, keeps every test from passing. Unless it does so at the start, too.
             if run.result.green or self.start is None:
                 raise NotRun(f"{purpose} it gave no per-test results ({run.result.failure or found})")
+            self.remarks.append(f"{purpose.capitalize()}, the check was red with no results, which counts as failing.")
             return list(tests)
         if not self.can_narrow and (others := self._failing_bystanders(found, tests)):
             raise NotRun(f"{some_of(others, 3)} cannot pass in a scratch worktree, so a failure there shows nothing")

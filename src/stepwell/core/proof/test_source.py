@@ -6,6 +6,7 @@ It goes by indentation, in any language. Where that misleads it, more tests run 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 from stepwell.model.record import Record
@@ -45,6 +46,13 @@ def has_titled_tests(text: str) -> bool:
     """Whether JavaScript or Rust has tests written in it, whatever their names."""
     lines = text.split("\n")
     return any(((found := _TEST.match(line)) and found["title"]) or _RUST_TEST.match(line.strip()) for line in lines)
+
+
+def idle_bodies(text: str, tests: Collection[str]) -> set[str]:
+    """The bodies of the functions that are none of these tests, and that nothing else in the file names."""
+    words = Counter(re.findall(r"\w+", text))
+    idle = {word for word, number in words.items() if number == 1 and word not in tests}
+    return {body_of(each) for written in written_tests(text, idle).values() for each in written}
 
 
 def body_of(written: str) -> str:
