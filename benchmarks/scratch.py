@@ -56,8 +56,12 @@ class Scratch:
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         (self.path / name).write_text(text, encoding="utf-8")
 
+    def stage(self):
+        """Into one pack. That is much quicker, until there are some tens of thousands of new files."""
+        self.run("git", "-c", "core.bigFileThreshold=1", "add", "-A")
+
     def commit(self):
-        self.run("git", "-c", "core.bigFileThreshold=1", "add", "-A")  # into one pack, which is much quicker
+        self.stage()
         self.run("git", "commit", "-q", "--no-verify", "--allow-empty", "-m", "chore: fill the project")
 
     def begin_task(self, **variables):
@@ -97,6 +101,8 @@ def stepwell_project(folder, tasks, shape="pending", logged=0, clone_of=None):
         if shape == "steps" and position == 1:
             closing = _CLOSED.format(number=number) if is_done else ""
             scratch.write(f".stepwell/phases/{phase}-part.md", f"---\ntitle: Part {phase}\n{closing}---\n")
+        if number and not number % 10_000:
+            scratch.stage()
     time.sleep(1)  # git reads again every file that is as new as its index
     scratch.commit()
     tagged = range(1, closed_phases + 1 if shape == "steps" else 0)
