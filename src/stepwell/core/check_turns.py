@@ -82,6 +82,6 @@ def _one_of(layout: Layout, locks: list[str], tick: Tick) -> Iterator[None]:
 
 
 def _note_a_second(layout: Layout) -> None:
-    os.makedirs(layout.private, exist_ok=True)
+    os.makedirs(paths.private_folder(layout), exist_ok=True)
     with open(paths.check_waits(layout), "ab") as waits:
         waits.write(b".")

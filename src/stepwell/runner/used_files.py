@@ -14,6 +14,7 @@ from pathlib import Path
 from stepwell.core.proof.scratch.place import delete_folder, support_of
 from stepwell.core.proof.scratch.unsaved import began_with_repositories
 from stepwell.store.layout import Layout, find_repository
+from stepwell.store.state import paths
 from stepwell.system.git import Git
 
 _FIRST_INDEX = "first-index"
@@ -37,7 +38,7 @@ class UsedFiles:
             return
         with suppress(OSError):
             kept.mkdir(parents=True)
-            for cache in Path(_layout_of(worktree).private).glob(_CACHES):
+            for cache in Path(paths.private_folder(_layout_of(worktree))).glob(_CACHES):
                 shutil.move(cache, kept)
             os.rename(support_of(worktree) / _FIRST_INDEX, kept / _FIRST_INDEX)
             os.rename(worktree, kept / "files")
@@ -61,9 +62,9 @@ def fill_from(used: Path, worktree: str) -> None:
         for name in set(os.listdir(used / "files")) - {".git"}:
             os.rename(used / "files" / name, f"{worktree}/{name}")
         shutil.move(used / _FIRST_INDEX, f"{layout.git_dir}/index")
-        os.makedirs(layout.private, exist_ok=True)
+        os.makedirs(paths.private_folder(layout), exist_ok=True)
         for cache in used.glob(_CACHES):
-            shutil.move(cache, layout.private)
+            shutil.move(cache, paths.private_folder(layout))
     finally:
         delete_folder(used)
     git.run("clean", "--quiet", "-ffdx")

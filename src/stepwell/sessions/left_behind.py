@@ -8,7 +8,7 @@ from stepwell.model.errors import BadFile
 from stepwell.model.text import clip, some_of
 from stepwell.store.layout import JOURNAL
 from stepwell.store.records import journal
-from stepwell.store.state import answer_cache, hook_state
+from stepwell.store.state import answer_cache, hook_state, paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def report(project: Project, status: Status) -> list[str]:
 
 
 def note_made_here(project: Project, name: str) -> None:
-    hook_state.write_json(f"{project.layout.private}/last-handoff.json", {"name": name})
+    hook_state.write_json(paths.last_handoff(project.layout), {"name": name})
 
 
 def printable_path(path: str) -> str:
@@ -42,7 +42,7 @@ def printable_path(path: str) -> str:
 
 
 def _was_made_here(project: Project, name: str) -> bool:
-    return hook_state.read_json(f"{project.layout.private}/last-handoff.json") == {"name": name}
+    return hook_state.read_json(paths.last_handoff(project.layout)) == {"name": name}
 
 
 def _mentions_any(project: Project, name: str) -> bool:

@@ -14,6 +14,15 @@ def shared_folder(layout: Layout) -> str:
     return layout.shared
 
 
+def private_folder(layout: Layout) -> str:
+    """For one worktree."""
+    return layout.private
+
+
+def last_handoff(layout: Layout) -> str:
+    return f"{layout.private}/last-handoff.json"
+
+
 def shims_folder(layout: Layout) -> str:
     return f"{layout.shared}/bin"
 
