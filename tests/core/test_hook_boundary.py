@@ -9,7 +9,7 @@ from support.repo import agent
 LIGHT = {"__future__", "_json", "fcntl", "zlib"}
 SUSPECT = LIGHT | {"itertools", "select"}  # a plain command that must be read in full
 DATABASE = {
-    "_sqlite3", "operator", "_operator", "collections", "_collections",
+    "sqlite3", "_sqlite3", "datetime", "_datetime", "math", "operator", "_operator", "collections", "_collections",
     "itertools", "keyword", "reprlib", "functools", "_functools", "types", "select", "gc",
 }  # fmt: skip
 TRACE = """

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import _sqlite3 as sqlite3  # the package only adds adapters for dates, whose import would slow session start
 import os
+import sqlite3
 
 from stepwell.model.errors import Refused
 from stepwell.system import clock, files
