@@ -27,6 +27,14 @@ def test_children_left_running_are_ended_and_a_crash_is_tried_again(night):
     wait_for(lambda: not any(map(is_running, night.note("sleepers").split())))
 
 
+def test_an_uncommitted_agent_script_is_explained(night, repo):
+    night.task("a")
+    night.save()
+    repo.write("my-agent", "#!/bin/sh\n")
+    report = repo.run("run", "--json", "--agent-command", "./my-agent").json
+    assert "exit code 127" in reasons(report)["a"] and "Commit a script, or give its full path" in reasons(report)["a"]
+
+
 def test_cost_is_checked_before_it_is_spent(night, repo):
     spend = """echo '{"cost_usd": 1.5}'"""
     night.task("a", f"touch broken; {spend}")

@@ -22,6 +22,8 @@ from stepwell.system import files
 
 _HEAD_START_SECONDS = 1.5  # for the other agents, whose worktrees are still being made
 _KEPT_CHARACTERS = 4000  # of its last message
+_NOT_FOUND = 127  # the shell's exit code
+_NOT_FOUND_HINT = "The command runs in a worktree with only committed files. Commit a script, or give its full path."
 
 
 def run_agent(worker: Worker, attempt: Attempt) -> Attempt:
@@ -102,6 +104,8 @@ def _one_session(worker: Worker, project: Project, attempt: Attempt) -> Attempt 
         return attempt.replace(unfinished="parked", reason=f"permission denied: {denied}; see `[run] allowed_tools`")
     if session.ending.kind == "failed":
         reason = f"The agent failed ({session.detail}). Log: {session.log}\n{session.output}".strip()
+        if session.exit_code == _NOT_FOUND and not worker.agent.hook_files:
+            reason += f"\n{_NOT_FOUND_HINT}"
         return attempt.replace(unfinished="failed", reason=reason, has_exit_code=not worker.agent.hook_files)
     return attempt
 

@@ -105,7 +105,8 @@ def report_text(report: Report) -> str:
     lines.append(f"Spent ${report.cost:.2f}. {_ENDINGS.get(report.reason) or f'The run stopped. {report.error}'}")
     if report.is_ahead:
         merge = f"git merge {shlex.quote(report.branch)}"
-        lines.append(f"To look at the work: stepwell review. To take it: stepwell accept, or unchecked, {merge}")
+        lines.append("To look at the work: stepwell review")
+        lines.append(f"To take it: stepwell accept (or, without running the checks, {merge})")
     return "\n".join(lines)
 
 

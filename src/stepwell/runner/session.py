@@ -53,6 +53,7 @@ class Shortfall(Record):
 class Session(Record):
     ending: Ending
     log: str
+    exit_code: int | None = None
     output: str = ""  # the end of all that a command wrote; a host's says nothing to a reader
     time_limit: float | None = None  # if it ran into that
 
@@ -166,7 +167,7 @@ def _converse(worker: Worker, project: Project, attempt: Attempt, part: Part, bu
         facts = {"cost_usd": cost, "seconds": round(time.monotonic() - started, 1), "log": log}
         events.record(layout, part.actor, "attempt", summary, task=job, **facts)
         worker.ledger.charge(job, cost)
-    session = Session(ending=ending, log=log, time_limit=seconds if exit_code is None else None)
+    session = Session(ending=ending, log=log, exit_code=exit_code, time_limit=seconds if exit_code is None else None)
     if not errors:
         return session
     output = "\n".join(process.read_tail(path, 2000).strip() for path in logs).strip()
