@@ -28,7 +28,9 @@ def test_parked_work_goes_on_once_a_person_has_answered(night, repo):
 
     for name in ("prunes", "waives"):
         assert repo.at_terminal("approve", name).code == 0
+    assert all("asks: Which colour?" in repo.run(command).out for command in ("status", "list"))
     repo.ok("note", "asks", "Make it teal.")
+    assert all("parked: answered, waits for the next" in repo.run(command).out for command in ("status", "list"))
     repo.write("app.txt", "The branch moves on, so the approvals meet other content.\n")
     repo.git("commit", "-qm", "docs: move on", "app.txt")
     assert night.report("--dry-run")["order"] == ["asks", "prunes", "waives"]

@@ -57,6 +57,10 @@ def list_tasks(
     if call.as_json:
         data = {"tasks": [task_json(queue, task) for task in tasks], "problems": [each.as_dict() for each in problems]}
         return Reply(data={**data, "minor_issues": [each.as_dict() for each in minor]}, text="")
+    if queue.parked:
+        from stepwell.core.parked_questions import mark_answered
+
+        mark_answered(call.project, queue)
     width = max((len(task.id) for task in tasks), default=0)
     rows = [_row(queue, task, width) for task in tasks] or [nothing]
     rows += minor_issue_lines(minor)

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from stepwell.core import task_folders
 from stepwell.core.content import read_content
+from stepwell.core.parked_questions import has_commit, is_answered
 from stepwell.core.proof.scratch import submodules
 from stepwell.core.workflows import advancing
 from stepwell.model.actor import Actor
 from stepwell.model.errors import Refused
 from stepwell.model.gate import Gate
 from stepwell.model.task import Task
-from stepwell.runner.answers import has_commit, is_answered
 from stepwell.runner.attempt import Attempt
 from stepwell.runner.worktrees import BRANCH_PREFIX
 from stepwell.store.layout import RECORDS, Layout, is_under

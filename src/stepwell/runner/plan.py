@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from stepwell.core.parked_questions import answered_questions
 from stepwell.core.queue import load_queue
 from stepwell.model.phase import Phase
 from stepwell.model.queue import Queue
 from stepwell.model.record import Record
 from stepwell.model.task import Task
-from stepwell.runner.answers import answered_questions
 from stepwell.runner.settings import Options
 from stepwell.store.project import Project
 from stepwell.store.records import phase_files, task_files

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from stepwell.core import check_turns
+from stepwell.core.parked_questions import answered_questions
 from stepwell.hosts.headless.base import Agent
 from stepwell.model.errors import Refused
 from stepwell.review.take_off import take_off_reopened
-from stepwell.runner.answers import answered_questions
 from stepwell.runner.engine import Engine, Unreadable
 from stepwell.runner.ledger import Ledger, Run
 from stepwell.runner.loop import Loop, Watch

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stepwell.core import notes
+from stepwell.model.queue import Queue
 from stepwell.store.project import Project
 from stepwell.store.state import parked, run_results
 from stepwell.store.state.run_results import RunResult
@@ -12,6 +13,11 @@ def answered_questions(project: Project) -> list[str]:
     """The tasks that are still parked, although their question has an answer in this checkout."""
     still_parked, results = parked.reasons(project), run_results.in_state(project, "parked")
     return [each.task for each in results if each.task in still_parked and is_answered(project, each)]
+
+
+def mark_answered(project: Project, queue: Queue) -> None:
+    """For display: a person is not shown a question that they have answered."""
+    queue.parked |= dict.fromkeys(answered_questions(project), "answered, waits for the next `stepwell run`")
 
 
 def is_answered(project: Project, result: RunResult) -> bool:
