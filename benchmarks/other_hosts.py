@@ -15,7 +15,7 @@ from stepwell.hosts.table import HOSTS
 from stepwell.install.settings import registered
 
 SHELL_TOOLS = {"codex": "Bash", "gemini": "run_shell_command", "copilot": "bash", "cursor": "Shell"}
-BUDGETS = {"prompt": 1.4, "before-tool": 2.0, "after-tool": 2.0, "stop": 2.5, "session-start": 3.5}
+BUDGETS = {"prompt": 1.4, "before-tool": 1.4, "after-tool": 1.4, "stop": 1.4, "session-start": 3.5}
 
 
 def hook(project, host, kind):

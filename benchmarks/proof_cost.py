@@ -3,6 +3,7 @@
 The suite takes at least ten seconds. The task adds a function and its test, and an agent closes it.
 """
 
+import argparse
 import statistics
 import sys
 import tempfile
@@ -12,18 +13,17 @@ from pathlib import Path
 from shops import KITS, Shop
 from timing import run, table
 
-ROUNDS = 3
 SLOW_FILES = 20
 BUDGETS = {"pytest": (1.3, 2.4)}
 
 
-def measure(kit):
+def measure(kit, rounds):
     """Seconds for the suite, and for `done` with and without the starting outcomes. Each has content of its own."""
     seconds = {"suite": [], "known": [], "unknown": []}
     with tempfile.TemporaryDirectory() as folder:
         shop = Shop(Path(folder), kit, map(kit.slow_test, range(SLOW_FILES)))
         source = next(name for name in kit.files if name.startswith(("shop.", "src/")))
-        for number, case in enumerate([*seconds] * ROUNDS):
+        for number, case in enumerate([*seconds] * rounds):
             for name, text in kit.files.items():
                 shop.write(name, text)
             # Or Go would take the result from its cache.
@@ -48,9 +48,13 @@ def measure(kit):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runners", nargs="*", metavar="RUNNER", help=", ".join(KITS))
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each case; the median counts")
+    options = parser.parse_args()
     rows, missed = [], False
-    for runner in sys.argv[1:] or KITS:
-        suite, *done = measure(KITS[runner])
+    for runner in options.runners or KITS:
+        suite, *done = measure(KITS[runner], options.rounds)
         ratios = [each / suite for each in done]
         missed |= any(ratio > budget for ratio, budget in zip(ratios, BUDGETS.get(runner, ()), strict=False))
         rows.append((runner, f"{suite:.1f} s", *(f"{ratio:.2f}" for ratio in ratios)))

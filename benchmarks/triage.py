@@ -71,8 +71,8 @@ def cases(scratch):
         ("`triage` of one document", None, scratch.command(stepwell, "triage", one), None, "Files triaged: 1"),
         ("`status`", None, scratch.command(stepwell, "status"), None, "Documents waiting"),
         ("Session start", None, scratch.hook("SessionStart", source="startup"), None, "Next"),
-        ("After an edit to code", 2.0, written("src/part1/module1.py"), None, ""),
-        ("Stop, no document changed", 2.5, scratch.hook("Stop"), None, ""),
+        ("After an edit to code", 1.4, written("src/part1/module1.py"), None, ""),
+        ("Stop, no document changed", 1.4, scratch.hook("Stop"), None, ""),
         ("After an edit to a document", None, written(one), None, ""),
     ]
 
