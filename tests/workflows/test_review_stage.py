@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 from support.flows import fire, stage, type_approve
 from support.repo import agent
@@ -59,6 +61,12 @@ def test_changes_go_back_with_the_notes_until_a_person_must_hear_of_it(repo, tas
     repo.ok("flow", "advance", **AGENT)
     assert unreviewed(repo) == []
     assert "Review: approved, as recorded by another session: All three are fixed" in repo.run("show", task).out
+
+
+def test_notes_and_verdicts_made_within_a_second_keep_their_order(repo, task):
+    verdict = repo.ok("flow", "verdict", "changes", "--notes", "Finding", **AGENT)["verdict"]
+    (note,) = repo.ok("note", "--list")["notes"]
+    assert datetime.fromisoformat(verdict["at"]) < datetime.fromisoformat(note["at"])
 
 
 def test_a_task_with_no_workflow_owes_no_review_but_keeps_one(repo):

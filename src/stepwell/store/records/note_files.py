@@ -91,7 +91,7 @@ def write_new(layout: Layout, kind: str, text: str, task_id: str | None, **field
     folder = folder_of(None if kind == LEARNING else task_id)
     path = f"{folder}/{clock.name_stamp()}-{os.urandom(3).hex()}.md"
     content = compose(
-        {"kind": kind, "task": task_id if kind == LEARNING else None, "at": clock.stamp(), **fields}, text
+        {"kind": kind, "task": task_id if kind == LEARNING else None, "at": clock.stamp(precise=True), **fields}, text
     )
     files.write(layout.at(path), content)
     return parse_note(content, path)
