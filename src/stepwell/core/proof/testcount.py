@@ -30,6 +30,8 @@ def without_colour(output: str) -> str:
 
 def count_in_output(output: str) -> int | None:
     """The sum over every summary in the output; None when no runner gave a count."""
+    if not output:
+        return None
     text = without_colour(output)
     summaries = [*_PYTEST.findall(text), *_JEST_OR_VITEST.findall(text), *map("".join, _CARGO.findall(text))]
     counts = [sum(map(int, _RAN.findall(summary))) for summary in summaries]

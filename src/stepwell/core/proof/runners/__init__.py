@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +25,7 @@ OTHER_RUNNER = "its tests ran under a runner that Stepwell does not know, and it
 
 
 def called_in(text: str) -> list[Runner]:
-    return [runner for runner in RUNNERS if re.search(rf"(?<![\w.-])(?:{runner.called})(?![\w./=-])", text)]
+    return [runner for runner in RUNNERS if runner.is_called_in(text)]
 
 
 def gives_outcomes(check: Check, root: str) -> bool:

@@ -63,6 +63,13 @@ def rewrite_commands(command: str, pattern: str, replace: Callable[[str], str]) 
 class Runner:
     name: str
     called: str  # a regular expression that finds it in a command
+    words: tuple[str, ...]  # one of these is in all that `called` matches; looking for them spares compiling it
+
+    def is_named_in(self, text: str) -> bool:
+        return any(word in text for word in self.words)
+
+    def is_called_in(self, text: str) -> bool:
+        return self.is_named_in(text) and bool(re.search(rf"(?<![\w.-])(?:{self.called})(?![\w./=-])", text))
 
     def ask(self, run: Run) -> None:
         """Arrange for a report in `run.folder`, and for only the tests of `run.only` to run."""

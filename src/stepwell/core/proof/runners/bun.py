@@ -19,6 +19,7 @@ _WITH_A_VALUE = lazy_pattern(
 
 class Bun(wrappers.Wrapped):
     name = "bun test"
+    words = ("bun",)
     called = r"bun(?: --\S+)* test"
     program = "bun"
 

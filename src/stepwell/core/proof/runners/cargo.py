@@ -26,6 +26,7 @@ _PARAMETER = lazy_pattern(r"::case_\d+\w*$")  # of rstest
 
 class Cargo(wrappers.Wrapped):
     name = "cargo test"
+    words = ("cargo",)
     called = r"cargo(?: [+-]\S+)* (?:test|t)"
     program = "cargo"
 

@@ -26,6 +26,7 @@ _TEST = lazy_pattern(r"^func +((?:Test|Example|Fuzz)\w*) *\(", re.M)
 
 class Go(wrappers.Wrapped):
     name = "go test"
+    words = ("go",)
     called = r"go(?: -C[ =]\S+)? test|gotestsum"
     program = "go"
 

@@ -26,19 +26,23 @@ class _OnNode(Runner):
 
 class Vitest(_OnNode):
     name = "vitest"
+    words = ("vitest",)
     called = r"vitest(?:\.mjs)?"
 
 
 class Jest(_OnNode):
     name = "jest"
+    words = ("jest", " test")
     called = r"jest(?:\.js)?|(?:react-scripts|react-app-rewired|craco) test"
 
 
 class Mocha(_OnNode):
     name = "mocha"
+    words = ("mocha",)
     called = r"(?:_|ts-)?mocha(?:\.js)?"
 
 
 class NodeTest(_OnNode):
     name = "node --test"
+    words = ("--test",)
     called = r"(?:node|tsx)(?: [^&;|\n]*)? --test"

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 
 from stepwell.core.proof.runners import probes, wrappers
 from stepwell.core.proof.runners.base import Run, Runner, rewrite_commands
+from stepwell.model.lazy_pattern import lazy_pattern
 
-_LAUNCHER = re.compile(r"(?<![\w./-])(?:python[\d.]*|py\.?test|coverage|uv|poetry|pipenv|pdm|django-admin)(?![\w./-])")
+_LAUNCHER = lazy_pattern(
+    r"(?<![\w./-])(?:python[\d.]*|py\.?test|coverage|uv|poetry|pipenv|pdm|django-admin)(?![\w./-])"
+)
 _OWN_PATH = r"PYTHONPATH=(?!\S*(?:PYTHONPATH|/stepwell-tests-))(?=[\"']?[^\s\"';&])"
 
 
@@ -33,16 +35,20 @@ class _OnPython(Runner):
                 wrappers.put_on_path(run, program, f"case $PYTHONPATH in *{quoted}*) ;; *) {add};; esac")
 
     def reaching(self, command: str, run: Run) -> str:
+        if "PYTHONPATH=" not in command:
+            return command
         return rewrite_commands(command, _OWN_PATH, lambda own: f"{own}{shlex.quote(f'{run.folder}/python')}:")
 
 
 class Pytest(_OnPython):
     name = "pytest"
+    words = ("pytest", "py.test")
     called = r"py\.?test(?:-3)?"
     probe = "pytest_probe.py"
 
 
 class Unittest(_OnPython):
     name = "unittest"
+    words = ("unittest", " test")
     called = r"-m ?unittest|(?:manage\.py|django-admin|-m django) test"
     probe = "unittest_probe.py"

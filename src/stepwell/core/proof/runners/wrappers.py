@@ -65,6 +65,8 @@ class Wrapped(Runner):
 
     def reaching(self, command: str, run: Run) -> str:
         """The command may give the program's path, or a PATH of its own."""
+        if not self.is_named_in(command):
+            return command
         script = _write_script(run, self.program, "stepwell-wrapper", self._lines())
         pattern = rf"""(?:[^\s;&|'"=]*/)?(?=(?:{self.called})\b){self.program} """
         return rewrite_commands(command, pattern, lambda own: f"{shlex.quote(script)} {own}") if script else command
