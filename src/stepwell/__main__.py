@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 
 from stepwell.system.windows import NEEDS_WSL, is_native_windows
+
+_READ_THE_TASKS_FIRST = (["done"], ["next"], ["start"], ["status"])
 
 
 def main() -> None:
@@ -17,9 +20,23 @@ def main() -> None:
             sys.exit(1)
         sys.exit(NEEDS_WSL)
     gc.set_threshold(100_000)  # its passes over modules and a large index were a tenth of `next`
+    if sys.argv[1:2] in _READ_THE_TASKS_FIRST:
+        _look_at_the_tasks_meanwhile()
     from stepwell.cli import main as commands
 
     commands.main()
+
+
+def _look_at_the_tasks_meanwhile() -> None:
+    """With thousands of them, that takes as long as importing the command."""
+    from stepwell.store.layout import TASKS, find_repository
+    from stepwell.system import scan
+
+    try:
+        if layout := find_repository(os.getcwd()):
+            scan.look_ahead(layout.at(TASKS))
+    except OSError:
+        pass  # the command says what is wrong
 
 
 if __name__ == "__main__":

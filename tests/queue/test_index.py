@@ -1,10 +1,12 @@
 import os
+import sys
 import time
 from unittest import mock
 
 import pytest
 
 from stepwell.store.state import file_cache, index
+from stepwell.system import scan
 
 
 def write_task(repo, task, title="Old", priority="medium"):
@@ -95,3 +97,40 @@ def test_session_start_sees_a_hand_edit_in_a_folder_large_enough_to_scan_ahead(r
     assert "Next: start task-with-a-long-name-000" in repo.brief()
     write_task(repo, "task-with-a-long-name-345", priority="high")
     assert "Next: start task-with-a-long-name-345" in repo.brief()
+    time.sleep(0.03)
+    write_task(repo, "task-with-a-long-name-123", priority="critical")
+    assert "task-with-a-long-name-123" in repo.sh(sys.executable, "-m", "stepwell", "next").out
+
+
+def test_a_look_ahead_is_used_once_and_not_after_a_file_has_come(tmp_path, monkeypatch):
+    def names():
+        return scan.markdown_files(str(tmp_path)).names.split("\0")
+
+    def look_ahead():
+        time.sleep(0.03)
+        scan.look_ahead(str(tmp_path))
+
+    monkeypatch.setattr(scan, "_LARGE_FOLDER_BYTES", 0)
+    (tmp_path / "early.md").touch()
+    look_ahead()
+    with mock.patch("os.listdir", side_effect=PermissionError):
+        assert names() == ["early.md"]
+        with pytest.raises(PermissionError):
+            names()
+    look_ahead()
+    time.sleep(0.2)
+    (tmp_path / "late.md").touch()
+    assert "late.md" in names()
+
+
+def test_an_unreadable_task_keeps_its_problem_while_its_neighbours_change(repo):
+    for task in "abc":
+        write_task(repo, task)
+    repo.write(".stepwell/tasks/b.md", "---\nid: [\n---\n")
+    for task in "acd":
+        warm(repo)
+        write_task(repo, task, "New")
+        assert parses(repo) == 1
+        assert [problem["path"] for problem in repo.run("list", "--json").json["problems"]] == [".stepwell/tasks/b.md"]
+    write_task(repo, "b")
+    assert titles(repo) == ["New", "Old", "New", "New"]

@@ -6,7 +6,6 @@ The commit alone looks the same after a rebase. Only the clone in which it was m
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 from stepwell.audit.closings import reopening
 from stepwell.audit.commit_reader import PastCommit
@@ -23,6 +22,10 @@ from stepwell.model.text import some_of
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.state import evidence
 from stepwell.system import trees
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class _Entry(Record):

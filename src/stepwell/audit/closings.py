@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from stepwell.model import closing as rules
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
@@ -13,6 +11,10 @@ from stepwell.model.task import Task
 from stepwell.store.project import Project
 from stepwell.store.records import history, task_files
 from stepwell.store.state import evidence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def flaw_in(record: Task | Phase, closing: Any, config: Config | None) -> Finding | None:

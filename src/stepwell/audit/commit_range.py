@@ -18,9 +18,12 @@ from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import ROLLBACK_TRAILER, tag_name
 from stepwell.model.record import Record
 from stepwell.model.text import clip, some_of
-from stepwell.planning import decision_files
 from stepwell.store.layout import CONFIG, DECISIONS, is_under
 from stepwell.store.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stepwell.planning.decision_files import Decision
 
 
 class Audit(Record):
@@ -58,8 +61,20 @@ def audit(project: Project, revisions: str | None) -> Audit:
 
 def alarms_in(project: Project, tip: str, *revisions: str) -> list[Finding]:
     """What drift wants of new commits: the alarms about records, not about the shape of messages."""
-    past = Past(project, tip, commit_reader.read_commits(project.git, *revisions))
-    return [finding for finding in _about_records(past, alarms_only=True) if finding.level == ALARM]
+    findings = _about_records(read_past(project, tip, *revisions), alarms_only=True)
+    return [finding for finding in findings if finding.level == ALARM]
+
+
+def read_past(project: Project, tip: str, *revisions: str) -> Past:
+    """What every rule needs of these commits. It asks only git, so another thread may read it ahead."""
+
+    def read() -> Past:
+        past = Past(project, tip, commit_reader.read_commits(project.git, *revisions))
+        for commit in past.commits:
+            past.config_before(commit)
+        return past
+
+    return project.once("past", (tip, revisions), read)
 
 
 def _about_records(past: Past, *, alarms_only: bool) -> list[Finding]:
@@ -120,7 +135,7 @@ def _rollback(past: Past, commit: PastCommit, tag: str) -> Iterator[Finding]:
 
 def _decisions(past: Past) -> Iterator[Finding]:
     """The first accepted text of each decision that these commits touch must still be there, under any number."""
-    first: dict[str, tuple[decision_files.Decision, str, PastCommit]] = {}
+    first: dict[str, tuple[Decision, str, PastCommit]] = {}
     for commit in past.commits:
         for change in commit.changes:
             for blob in change.before if is_under(change.path, DECISIONS) else ():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -76,6 +75,8 @@ def blobs_of(git: Git, commits: list[str], path: str) -> dict[str, str | None]:
 
 def trees_without(git: Git, commits: list[str], folders: list[str]) -> dict[str, str]:
     """The id that each commit's tree would have without these top-level folders. Nothing is written."""
+    import hashlib
+
     dropped, ids = {os.fsencode(folder) for folder in folders}, {}
     for commit, tree in zip(commits, _objects(git, [f"{each}^{{tree}}" for each in commits]), strict=True):
         # An entry is a mode, a name, and an id as raw bytes.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.audit import drift_records
-from stepwell.core import task_branch, working_memory
+from stepwell.core import working_memory
 from stepwell.model.errors import BadFile
 from stepwell.model.finding import ACCEPT, ALARM, NOTICE, Finding
 from stepwell.model.text import clip, counted
@@ -39,11 +39,23 @@ def find_drift(
     return sorted(findings, key=lambda finding: finding.level != ALARM)
 
 
+def describe_ahead(project: Project, head: str) -> None:
+    """Have the commits since STATE.md's described and remembered. It is meant for another thread."""
+    try:
+        state = read_state(project.layout)
+    except BadFile:
+        return
+    if state:
+        _new_commits(project, _recorded(state)[1].lower(), head)
+
+
 def _under_task(project: Project, queue: Queue, status: Status) -> list[Finding]:
     held = queue.active_claim
     # A rebase or a bisection detaches HEAD, and takes files away, only while it lasts.
     if held is None or (status.branch is None and _is_passing_through(project)):
         return []
+    from stepwell.core import task_branch
+
     baseline = claims.read_baseline(project, held.task)
     baseline = baseline and task_branch.followed(project, held.task, baseline, status.branch)
     began_on = baseline.branch if baseline else status.branch
@@ -93,11 +105,13 @@ def _is_placeholder(value: str) -> bool:
     return value.startswith("<") and ">" in value
 
 
-def _moves(project: Project, queue: Queue, state: State, status: Status) -> list[Finding]:
+def _recorded(state: State) -> list[str]:
     """Of each recorded fact only the first word counts: people add remarks."""
-    branch, commit, uncommitted, tag = (
-        "" if _is_placeholder(fact) else fact.partition(" ")[0] for fact in state.git_facts
-    )
+    return ["" if _is_placeholder(fact) else fact.partition(" ")[0] for fact in state.git_facts]
+
+
+def _moves(project: Project, queue: Queue, state: State, status: Status) -> list[Finding]:
+    branch, commit, uncommitted, tag = _recorded(state)
     dirty = working_memory.describe_dirty(status)
     is_dirtied = uncommitted.lower() in ("none", "no") and dirty != "none" and not queue.active_claim
     moves = {

@@ -23,7 +23,7 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
     clean = drift_marks.last_clean(project, depth)
     if head is None or head == clean or project.git.operation_under_way():
         return []
-    revisions = ("--ignore-missing", head, *([f"^{clean}"] if clean else []))
+    revisions = _since(clean, head)
 
     def judge() -> list[Finding]:
         count = _COMMITS_AUDITED if thorough else _newest_to_check(project, revisions)
@@ -43,16 +43,36 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
     return findings
 
 
+def are_unseen(project: Project, head: str) -> bool:
+    """Whether the quick look has commits to judge."""
+    clean = drift_marks.last_clean(project, _SAMPLED)
+    return head != clean and not answer_cache.has(project.layout, _SAMPLED, _since(clean, head))
+
+
+def read_ahead(project: Project, head: str) -> None:
+    """Ask git what the quick look will need. It is meant for another thread."""
+    clean = drift_marks.last_clean(project, _SAMPLED)
+    if count := _newest_to_check(project, _since(clean, head)):
+        from stepwell.audit.commit_range import read_past
+
+        read_past(project, head, f"-{count}", *_since(clean, head))
+
+
 def pass_over(project: Project, since: str, commit: str) -> None:
     """Spare the quick look a closing that `done` has just judged and committed. `drift` still audits it."""
     if drift_marks.last_clean(project, _SAMPLED) == since:
         drift_marks.note_clean(project, {_SAMPLED: commit})
 
 
+def _since(clean: str | None, head: str) -> tuple[str, ...]:
+    return ("--ignore-missing", head, *([f"^{clean}"] if clean else []))
+
+
 def _newest_to_check(project: Project, revisions: tuple[str, ...]) -> int:
     """How many of the newest commits a hook has time to audit; none when they have nothing to do with Stepwell."""
     options = (f"-{_COMMITS_SAMPLED}", "--topo-order", "--format=%x00%B", "--name-only", "-c")
-    commits = (project.git.ask("log", *options, *revisions, "--") or "").split("\0")[1:]
+    log = project.once("newest commits", revisions, lambda: project.git.ask("log", *options, *revisions, "--"))
+    commits = (log or "").split("\0")[1:]
     count = records = 0
     for number, commit in enumerate(commits, 1):
         records += commit.count(f"{RECORDS}/")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 from stepwell.audit import commit_reader
 from stepwell.audit.commit_reader import PastCommit
@@ -12,14 +11,19 @@ from stepwell.model.errors import BadFile
 from stepwell.model.phase import Phase
 from stepwell.model.record import Record
 from stepwell.model.task import Task
-from stepwell.model.workflow import Workflow
-from stepwell.planning.decision_files import Decision, decision_of
 from stepwell.store.layout import CONFIG, PHASES, RECORDS, TASKS, Layout, is_under
 from stepwell.store.project import Project
 from stepwell.store.records.config import config_in
 from stepwell.store.records.phase_files import phase_of
 from stepwell.store.records.task_files import task_of
 from stepwell.system import files, trees
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from stepwell.model.workflow import Workflow
+    from stepwell.planning.decision_files import Decision
 
 
 class Version(Record):
@@ -124,6 +128,8 @@ class Past:
         return self._workflows[tree]
 
     def decision(self, blob: str, path: str) -> Decision | None:
+        from stepwell.planning.decision_files import decision_of
+
         page = self._blobs.page(blob, path)
         try:
             return decision_of(page) if page else None

@@ -10,7 +10,9 @@ AREAS: dict[str, dict[str, tuple[str, ...]]] = {
         "prepare": ("prepare",),
     },
     "Checking and committing": {
-        "finishing": ("check", "done", "commit"),
+        "check": ("check",),
+        "done": ("done",),
+        "commit": ("commit",),
     },
     "Sessions and history": {
         "continuity": ("status", "handoff"),

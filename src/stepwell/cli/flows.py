@@ -12,7 +12,7 @@ from stepwell.core.next import find_next
 from stepwell.core.queue import load_queue
 from stepwell.core.workflows import advancing, flow_control, flow_recovery
 from stepwell.core.workflows.diagram import mermaid
-from stepwell.status.workflow_text import describe_staleness
+from stepwell.status.position_text import describe_staleness
 from stepwell.store.records.workflow_files import load_workflow, load_workflows
 from stepwell.store.state import flow_runs
 

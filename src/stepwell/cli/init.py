@@ -7,7 +7,7 @@ import os
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines
-from stepwell.cli.finishing import describe_result
+from stepwell.cli.closing_text import describe_result
 from stepwell.core.checks import as_json
 from stepwell.exchange.readers.formats import offers
 from stepwell.hosts.identity import find_actor

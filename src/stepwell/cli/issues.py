@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from stepwell.cli.base import Call, Reply, command, lines, owner_option, take_over_option
-from stepwell.cli.finishing import report_closed
+from stepwell.cli.closing_text import report_closed
 from stepwell.cli.records import Written, commit_option, section_options, sections_given, written
 from stepwell.cli.regression import regression_options, tests_given
 from stepwell.core.closing.request import DoneRequest

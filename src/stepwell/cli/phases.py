@@ -7,7 +7,7 @@ import sys
 import click
 
 from stepwell.cli.base import Call, Reply, command, emit, lines, owner_option
-from stepwell.cli.finishing import describe_nested, describe_result
+from stepwell.cli.closing_text import describe_nested, describe_result
 from stepwell.cli.records import Written, commit_option, describe_commit, written
 from stepwell.core.queue import load_queue
 from stepwell.model.errors import Refused

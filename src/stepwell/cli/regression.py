@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 
 from stepwell.cli.base import Call
-from stepwell.core.proof.regression_rules import file_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,4 +20,8 @@ def regression_options(function: Function) -> Function:
 
 def tests_given(call: Call, tests: tuple[str, ...]) -> list[str]:
     """Paths from the root. A test's name after the path is kept."""
+    if not tests:
+        return []
+    from stepwell.core.proof.regression_rules import file_of
+
     return [call.path(file_of(test)) + test[len(file_of(test)) :] for test in tests]

@@ -15,6 +15,7 @@ from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import claims
 from stepwell.system import trees
+from stepwell.system.spawn import meanwhile
 
 
 def present(project: Project) -> Baseline:
@@ -26,12 +27,14 @@ def present(project: Project) -> Baseline:
 
 def at_start(project: Project, actor: Actor, task: Task, earlier: Baseline | None) -> Baseline:
     """`earlier` is the baseline with which the task was put down."""
+    ignored = meanwhile(lambda: lendable_paths(project.git))
+    branches = meanwhile(lambda: task_branch.local_branches(project))
     baseline = present(project).replace(
         acceptance_commands=task.acceptance_commands,
         type=task.type,
-        ignored=lendable_paths(project.git),
+        ignored=ignored(),
         require=list(project.config.proof.require),
-        branches=task_branch.local_branches(project),
+        branches=branches(),
     )
     acceptance.remember(project, task, with_history=claims.read_baseline(project, task.id) is None)
     # By putting a task down, an agent can neither shed its checks nor make what it wrote look older than the task.

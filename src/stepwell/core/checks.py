@@ -182,7 +182,8 @@ def save(project: Project, result: Evidence) -> None:
 
 def _variables(project: Project) -> dict[str, str]:
     # Bytecode that git does not ignore would count as the task's work.
-    bytecode = {} if project.git.is_ignored("__pycache__/module.pyc") else {"PYTHONDONTWRITEBYTECODE": "1"}
+    is_ignored = project.git.ask("check-ignore", "--no-index", "__pycache__/module.pyc")
+    bytecode = {} if is_ignored else {"PYTHONDONTWRITEBYTECODE": "1"}
     return {**project.git.variables, **bytecode}  # in a run's worktree, these lead a check to that worktree's code
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from stepwell.core import approvals, lost_claims, subjects
 from stepwell.core.next import question_on
 from stepwell.core.queue import load_queue
-from stepwell.core.workflows import flows
 from stepwell.model.errors import Refused
 from stepwell.store.state import claims, flow_runs, hook_state
 
@@ -43,6 +42,8 @@ def publish(project: Project, queue: Queue | None = None) -> None:
 
 def refresh(project: Project, actor: Actor, *, with_work: bool = True) -> None:
     """Publish, having first looked for approvals that have lapsed or hold again."""
+    from stepwell.core.workflows import flows
+
     queue = load_queue(project)
     if queue.active and not project.config_error:
         flows.settle(project, actor, queue.active, with_work=with_work)
@@ -68,6 +69,8 @@ def require_may_commit(project: Project, actor: Actor) -> None:
 
 
 def _with_stage(project: Project, guard: hook_state.Guard, flow: Flow) -> hook_state.Guard:
+    from stepwell.core.workflows import flows
+
     # Taken before the plan is read, so that a write in between is noticed later.
     mark = hook_state.file_mark(project.layout.at(subjects.path_of("plan", flow.task)))
     owed = flows.owed_gate(project, flow, guard.ref, with_work=False)

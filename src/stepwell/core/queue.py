@@ -7,22 +7,24 @@ from stepwell.model.queue import Queue
 from stepwell.store.layout import PHASES, TASKS
 from stepwell.store.state import claims, closings, index, parked, suspensions
 from stepwell.system import scan
+from stepwell.system.spawn import meanwhile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
+    from stepwell.model.errors import Problem
     from stepwell.model.task_table import TaskTable
     from stepwell.store.project import Project
 
     Loaded = TypeVar("Loaded")
 
 
-def load_queue(project: Project, scanned: Callable[[], bytes] | None = None) -> Queue:
+def load_queue(project: Project) -> Queue:
     # Claims are read first: `done` writes the task's file before it gives up the claim.
     held = claims.all_claims(project)
-    tasks, task_problems = _once(project, TASKS, lambda: index.load_tasks(project.layout, scanned))
+    tasks, task_problems = _tasks(project)
     phases, phase_problems = _once(project, PHASES, lambda: index.load_phases(project.layout))
     return Queue(
         tasks.copy(),
@@ -34,6 +36,23 @@ def load_queue(project: Project, scanned: Callable[[], bytes] | None = None) -> 
         worktree=project.root,
         suspended=suspensions.worktrees(project),
     )
+
+
+def look_at_tasks_meanwhile(project: Project) -> Callable[[], object]:
+    """Begin the next look at the task files, where that will be kept. The function that is returned waits for it."""
+    is_kept = project.looks_once and scan.settled_signature(project.layout.at(TASKS))
+    return meanwhile(lambda: _try_tasks(project)) if is_kept else lambda: None
+
+
+def _try_tasks(project: Project) -> object:
+    try:
+        return _tasks(project)
+    except OSError:
+        return None  # the next look says what is wrong
+
+
+def _tasks(project: Project) -> tuple[TaskTable, list[Problem]]:
+    return _once(project, TASKS, lambda: index.load_tasks(project.layout))
 
 
 def _once(project: Project, folder: str, load: Callable[[], Loaded]) -> Loaded:

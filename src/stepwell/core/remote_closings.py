@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from zlib import crc32
 
 from stepwell.store.layout import TASKS
 from stepwell.store.state import answer_cache
@@ -19,12 +18,9 @@ REMOTES = "refs/remotes/"
 def remote_closings(project: Project) -> list[dict[str, str]]:
     """Each one's `task`, `branch`, `ref`, `path` and `at`. Git is asked only after a fetch, a push or a switch."""
     layout = project.layout
-    # Git replaces a ref by renaming a file, which shows in its folder.
-    places = [folder for folder, _, _ in os.walk(f"{layout.common_dir}/{REMOTES}")]
-    if not (places or os.path.isdir(f"{layout.common_dir}/reftable")):
+    if not any(os.path.isdir(f"{layout.common_dir}/{each}") for each in (REMOTES, "reftable")):
         return []
-    places += [f"{layout.common_dir}/packed-refs", f"{layout.common_dir}/reftable", f"{layout.git_dir}/HEAD"]
-    key = crc32(" ".join(map(answer_cache.signature, places)).encode())
+    key = [answer_cache.refs_signature(layout, REMOTES), answer_cache.signature(f"{layout.git_dir}/HEAD")]
     found: list[dict[str, str]] = answer_cache.remembered(layout, "remote-closings", key, lambda: _ask_git(project))
     return found
 

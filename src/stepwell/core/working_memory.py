@@ -14,7 +14,7 @@ from stepwell.system.spawn import meanwhile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
     from stepwell.model.queue import Queue
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from stepwell.system.git import Status
 
 _HANDOFFS_CONSIDERED = 20
-_asked: dict[Project, Callable[[], dict[str, str]]] = {}
 
 
 def current_state(project: Project, queue: Queue) -> tuple[State, list[Handoff]]:
@@ -146,24 +145,11 @@ def own_tags(project: Project, queue: Queue) -> dict[str, str]:
     return tags | _list_tags(project, of_other_formats) if of_other_formats else tags
 
 
-class TagsAskedOnce:
-    """For work that makes no tag and has a budget: git lists the tags meanwhile, and that answer serves throughout."""
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-
-    def __enter__(self) -> None:
-        self._is_outermost = self.project not in _asked
-        if self._is_outermost:
-            _asked[self.project] = meanwhile(lambda: _list_tags(self.project, _tag_patterns(self.project)))
-
-    def __exit__(self, *_error: object) -> None:
-        if self._is_outermost:
-            del _asked[self.project]
-
-
 def _phase_tags(project: Project) -> dict[str, str]:
-    return _asked[project]() if project in _asked else _list_tags(project, _tag_patterns(project))
+    layout, patterns = project.layout, _tag_patterns(project)
+    key = [answer_cache.refs_signature(layout, "refs/tags"), patterns]
+    tags: dict[str, str] = answer_cache.remembered(layout, "tags", key, lambda: _list_tags(project, patterns))
+    return tags
 
 
 def _list_tags(project: Project, patterns: list[str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import os
 from stepwell.documents.document import Document, may_be_document
 from stepwell.store.state import file_cache
 from stepwell.store.state.paths import documents_cache
+from stepwell.system import scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ def load_documents(project: Project) -> tuple[list[Document], list[Problem]]:
         return vars(file.document) if file else {}
 
     paths = sorted(find_documents(project, project.config.documents.folder))
-    parsed = file_cache.load(documents_cache(project.layout), project.root, paths, parse, readers=_READERS)
+    cache, root = documents_cache(project.layout), project.root
+    parsed = file_cache.load(cache, root, lambda: scan.look_at(root, paths), parse, readers=_READERS)
     return [Document(**fields) for fields in parsed.records() if fields], parsed.problems
 
 

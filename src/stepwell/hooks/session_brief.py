@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from stepwell.audit import drift, drift_commits
 from stepwell.core import working_memory
 from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
@@ -30,33 +31,43 @@ if TYPE_CHECKING:
     from stepwell.system.git import Status
 
 
-def answer(
-    event: Event, layout: Layout, actor: Actor, git_status: Callable[[], Status], scanned: Callable[[], bytes] | None
-) -> Answer:
+def answer(event: Event, layout: Layout, actor: Actor, git_status: Callable[[], Status]) -> Answer:
     project = project_at(layout)
     queue, trouble = None, ""
     is_quiet = event.kind == "subagent-start" or event.source == "compact"
-    with working_memory.TagsAskedOnce(project):
-        # Git answers these while the queue is loaded. The first answer is remembered for the brief.
-        described = meanwhile(lambda: working_memory.describe_head(project, project.git.head()))
-        notice = meanwhile(lambda: "" if is_quiet else _notice(project))
-        if event.kind == "session-start":
-            try:
-                _export(layout, actor)
-                queue = _open(project, event, actor, scanned)
-                if actor.session:
-                    last_session.take_reports(project, actor, git_status)
-            except (Refused, OSError) as error:
-                trouble = f"Stepwell could not record this session's start. {error}"
-        queue = queue or load_queue(project, None if trouble else scanned)
-        overview = read_overview(project, actor, queue, git_status())
-        described()
-        lost = hook_state.take_lost(layout) if event.kind == "session-start" else None
-        brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
+    notice = meanwhile(lambda: "" if is_quiet else _notice(project))
+    wait_for_git = _ask_about_new_commits(project)
+    if event.kind == "session-start":
+        try:
+            _export(layout, actor)
+            queue = _open(project, event, actor)
+            if actor.session:
+                last_session.take_reports(project, actor, git_status)
+        except (Refused, OSError) as error:
+            trouble = f"Stepwell could not record this session's start. {error}"
+    queue = queue or load_queue(project)
+    wait_for_git()
+    overview = read_overview(project, actor, queue, git_status())
+    lost = hook_state.take_lost(layout) if event.kind == "session-start" else None
+    brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
     return Answer(context=brief, notice="" if is_quiet else notice() or trouble)
 
 
-def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], bytes] | None) -> Queue:
+def _ask_about_new_commits(project: Project) -> Callable[[], object]:
+    """After a pull, git answers while the queue is loaded, and the answers are remembered for the brief."""
+    head = project.git.head()
+    if not (head and drift_commits.are_unseen(project, head)):
+        return lambda: None
+
+    def describe() -> None:
+        drift.describe_ahead(project, head)
+        working_memory.describe_head(project, head)
+
+    answers = [meanwhile(lambda: drift_commits.read_ahead(project, head)), meanwhile(describe)]
+    return lambda: [answer() for answer in answers]
+
+
+def _open(project: Project, event: Event, actor: Actor) -> Queue:
     if actor.session and event.source != "compact":
         hook_state.write_turn(project.layout, actor.session, None)
     # One locked step: a `start` or `done` between the load and the publishing would be overwritten.
@@ -64,10 +75,7 @@ def _open(project: Project, event: Event, actor: Actor, scanned: Callable[[], by
         if actor.session:
             process = os.environ.get("CLAUDE_PID")
             lifecycle.open_session(project, actor, host=event.host, source=event.source, process=process)
-        queue = load_queue(project, scanned)
-        if queue.active_claim and not queue.active:
-            queue = load_queue(project)  # the task may have been added and started since the scan
-        write.queue = queue
+        write.queue = queue = load_queue(project)
     if actor.session:
         run_notes.open_folder(project, actor, actor.session, event.host)
     return queue

@@ -6,7 +6,6 @@ The two slow jobs, git's status and the scan of the task files, begin here and r
 from __future__ import annotations
 
 import gc
-import os
 
 from stepwell.store.layout import TASKS, WORK
 from stepwell.system import scan
@@ -21,15 +20,12 @@ if TYPE_CHECKING:
 
 # The brief says nothing of uncommitted tasks, and git would look at each of these files a second time.
 _ALL_BUT_TASKS = (f":(exclude){TASKS}", f":(exclude){WORK}")
-_LARGE_FOLDER_BYTES = 20_000  # a folder's own size grows with its entries: this is some 500, where a fork starts to pay
 
 
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer:
     gc.set_threshold(100_000)  # the process is too short to need collecting
-    tasks = layout.at(TASKS)
-    is_large = os.path.isdir(tasks) and os.path.getsize(tasks) > _LARGE_FOLDER_BYTES
-    scanned = scan.digest_meanwhile(tasks) if is_large else None
+    scan.look_ahead(layout.at(TASKS))
     git_status = meanwhile(lambda: Git(layout.root).status(*_ALL_BUT_TASKS))
     from stepwell.hooks.session_brief import answer
 
-    return answer(event, layout, actor, git_status, scanned)
+    return answer(event, layout, actor, git_status)

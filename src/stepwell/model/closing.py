@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from stepwell.model.task import RESULTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _TREE = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 

@@ -9,8 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.workflow import Stage, Workflow
 
-STALE_HOURS = 24
-
 
 class Visit(Record):
     place: str

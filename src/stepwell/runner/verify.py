@@ -178,7 +178,7 @@ def _meddled_records(project: Project, attempt: Attempt, task: Task) -> list[str
 
 def _as_set(project: Project, attempt: Attempt) -> str:
     """The task's file before the attempt."""
-    return project.once("task as set", attempt.base, lambda: project.git.show(attempt.base, attempt.path) or "")
+    return project.git.show(attempt.base, attempt.path) or ""
 
 
 def _is_open_task(project: Project, path: str) -> bool:

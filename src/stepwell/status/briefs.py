@@ -7,7 +7,7 @@ from stepwell.status.control_blocks import drift_block, snapshot_block, state_bl
 from stepwell.status.display import describe_next
 from stepwell.status.folder_text import notes_parts, planner_part, run_folder_line
 from stepwell.status.note_text import urgent_lines
-from stepwell.status.workflow_text import describe_gate_route, describe_position
+from stepwell.status.position_text import describe_gate_route, describe_position
 from stepwell.store.layout import STATE
 
 TYPE_CHECKING = False

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from stepwell.model.note import open_questions
 from stepwell.model.text import clip, counted, one_line
+from stepwell.status.position_text import describe_staleness
 from stepwell.status.recent_flags import flagged_lines
-from stepwell.status.workflow_text import describe_staleness
 from stepwell.store.layout import LEARNINGS, NOTES, WORK
 
 TYPE_CHECKING = False

@@ -61,14 +61,13 @@ class Overview(Record):
 
 
 def read_overview(project: Project, actor: Actor, queue: Queue | None = None, status: Status | None = None) -> Overview:
-    git_status = meanwhile(lambda: status or project.git.status())
+    git_status: Callable[[], Status] = (lambda: status) if status else meanwhile(project.git.status)
     queue = queue or load_queue(project)
     if queue.parked:
         from stepwell.core.parked_questions import mark_answered
 
         mark_answered(project, queue)
-    with working_memory.TagsAskedOnce(project):
-        return _overview(project, actor, queue, git_status())
+    return _overview(project, actor, queue, git_status())
 
 
 def _overview(project: Project, actor: Actor, queue: Queue, status: Status) -> Overview:

@@ -2,48 +2,20 @@
 
 from __future__ import annotations
 
-import time
-
-from stepwell.core.approvals import approve_skill
 from stepwell.core.subjects import path_of
-from stepwell.model.flow import STALE_HOURS
 from stepwell.model.workflow import stage_of, workflow_of
 from stepwell.model.writable import TESTS
+from stepwell.status.position_text import describe_staleness
 from stepwell.system import clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.core.workflows.answers import Answered
-    from stepwell.model.flow import Flow, Position
+    from stepwell.model.flow import Flow
     from stepwell.model.gate import Gate
     from stepwell.model.workflow import Transition
-    from stepwell.status.overview import Overview
 
 _MODE_NOTES = {"automatic": "", "ask": " (ask the person first)", "approval": " (needs a person's approval)"}
-
-
-def describe_position(position: Position | None) -> str:
-    """One line for the brief and STATUS; empty without a workflow."""
-    if position is None:
-        return ""
-    choice = (
-        "Resume it (`stepwell flow status` has its instructions), "
-        f"or start afresh (`stepwell flow start {position.workflow} {position.task}`)."
-    )
-    return " ".join(filter(None, (f"Workflow {position.workflow}: {position}.", describe_staleness(position), choice)))
-
-
-def describe_gate_route(overview: Overview) -> str:
-    """For the brief, whose reader cannot run the command that `next` names."""
-    if overview.next.action != "gate":
-        return ""
-    skill = approve_skill(overview.config)
-    return f"Only the person opens that gate: they type `{skill}` (Claude Code), or run that command in a terminal."
-
-
-def describe_staleness(position: Position) -> str:
-    hours = int((time.time() - position.moved_at) / 3600)
-    return f"It is stale: it has not moved for {hours} hours, and may be out of date." if hours >= STALE_HOURS else ""
 
 
 def render_stage(flow: Flow) -> str:

@@ -100,12 +100,17 @@ def commit(
 
 def _stage_only(index: Git, head: str | None, paths: list[str]) -> list[str]:
     """Make a copy of the index hold HEAD and these files. Returns what the user had staged."""
-    if head and index.ask("diff-index", "--cached", "--quiet", "--ignore-submodules=none", head, "--") is not None:
+    compared = ("diff-index", "--cached", "-z", "--name-only", "--ignore-submodules=none")
+    differing = index.fields(*compared, head, "--") if head else None
+    if differing == []:
         trees.stage(index, paths)
         return []
     status = index.status()
-    index.run("read-tree", *(("--reset", head) if head else ("--empty",)))
-    trees.stage(index, paths, status.as_staged)
+    if differing and set(differing) <= set(status.as_staged).intersection(paths):
+        trees.stage(index, [path for path in paths if path not in status.as_staged])
+    else:
+        index.run("read-tree", *(("--reset", head) if head else ("--empty",)))
+        trees.stage(index, paths, status.as_staged)
     return status.staged
 
 

@@ -2,17 +2,71 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 import time
+
+from stepwell.model.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 _SECOND = 1_000_000_000
+_LARGE_FOLDER_BYTES = 20_000  # a folder's own size grows with its entries: this is some 500, where a fork starts to pay
+_begun: dict[str, Callable[[], Listing | None]] = {}
 
 
-def markdown_names(folder: str) -> list[str]:
+class Listing(Record):
+    names: str  # joined by NUL
+    signatures: list[int | None]
+    began: int  # when, in nanoseconds
+
+
+def look_at(folder: str, names: list[str]) -> Listing:
+    return Listing(began=time.time_ns(), names="\0".join(names), signatures=signatures(folder, names))
+
+
+def markdown_files(folder: str) -> Listing:
+    """What `look_ahead` has found, or else a new look."""
+    return _begun.pop(folder, lambda: None)() or look_at(folder, _markdown_names(folder))
+
+
+def look_ahead(folder: str) -> None:
+    """Begin the next `markdown_files` of a large folder now. It is done in a fork, since Python's threads take turns.
+
+    Call this only in a process that has no other thread yet.
+    """
+    if not os.path.isdir(folder) or os.path.getsize(folder) < _LARGE_FOLDER_BYTES:
+        return
+    before = settled_signature(folder)
+    if before is None:
+        return
+    answer, child_end = os.pipe()
+    try:
+        pid = os.fork()
+    except OSError:
+        return
+    if pid == 0:
+        try:
+            os.close(answer)
+            with open(child_end, "wb") as pipe:
+                pipe.write(marshal.dumps(vars(look_at(folder, _markdown_names(folder)))))
+            os._exit(0)
+        finally:
+            os._exit(1)
+    os.close(child_end)
+
+    def finish() -> Listing | None:
+        with open(answer, "rb", buffering=0) as pipe:
+            packed = pipe.read()
+        has_failed = os.waitpid(pid, 0)[1]
+        return None if has_failed or settled_signature(folder) != before else Listing(**marshal.loads(packed))
+
+    _begun[folder] = finish
+
+
+def _markdown_names(folder: str) -> list[str]:
     try:
         names = os.listdir(folder)
     except FileNotFoundError:
@@ -44,7 +98,7 @@ def has_settled(path: str, now: int) -> bool:
         changed = os.stat(path).st_ctime_ns
     except OSError:
         return False
-    return now - changed > (_SECOND // 20 if changed % _SECOND else 2 * _SECOND)  # some disks count whole seconds
+    return now - changed > (_SECOND // 50 if changed % _SECOND else 2 * _SECOND)  # some disks count whole seconds
 
 
 def settled_signature(path: str) -> int | None:
@@ -65,35 +119,3 @@ def content_signature(path: str) -> object:
             return os.fstat(file.fileno()).st_mode, *map(hash, iter(lambda: file.read(1 << 20), b""))
     except OSError:
         return object()
-
-
-def digest(names: str, found: list[int | None]) -> bytes:
-    """It holds only in this process and its forks. `names` are joined by NUL."""
-    return b"%d" % hash((names, *found))
-
-
-def digest_meanwhile(folder: str) -> Callable[[], bytes]:
-    """Scan in a fork, since Python's threads take turns. The function that is returned waits for the digest.
-
-    That is empty if the scan failed. Call this only in a process that has no other thread yet.
-    """
-    answer, child_end = os.pipe()
-    try:
-        pid = os.fork()
-    except OSError:
-        return lambda: b""
-    if pid == 0:
-        try:
-            names = markdown_names(folder)
-            os.write(child_end, digest("\0".join(names), signatures(folder, names)))
-        finally:
-            os._exit(0)
-    os.close(child_end)
-
-    def finish() -> bytes:
-        with open(answer, "rb", buffering=0) as pipe:
-            found = pipe.read(64)
-        os.waitpid(pid, 0)
-        return found
-
-    return finish

@@ -109,7 +109,8 @@ def differences(
     The folder `besides` is not looked into.
     """
     compared = (old or empty_tree(git), new, "--", *paths, *([f":(exclude,literal){besides}"] if besides else []))
-    fields = iter(git.fields("diff-tree", "-r", "-z", "--ignore-submodules=none", *options, *compared))
+    without_index = Git(git.root, **{**git.variables, "GIT_INDEX_FILE": ""})  # git would read it, and not use it
+    fields = iter(without_index.fields("diff-tree", "-r", "-z", "--ignore-submodules=none", *options, *compared))
     changes = {}
     for entry in fields:
         _, mode, _, blob, kind = entry.split()

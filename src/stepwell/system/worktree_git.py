@@ -15,6 +15,17 @@ class WorktreeGit(Git):
     def __init__(self, root: str, git_dir: str, common_dir: str) -> None:
         super().__init__(root)
         self._git_dir, self._common_dir = git_dir, common_dir
+        self._last_shown: dict[tuple[str, str], str] = {}
+
+    def show(self, revision: str, path: str) -> str | None:
+        """A closing asks for its task's file several times, and what a commit holds never changes."""
+        commit = _as_hash((self.head() or "") if revision == "HEAD" else revision)
+        if commit and (known := self._last_shown.get((commit, path))) is not None:
+            return known
+        text = super().show(commit or revision, path)
+        if commit and text is not None:
+            self._last_shown = {(commit, path): text}
+        return text
 
     def resolve(self, revision: str) -> str | None:
         is_branch = revision.startswith("refs/heads/") and ".." not in revision

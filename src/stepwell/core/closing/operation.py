@@ -8,7 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 
 from stepwell.core import approvals, checks, commits
@@ -81,6 +81,10 @@ class Closing(ABC):
         """Commit whatever must come first."""
         return
 
+    def after_pre_commit(self) -> None:
+        """Git's pre-commit hook has run, and the commit is about to be judged and made."""
+        return
+
     @abstractmethod
     def written(self, record: dict[str, Any], write: Write) -> AbstractContextManager[list[str]]:
         """Put the record into its file with `write`, and give the paths to commit. With none, no commit is made."""
@@ -144,7 +148,12 @@ def _judge(closing: AnyClosing, conditions: Conditions[AnyClosing]) -> None:
 
 def _commit(closing: Closing) -> Commit | None:
     project, record = closing.project, closing.record()
-    allows = partial(holds_what_was_checked, project, checked=closing.content, left_out=closing.left_out())
+    checked, left_out = closing.content, closing.left_out()
+
+    def allows(tree: str) -> bool:
+        closing.after_pre_commit()
+        return holds_what_was_checked(project, tree, checked, left_out)
+
     closing.before_commit(record)
     with provisional.until_committed(project.layout) as write, closing.written(record, write) as paths:
         if not paths:

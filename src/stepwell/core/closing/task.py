@@ -19,7 +19,7 @@ from stepwell.core.proof.change import change_of
 from stepwell.core.proof.extra_runs import ExtraRuns
 from stepwell.core.proof.prover import Prover
 from stepwell.core.proof.regression import Regression
-from stepwell.core.queue import load_queue
+from stepwell.core.queue import load_queue, look_at_tasks_meanwhile
 from stepwell.core.workflows import flows
 from stepwell.model import commit_message
 from stepwell.model.actor import Actor
@@ -167,6 +167,10 @@ class DoneClosing(TaskClosing):
                 subject = f"chore(tasks): add {commit_message.shortened(self.task.title)}"
                 paths = [self.task.path, *self._former_paths()]
                 self._first_commit = commits.commit_records(self.project, subject, paths)
+
+    def after_pre_commit(self) -> None:
+        if not self.actor.in_run:  # `done` ends by saying what is next
+            self.resources.callback(look_at_tasks_meanwhile(self.project))
 
     @contextmanager
     def written(self, record: dict[str, Any], write: Write) -> Iterator[list[str]]:

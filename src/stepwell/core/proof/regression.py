@@ -32,7 +32,7 @@ from stepwell.model.task import Task
 from stepwell.model.text import one_line, some_of
 from stepwell.store.layout import is_under
 from stepwell.store.project import Project
-from stepwell.store.records import history, markdown, task_files
+from stepwell.store.records import history, task_files
 from stepwell.store.state import issue_openings
 from stepwell.system import files, process, trees
 
@@ -155,6 +155,8 @@ class Regression:
         """Add the proof to the issue's Resolution, after whatever is written there."""
         if not self.record:
             return
+        from stepwell.store.records import markdown
+
         with self.project.writing(touches_tasks=False):
             page = task_files.read_page(self.project.layout, self.task.path)
             body = files.normalised(page.body)

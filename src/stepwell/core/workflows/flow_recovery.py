@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core.workflows import flows
 from stepwell.model.errors import Refused
-from stepwell.model.flow import Flow, Visit
-from stepwell.model.workflow import Chart, place_of
 from stepwell.store.layout import JOURNAL
 from stepwell.store.records import journal
 from stepwell.store.state import flow_runs
@@ -14,7 +11,7 @@ from stepwell.system import clock, files
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stepwell.model.actor import Actor
-    from stepwell.model.flow import Position
+    from stepwell.model.flow import Flow, Position
     from stepwell.model.task import Task
     from stepwell.store.project import Project
 
@@ -27,6 +24,7 @@ def enter(project: Project, actor: Actor, task: Task, *, resumed: bool) -> None:
     if not (flow or task.workflow):
         return
     from stepwell.core.content import read_content
+    from stepwell.core.workflows import flows
 
     if (handed := _handed_off(project, task, flow)) is not None:
         flows.end(project, task.id, "restarted")
@@ -77,6 +75,8 @@ def _handed_off(project: Project, task: Task, flow: Flow | None) -> Flow | None:
 
 
 def _flow_of(project: Project, task_id: str, name: str, entry: dict[str, str], at: float) -> Flow | None:
+    from stepwell.model.flow import Flow, Visit
+    from stepwell.model.workflow import Chart, place_of
     from stepwell.store.records.workflow_files import load_workflow
 
     workflows = load_workflow(project.layout, name)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import yaml12
 import yaml_edit
@@ -15,6 +14,10 @@ from stepwell.store.layout import AMENDMENTS, DECISIONS, PHASES
 from stepwell.store.records.markdown_lines import COMMENT
 from stepwell.store.records.yaml_limits import past_limit
 from stepwell.system.files import MAX_TEXT_BYTES, line_end, too_large
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _OPENING = lazy_pattern(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 # These records may be plain Markdown. The heading tells such a file from one whose frontmatter is damaged.
@@ -40,7 +43,7 @@ class Page:
         self._is_plain = path.rpartition("/")[0] in _MAY_BE_PLAIN and bool(_HEADING.match(text))
         if self._is_plain:
             self._start = self._end = int(text.startswith("\ufeff"))
-            self.yaml, self.body, self.body_line, self.fields = "", text[self._start :], 1, dict[str, Any]()
+            self.yaml, self.body, self.body_line, self.fields = "", text[self._start :], 1, dict[str, "Any"]()
             return
         if not opening and text.lstrip("\ufeff").startswith("---\r"):
             raise BadFile(path, 1, "its lines end in CR alone", "Save it with LF or CRLF line ends.")

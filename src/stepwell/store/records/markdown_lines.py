@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from stepwell.model.lazy_pattern import lazy_pattern
+from stepwell.model.record import Record
 
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)  # one that is never closed runs to the end
 # It begins at a line break, which lets a search skip quickly from line to line.
@@ -21,7 +21,7 @@ _OPENING = lazy_pattern(
 )
 
 
-class Heading(NamedTuple):
+class Heading(Record):
     level: int
     text: str
     start: int
@@ -75,7 +75,8 @@ def _scan(text: str) -> Iterator[Heading | str]:
 
 
 def _heading(opening: re.Match[str]) -> Heading:
-    return Heading(len(opening["hashes"]), opening["title"].rstrip().rstrip("#").rstrip(), *opening.span())
+    text = opening["title"].rstrip().rstrip("#").rstrip()
+    return Heading(level=len(opening["hashes"]), text=text, start=opening.start(), end=opening.end())
 
 
 def _closing(opening: re.Match[str]) -> re.Pattern[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from stepwell.model.task import Task
 from stepwell.model.text import slug
@@ -12,6 +11,10 @@ from stepwell.store.records import frontmatter
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_fields import FIELDS
 from stepwell.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def read_page(layout: Layout, path: str) -> Page:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-import time
 from zlib import crc32
 
 from stepwell.model.errors import BadFile, Problem
@@ -44,7 +43,7 @@ class _Cache(Record):
 def load(
     cache_path: str,
     folder: str,
-    names: list[str],
+    look: Callable[[], scan.Listing],
     parse: Callable[[str], dict[str, Any]],
     *,
     readers: tuple[str, ...],
@@ -54,24 +53,16 @@ def load(
 
     `readers` names the modules, such as `store/records/task_files`, whose change makes the cache worthless.
     """
-    began = time.time_ns()
-    signatures = scan.signatures(folder, names)
     version = _version((*_READERS, *readers))
-    cache = _read(cache_path, version)
-    if (cache.names, cache.signatures) != ("\0".join(names), signatures) or None in signatures or not names:
-        kept, cache = cache, _renewed(cache, folder, names, signatures, parse, began)
+    cache, found = _read(cache_path, version), look()
+    is_same = (cache.names, cache.signatures) == (found.names, found.signatures)
+    if not is_same or None in found.signatures or not found.names:
+        kept, cache = cache, _renewed(cache, folder, found, parse)
         if summarise:
             cache = cache.replace(summary=_summary(kept, cache.rows, summarise))
-        if (names or kept.names) and vars(cache) != vars(kept):
+        if (found.names or kept.names) and vars(cache) != vars(kept):
             _write(cache_path, version, cache)
     return _parsed(cache)
-
-
-def load_if_current(cache_path: str, scanned: Callable[[], bytes], *, readers: tuple[str, ...]) -> Parsed | None:
-    """The cache, if a scan that `scan.digest_meanwhile` began finds that no file has changed."""
-    cache = _read(cache_path, _version((*_READERS, *readers)))
-    expected = scan.digest(cache.names, cache.signatures)
-    return _parsed(cache) if scanned() == expected and cache.names and None not in cache.signatures else None
 
 
 def _summary(earlier: _Cache, rows: list[bytes], summarise: Summarise) -> Any:
@@ -87,34 +78,33 @@ def _parsed(cache: _Cache) -> Parsed:
     return Parsed(rows=cache.rows, problems=problems, summary=cache.summary)
 
 
-def _renewed(
-    cache: _Cache,
-    folder: str,
-    names: list[str],
-    signatures: list[int | None],
-    parse: Callable[[str], dict[str, Any]],
-    began: int,
-) -> _Cache:
-    old_names = cache.names.split("\0") if cache.names else []
-    old_signatures = dict(zip(old_names, cache.signatures, strict=True))
-    old_rows = dict(zip((name for name in old_names if name not in cache.problems), cache.rows, strict=True))
-    kept, rows, problems = [], [], {}
-    for name, signature in zip(names, signatures, strict=True):
-        is_known = signature is not None and signature == old_signatures.get(name)
-        kept.append(signature if is_known or scan.has_settled(f"{folder}/{name}", began) else None)
-        if is_known and name in old_rows:
-            rows.append(old_rows[name])
-        elif is_known:
+def _renewed(cache: _Cache, folder: str, found: scan.Listing, parse: Callable[[str], dict[str, Any]]) -> _Cache:
+    names, signatures, problems = _split(found.names), list(found.signatures), {}
+    old_rows, old_signatures = iter(cache.rows), cache.signatures
+    rows = [b"" if name in cache.problems else next(old_rows) for name in _split(cache.names)]
+    if cache.names != found.names:
+        by_name = dict(zip(_split(cache.names), zip(rows, old_signatures, strict=True), strict=True))
+        pairs = [by_name.get(name, (b"", None)) for name in names]
+        rows, old_signatures = [row for row, _ in pairs], [signature for _, signature in pairs]
+    changed = [at for at, now in enumerate(signatures) if now is None or now != old_signatures[at] or not rows[at]]
+    for at in changed:
+        name = names[at]
+        if signatures[at] is not None and signatures[at] == old_signatures[at]:
             problems[name] = cache.problems[name]
-        else:
-            try:
-                # Version 2 packs equal values to equal bytes.
-                rows.append(marshal.dumps(parse(name), 2))
-            except BadFile as error:
-                problems[name] = vars(error.problem)
-                if isinstance(error.__cause__, OSError):
-                    kept[-1] = None  # the fault may pass without the file changing
-    return _Cache(names="\0".join(names), signatures=kept, rows=rows, problems=problems, summary=None)
+            continue
+        if not scan.has_settled(f"{folder}/{name}", found.began):
+            signatures[at] = None
+        try:
+            rows[at] = marshal.dumps(parse(name), 2)  # version 2 packs equal values to equal bytes
+        except BadFile as error:
+            rows[at], problems[name] = b"", vars(error.problem)
+            if isinstance(error.__cause__, OSError):
+                signatures[at] = None  # the fault may pass without the file changing
+    return _Cache(names=found.names, signatures=signatures, rows=[*filter(None, rows)], problems=problems, summary=None)
+
+
+def _split(names: str) -> list[str]:
+    return names.split("\0") if names else []
 
 
 def _version(modules: tuple[str, ...]) -> int:

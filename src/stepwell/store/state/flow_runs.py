@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import time
 
-from stepwell.model.flow import Flow, Visit
-from stepwell.model.workflow import workflow_from
 from stepwell.system import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stepwell.model.flow import Flow
     from stepwell.store.project import Project
 
 _KEPT = 50
@@ -45,6 +44,9 @@ def last_ended(project: Project, task_id: str) -> float:
 
 
 def _flow_of(text: str) -> Flow:
+    from stepwell.model.flow import Flow, Visit
+    from stepwell.model.workflow import workflow_from
+
     values = fastjson.loads(text)
     workflows = {name: workflow_from(each) for name, each in values["workflows"].items()}
     return Flow(**{**values, "workflows": workflows, "trail": [Visit(**visit) for visit in values["trail"]]})

@@ -14,7 +14,6 @@ from stepwell.system import scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from stepwell.store.layout import Layout
@@ -31,10 +30,8 @@ _TASK_READERS = (
 _PHASE_READERS = (*_READERS, "store/records/phase_files", "model/phase")
 
 
-def load_tasks(layout: Layout, scanned: Callable[[], bytes] | None = None) -> tuple[TaskTable, list[Problem]]:
-    """`scanned` is a scan of the tasks' folder that was begun earlier."""
-    parsed = scanned and file_cache.load_if_current(_path(layout, TASKS), scanned, readers=_TASK_READERS)
-    parsed = parsed or _load(layout, TASKS, _TASK_READERS, _summarise)
+def load_tasks(layout: Layout) -> tuple[TaskTable, list[Problem]]:
+    parsed = _load(layout, TASKS, _TASK_READERS, _summarise)
     arrangement, twins = parsed.summary
     problems = [problem for task_id, paths in twins.items() for problem in _twin_problems(layout, task_id, paths)]
     return TaskTable(parsed.rows, Arrangement(**arrangement)), [*parsed.problems, *problems]
@@ -49,17 +46,13 @@ def _load(
     layout: Layout, folder: str, readers: tuple[str, ...], summarise: file_cache.Summarise | None
 ) -> file_cache.Parsed:
     return file_cache.load(
-        _path(layout, folder),
+        f"{layout.private}/{folder.rpartition('/')[2]}.index",
         layout.at(folder),
-        scan.markdown_names(layout.at(folder)),
+        lambda: scan.markdown_files(layout.at(folder)),
         lambda name: _parse(layout, folder, name),
         readers=readers,
         summarise=summarise,
     )
-
-
-def _path(layout: Layout, folder: str) -> str:
-    return f"{layout.private}/{folder.rpartition('/')[2]}.index"
 
 
 def _parse(layout: Layout, folder: str, name: str) -> dict[str, Any]:

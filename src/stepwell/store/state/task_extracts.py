@@ -11,6 +11,7 @@ from stepwell.store.layout import TASKS, Layout
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.records.task_files import read_page
 from stepwell.store.state import file_cache
+from stepwell.system import scan
 
 
 def extracts(layout: Layout, tasks: list[Task], extract: Callable[[Page], Any], *readers: str) -> dict[str, Any]:
@@ -24,5 +25,6 @@ def extracts(layout: Layout, tasks: list[Task], extract: Callable[[Page], Any], 
             raise BadFile(f"{TASKS}/{name}", 1, "has just been removed") from None
 
     path = f"{layout.private}/{extract.__name__.strip('_')}.index"
-    parsed = file_cache.load(path, layout.at(TASKS), list(ids), parse, readers=("store/state/task_extracts", *readers))
+    folder, readers = layout.at(TASKS), ("store/state/task_extracts", *readers)
+    parsed = file_cache.load(path, folder, lambda: scan.look_at(folder, list(ids)), parse, readers=readers)
     return {ids[record["name"]]: record["value"] for record in parsed.records()}
