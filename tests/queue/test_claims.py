@@ -106,3 +106,10 @@ def test_a_task_done_on_an_unmerged_branch_is_not_offered_until_that_ends(repo, 
             repo.git("commit", "-qm", "Export")
         repo.git("revert", "--no-edit", "HEAD")
     assert repo.ok("next")["task"]["id"] == task
+
+
+def test_only_a_person_is_told_how_to_take_the_task_that_holds_everything_up(repo, task):
+    repo.ok("claim", task, "--as", "other")
+    assert f"`stepwell start {task} --take-over`" in repo.run("next").out
+    assert "take-over" not in repo.run("next", env=agent()).out
+    assert repo.ok("start", task, "--take-over")["status"] == "in_progress"

@@ -57,8 +57,17 @@ def find_next(project: Project, actor: Actor, queue: Queue) -> Next:
         reason = why_unplanned(queue) or f"Phase {phase.number} has no open steps."
         return Next(action="close-phase", reason=reason, command="stepwell phase close")
     if stuck := why_stuck(queue):
-        return Next(action="blocked", reason="; ".join(stuck) + ".", command="stepwell list")
+        reason = f"{'; '.join(stuck)}.{_way_past_a_claim(queue, actor)}"
+        return Next(action="blocked", reason=reason, command="stepwell list")
     return Next(action="done", reason="Every task is done or dropped.")
+
+
+def _way_past_a_claim(queue: Queue, actor: Actor) -> str:
+    """Only for a person: an agent with nothing to do must not be led to take another's task."""
+    held = next((task for task in queue.open_tasks() if queue.status_of(task) in ("claimed", "in_progress")), None)
+    if actor.in_agent or held is None:
+        return ""
+    return f" If nobody works on {held.ref} any more, `stepwell start {held.id} --take-over` takes it."
 
 
 def notes_on(project: Project, task: Task | None) -> list[Note]:

@@ -20,9 +20,9 @@ ALWAYS = "approve"  # gates depend on it
 OWN_PACK = "project"
 PACKS = {
     "core": "planning and sessions",
-    "verbs": "methods such as /x-plan",
-    "roles": "subagents",
-    "cdocs": "documents",
+    "verbs": "ways of working, such as /x-plan and /x-review",
+    "roles": "subagents that plan and review",
+    "cdocs": "proposals and reports under cdocs/",
 }
 NAMESPACES = ("cdocs",)  # packs whose skills Claude Code calls `/pack:name`
 
