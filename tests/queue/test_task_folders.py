@@ -157,3 +157,13 @@ def test_the_substance_of_a_sheet_is_what_was_added_to_it():
         "<!-- seal -->\n# Title\n<!-- Say why. -->\n## Why\n\n## Files\na.py\n```sh\n# a comment\n\nls\n```\n## End\n"
     )
     assert templated.substance(text) == "## Files\na.py\n```sh\n# a comment\n\nls\n```"
+
+
+def test_edit_replaces_the_body_and_keeps_the_rest_of_the_file(repo):
+    head = b"---\r\nid: a  # ours\r\ntitle: Export\r\nstatus: pending\r\n---\r\n"
+    path = repo.write(".stepwell/tasks/a.md", "")
+    path.write_bytes(head + b"Old\r\n")
+    repo.ok("edit", "a", "--body", "New\n---\nMore")
+    assert path.read_bytes() == head + b"\r\nNew\r\n---\r\nMore\r\n"
+    repo.ok("edit", "a", "--body", "")
+    assert path.read_bytes() == head

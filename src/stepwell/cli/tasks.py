@@ -91,6 +91,7 @@ def add(call: Call, title: str, body: str, **options: Any) -> Written:
 )
 @click.argument("ref", metavar="ID")
 @click.option("--title", metavar="TEXT", help="A new title.")
+@click.option("--body", metavar="TEXT", help="A new description, which replaces the whole of the old one.")
 @_field_options
 @click.option(
     "--remove-check",
@@ -99,15 +100,17 @@ def add(call: Call, title: str, body: str, **options: Any) -> Written:
     help="Remove an acceptance command, such as accept-1. An agent needs approval. Repeatable.",
 )
 @commit_option
-def edit(call: Call, ref: str, title: str | None, remove_check: tuple[str, ...], **options: Any) -> Written:
+def edit(
+    call: Call, ref: str, title: str | None, body: str | None, remove_check: tuple[str, ...], **options: Any
+) -> Written:
     """Change a task's fields.
 
     An empty value removes a field, and `--after` replaces the whole list. The rest of the file stays as it is.
     """
     fields = _fields(**options) | ({} if title is None else {"title": title})
-    if not (fields or remove_check):
+    if not (fields or remove_check) and body is None:
         raise WrongUsage("Nothing to change.", "`stepwell edit --help` lists the fields.")
-    task = tasks.edit(call.project, call.actor, ref, fields, removed_checks=remove_check)
+    task = tasks.edit(call.project, call.actor, ref, fields, body=body, removed_checks=remove_check)
     return _reply(call, task, "edit", "Edited")
 
 

@@ -48,7 +48,13 @@ def add(project: Project, actor: Actor, title: str, fields: Mapping[str, Any], b
 
 
 def edit(
-    project: Project, actor: Actor, ref: str, fields: Mapping[str, Any], *, removed_checks: Sequence[str] = ()
+    project: Project,
+    actor: Actor,
+    ref: str,
+    fields: Mapping[str, Any],
+    *,
+    body: str | None = None,
+    removed_checks: Sequence[str] = (),
 ) -> Task:
     """A field that is None is removed. Acceptance commands are appended, and go only if they are named."""
     require_type(project.config, fields.get("type"))
@@ -73,9 +79,10 @@ def edit(
             page, author = task_files.read_page(project.layout, task.path), acceptance.signature(project, actor)
             changes.pop(COMMANDS, None)
             changes |= acceptance.changed_fields(page, added=added, author=author, gone=gone, by=remover)
-        task = task_files.update(project.layout, task, changes)
+        task = task_files.update(project.layout, task, changes, body)
         acceptance.settle(project, task, gone)
-    events.record(project.layout, actor, "transition", f"edited: {', '.join(changes)}", task=task.id)
+    edited = [*changes, *([] if body is None else ["body"])]
+    events.record(project.layout, actor, "transition", f"edited: {', '.join(edited)}", task=task.id)
     return task
 
 

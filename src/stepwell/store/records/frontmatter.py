@@ -157,7 +157,11 @@ def _within_limit(text: str, path: str) -> str:
 def compose(fields: Mapping[str, object], body: str = "") -> str:
     """A new file. Keys whose value is None are left out."""
     head = f"---\n{format_yaml({key: value for key, value in fields.items() if value is not None})}---\n"
-    return f"{head}\n{body.strip()}\n" if body.strip() else head
+    return head + as_body(body)
+
+
+def as_body(text: str) -> str:
+    return f"\n{text.strip()}\n" if text.strip() else ""
 
 
 def parse_yaml(text: str, path: str, first_line: int = 1) -> Any:

@@ -38,8 +38,10 @@ def new_task_text(fields: Mapping[str, object], body: str = "") -> tuple[str, st
     return f"{TASKS}/{name}.md", frontmatter.compose(fields, body)
 
 
-def update(layout: Layout, task: Task, changes: Mapping[str, object]) -> Task:
+def update(layout: Layout, task: Task, changes: Mapping[str, object], body: str | None = None) -> Task:
     text = read_page(layout, task.path).edited(changes)
+    if body is not None:
+        text = Page(text, task.path).with_body(frontmatter.as_body(body))
     changed = task_of(Page(text, task.path))
     files.write(layout.at(task.path), text)
     return changed
