@@ -230,6 +230,18 @@ def wiped_and_cloned(repo):
     return repo.clone()
 
 
+@case("drift", "commits-unread", ACCEPT)
+def offline_in_a_partial_clone(repo):
+    for title in ("Read", "Write"):
+        repo.ok("edit", "a", "--body", title, "--commit")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", f"file://{repo.path}", "../partial")
+    clone = type(repo)(repo.path.parent / "partial", repo.env)
+    clone.git("remote", "set-url", "origin", str(repo.path / "gone"))
+    assert "Next: start" in (brief := clone.brief()) and "commits-unread" in brief
+    return clone
+
+
 @case("audit", "history-shallow", "git fetch --unshallow --tags", on="closed")
 def shallow(repo):
     return shallow_clone(repo)

@@ -25,7 +25,7 @@ def test_a_teams_commit_rule_is_met_from_init_on(plain):
     repo.write("a.txt", "aa\n")
     assert "`subject`" in repo.refused("done")["hint"]
     repo.ok("done", "-m", "SHOP-12 Add a\n\nCo-Authored-By: Pair <pair@example.com>")
-    keys = repo.git("log", "-1", "--format=%(trailers:keyonly)").split()
+    keys = [line.partition(":")[0] for line in repo.git("log", "-1", "--format=%(trailers)").strip().splitlines()]
     assert keys == ["Stepwell-Task", "Stepwell-Evidence", "Co-Authored-By", "Signed-off-by"]
     assert repo.git("log", "-1", "--grep=Begin", "--format=%(trailers:key=Stepwell-Task,valueonly)") == task
     repo.ok("phase", "close")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from stepwell.model.finding import ACCEPT, ALTERED, WIPE, Finding
+from stepwell.model.finding import ACCEPT, ALTERED, NOTICE, WIPE, Finding
+from stepwell.model.text import clip, one_line
 from stepwell.store.layout import RECORDS
 from stepwell.store.state import answer_cache, drift_marks
+from stepwell.system.git import GitFailed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,9 +37,13 @@ def in_new_commits(project: Project, head: str | None, *, thorough: bool) -> lis
         found = alarms_in(project, head, f"-{count}", *revisions)
         return [each if each.path or each.type == WIPE else each.replace(fix=ACCEPT) for each in found]
 
-    findings = answer_cache.findings(project.layout, depth, revisions, judge)
-    if any(finding.type in (WIPE, ALTERED) for finding in findings):
-        findings = judge()  # these rest on the index and on runs of the checks too
+    try:
+        findings = answer_cache.findings(project.layout, depth, revisions, judge)
+        if any(finding.type in (WIPE, ALTERED) for finding in findings):
+            findings = judge()  # these rest on the index and on runs of the checks too
+    except GitFailed as failure:  # as in a partial clone that is offline. They are tried again next time
+        expected, actual = "new commits that git can read", clip(one_line(failure.message), 200)
+        return [Finding(type="commits-unread", level=NOTICE, expected=expected, actual=actual, fix=ACCEPT, commit=head)]
     if not drift_marks.not_accepted(project, findings):
         drift_marks.note_clean(project, {_SAMPLED: head, depth: head})
     return findings
@@ -52,7 +58,7 @@ def are_unseen(project: Project, head: str) -> bool:
 def read_ahead(project: Project, head: str) -> None:
     """Ask git what the quick look will need. It is meant for another thread."""
     clean = drift_marks.last_clean(project, _SAMPLED)
-    if count := _newest_to_check(project, _since(clean, head)):
+    if not project.git.operation_under_way() and (count := _newest_to_check(project, _since(clean, head))):
         from stepwell.audit.commit_range import read_past
 
         read_past(project, head, f"-{count}", *_since(clean, head))

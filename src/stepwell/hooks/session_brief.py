@@ -59,12 +59,16 @@ def _ask_about_new_commits(project: Project) -> Callable[[], object]:
     if not (head and drift_commits.are_unseen(project, head)):
         return lambda: None
 
-    def describe() -> None:
-        drift.describe_ahead(project, head)
-        working_memory.describe_head(project, head)
+    def ask(*questions: Callable[[Project, str], object]) -> None:
+        try:
+            for question in questions:
+                question(project, head)
+        except (Refused, OSError):
+            pass  # the brief asks again what it needs, and says what is wrong
 
-    answers = [meanwhile(lambda: drift_commits.read_ahead(project, head)), meanwhile(describe)]
-    return lambda: [answer() for answer in answers]
+    audited = meanwhile(lambda: ask(drift_commits.read_ahead))
+    described = meanwhile(lambda: ask(drift.describe_ahead, working_memory.describe_head))
+    return lambda: [wait() for wait in (audited, described)]
 
 
 def _open(project: Project, event: Event, actor: Actor) -> Queue:
