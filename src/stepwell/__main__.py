@@ -20,11 +20,14 @@ def main() -> None:
             sys.exit(1)
         sys.exit(NEEDS_WSL)
     gc.set_threshold(100_000)  # its passes over modules and a large index were a tenth of `next`
-    if sys.argv[1:2] in _READ_THE_TASKS_FIRST:
-        _look_at_the_tasks_meanwhile()
-    from stepwell.cli import main as commands
+    try:
+        if sys.argv[1:2] in _READ_THE_TASKS_FIRST:
+            _look_at_the_tasks_meanwhile()
+        from stepwell.cli import main as commands
 
-    commands.main()
+        commands.main()
+    except KeyboardInterrupt:  # before any command has begun
+        sys.exit(130)
 
 
 def _look_at_the_tasks_meanwhile() -> None:

@@ -11,6 +11,7 @@ TRACE = """
 import json, sys
 from stepwell.system import scan
 scan.has_settled = lambda path, now: True
+scan.is_recent = lambda ended: True
 git, scans = [], []
 def note(event, arguments):
     if event in ("os.posix_spawn", "subprocess.Popen") and arguments[1][0] == "git":
@@ -62,6 +63,17 @@ def test_what_is_edited_in_place_while_the_checks_run_is_seen(repo):
     task, other = repo.add("First"), repo.ok("add", "Second")
     edit = f'f=\'{other["path"]}\'; t=$(sed s/Second/Renamed/ "$f"); echo "$t" > "$f"'
     repo.ok("edit", task, "--check", edit)
+    repo.ok("start", task)
+    repo.write("app.txt", "two\n")
+    assert "Next: Renamed" in repo.run("done").out
+
+
+def test_what_is_edited_in_place_during_a_slow_hook_is_seen(repo):
+    task, other = repo.add("First"), repo.ok("add", "Second")
+    edit = f'f=\'{other["path"]}\'; t=$(sed s/Second/Renamed/ "$f"); echo "$t" > "$f"'
+    repo.ok("commit", "--records")
+    repo.write(".git/hooks/pre-commit", "#!/bin/sh\nsleep 0.05\n").chmod(0o755)
+    repo.write(".git/hooks/post-commit", f"#!/bin/sh\nsleep 0.5; {edit}\n").chmod(0o755)
     repo.ok("start", task)
     repo.write("app.txt", "two\n")
     assert "Next: Renamed" in repo.run("done").out

@@ -102,7 +102,7 @@ def test_session_start_sees_a_hand_edit_in_a_folder_large_enough_to_scan_ahead(r
     assert "task-with-a-long-name-123" in repo.sh(sys.executable, "-m", "stepwell", "next").out
 
 
-def test_a_look_ahead_is_used_once_and_not_after_a_file_has_come(tmp_path, monkeypatch):
+def test_a_look_ahead_is_used_once_and_not_after_a_new_file_or_a_wait(tmp_path, monkeypatch):
     def names():
         return scan.markdown_files(str(tmp_path)).names.split("\0")
 
@@ -112,6 +112,11 @@ def test_a_look_ahead_is_used_once_and_not_after_a_file_has_come(tmp_path, monke
 
     monkeypatch.setattr(scan, "_LARGE_FOLDER_BYTES", 0)
     (tmp_path / "early.md").touch()
+    look_ahead()
+    time.sleep(0.4)
+    (tmp_path / "early.md").write_text("edited in place")
+    assert scan.markdown_files(str(tmp_path)).signatures == scan.signatures(str(tmp_path), ["early.md"])
+    monkeypatch.setattr(scan, "is_recent", lambda ended: True)
     look_ahead()
     with mock.patch("os.listdir", side_effect=PermissionError):
         assert names() == ["early.md"]

@@ -72,7 +72,9 @@ def _detail_lines(detail: Detail) -> list[Line]:
     lines += _plain(detail.gate.context if detail.gate else detail.failure or "")
     lines += [("doubt", part) for line in _doubts(item.replace(remarks=detail.remarks)) for part in line.split("\n")]
     lines += _plain(f"Proven by {some_of(proof.by, 10)}." if proof and proof.proven else "")
-    lines += _plain(f"It took {' and '.join(facts)}{', over all runs' * ((detail.attempts or 0) > 1)}." if facts else "")
+    lines += _plain(
+        f"It took {' and '.join(facts)}{', over all runs' * ((detail.attempts or 0) > 1)}." if facts else ""
+    )
     lines += _plain(f"You can run {' or '.join(_typed(item))}." if item.actions else "")
     lines += _section("The task", _plain(detail.body))
     if verdict:

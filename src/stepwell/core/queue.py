@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from stepwell.core.remote_closings import remote_closings
 from stepwell.model.queue import Queue
 from stepwell.store.layout import PHASES, TASKS
@@ -38,17 +40,20 @@ def load_queue(project: Project) -> Queue:
     )
 
 
-def look_at_tasks_meanwhile(project: Project) -> Callable[[], object]:
+def look_at_tasks_meanwhile(project: Project) -> Callable[[], None]:
     """Begin the next look at the task files, where that will be kept. The function that is returned waits for it."""
-    is_kept = project.looks_once and scan.settled_signature(project.layout.at(TASKS))
-    return meanwhile(lambda: _try_tasks(project)) if is_kept else lambda: None
+    if not (project.looks_once and scan.settled_signature(project.layout.at(TASKS))):
+        return lambda: None
 
+    def look() -> int:
+        try:
+            _tasks(project)
+        except OSError:
+            return 0  # the next look says what is wrong
+        return time.time_ns()
 
-def _try_tasks(project: Project) -> object:
-    try:
-        return _tasks(project)
-    except OSError:
-        return None  # the next look says what is wrong
+    ended = meanwhile(look)
+    return lambda: None if scan.is_recent(ended()) else project.forget(TASKS)
 
 
 def _tasks(project: Project) -> tuple[TaskTable, list[Problem]]:

@@ -65,6 +65,9 @@ class Project:
         answer: Answer = known[1]
         return answer
 
+    def forget(self, question: str) -> None:
+        self._answers.pop(question, None)
+
     def retry_mark(self, name: str) -> str:
         """The path of a file that tells a retry how far this command got. It stays until the result is reported."""
         path = paths.retry_mark(self.layout, name)

@@ -51,7 +51,7 @@ def look_ahead(folder: str) -> None:
         try:
             os.close(answer)
             with open(child_end, "wb") as pipe:
-                pipe.write(marshal.dumps(vars(look_at(folder, _markdown_names(folder)))))
+                pipe.write(marshal.dumps((vars(look_at(folder, _markdown_names(folder))), time.time_ns())))
             os._exit(0)
         finally:
             os._exit(1)
@@ -60,10 +60,17 @@ def look_ahead(folder: str) -> None:
     def finish() -> Listing | None:
         with open(answer, "rb", buffering=0) as pipe:
             packed = pipe.read()
-        has_failed = os.waitpid(pid, 0)[1]
-        return None if has_failed or settled_signature(folder) != before else Listing(**marshal.loads(packed))
+        if os.waitpid(pid, 0)[1]:
+            return None
+        found, ended = marshal.loads(packed)
+        return Listing(**found) if is_recent(ended) and settled_signature(folder) == before else None
 
     _begun[folder] = finish
+
+
+def is_recent(ended: int) -> bool:
+    """Whether a look that ended then can stand for one now. After a wait, a file may have been edited in place."""
+    return 0 <= time.time_ns() - ended < _SECOND // 4
 
 
 def _markdown_names(folder: str) -> list[str]:
