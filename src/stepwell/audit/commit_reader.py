@@ -10,7 +10,7 @@ from functools import cached_property
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.store.records.frontmatter import Page
-from stepwell.system.git import Git
+from stepwell.system.git import Git, GitFailed
 
 _OPTIONS = (
     "-z", "--raw", "-c", "--root", "--topo-order", "--no-abbrev", "--no-renames", "--no-color", "--no-notes",
@@ -114,8 +114,11 @@ class Blobs:
 
 def _objects(git: Git, names: list[str]) -> Iterator[bytes]:
     """The content of each; empty for one that is missing."""
-    output = os.fsencode(git.run("cat-file", "--batch", feed="\n".join(names) + "\n") + "\n") if names else b""
-    start = 0
+    code, text, error = git.call("cat-file", "--batch", feed="\n".join(names) + "\n") if names else (0, "", "")
+    # Where a partial clone cannot fetch an object, an old git only complains, and calls it missing.
+    if code or ("fatal:" in error and " missing\n" in text):
+        raise GitFailed("cat-file", error)
+    output, start = os.fsencode(text), 0
     for _ in names:
         header_end = output.index(b"\n", start)
         size = output[start:header_end].rpartition(b" ")[2]
