@@ -1,10 +1,13 @@
 """Measure the hook budgets of the hosts other than Claude Code, and print the table of docs/reference/hosts.md.
 
 python benchmarks/other_hosts.py [--pairs 15] [--clock cpu]
+
+It exits 1 when a budget is missed.
 """
 
 import argparse
 import json
+import sys
 import tempfile
 from pathlib import Path
 
@@ -38,11 +41,16 @@ def main():
         project.run(BIN / "stepwell", "init", *(f"--host={host}" for host in SHELL_TOOLS))
         project.run(BIN / "stepwell", "drift")
         project.run(BIN / "stepwell", "start", **agent())
-        rows = [
-            [kind, budget, *(f"{measure(hook(project, host, kind), **options).multiple:.2f}" for host in SHELL_TOOLS)]
-            for kind, budget in BUDGETS.items()
-        ]
+        figures = {
+            kind: [round(measure(hook(project, host, kind), **options).multiple, 2) for host in SHELL_TOOLS]
+            for kind in BUDGETS
+        }
+    rows = [
+        [kind, budget, *(f"**{each:.2f}**" if each > budget else f"{each:.2f}" for each in figures[kind])]
+        for kind, budget in BUDGETS.items()
+    ]
     print(table(["Hook", "Budget", *(HOSTS[host].title for host in SHELL_TOOLS)], rows))
+    sys.exit(any(max(figures[kind]) > budget for kind, budget in BUDGETS.items()))
 
 
 if __name__ == "__main__":

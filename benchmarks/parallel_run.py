@@ -19,6 +19,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+import timing
 from scratch import BIN, stepwell_project
 
 WORK = 'echo work > "$STEPWELL_TASK.txt"'
@@ -76,20 +77,21 @@ def batch(options):
     return run.wall <= 1.7 * ideal, f"{said}: {run.wall / ideal:.2f} times one agent and two checks (target: 1.7)"
 
 
+def bare_starts():
+    return [timing.run(timing.Command([sys.executable, "-c", "pass"], Path.cwd(), {})).wall for _ in range(11)]
+
+
 def own_work(options):
-    """The difference between a long run and a short one leaves out the start-up."""
-    short, long = (measure(tasks, 1, WORK, "true") for tasks in (2, 22))
-    wall, cpu = (long.wall - short.wall) / 20, (long.cpu - short.cpu) / 20
-    starts = []
-    for _ in range(21):
-        started = time.monotonic()
-        subprocess.run([sys.executable, "-c", "pass"], check=True)
-        starts.append(time.monotonic() - started)
-    ratio = wall / statistics.median(starts)
-    return (
-        ratio <= 25,
-        f"{wall:.2f} s for each task, and {cpu:.2f} s of CPU: {ratio:.0f} bare Python starts (target: 25)",
-    )
+    """The difference between a long run and a short one leaves out the start-up. The median of five counts."""
+    rounds = []
+    for _ in range(5):
+        short, starts = measure(2, 1, WORK, "true"), bare_starts()
+        long = measure(22, 1, WORK, "true")
+        wall = (long.wall - short.wall) / 20
+        rounds.append((wall / statistics.median(starts + bare_starts()), wall))
+    ratio, wall = sorted(rounds)[2]
+    spread = f"{min(rounds)[0]:.0f} to {max(rounds)[0]:.0f}"
+    return ratio <= 25, f"{wall:.2f} s for each task: {ratio:.0f} bare Python starts, from {spread} (target: 25)"
 
 
 def changelog(options):

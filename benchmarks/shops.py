@@ -198,7 +198,9 @@ class Shop(Scratch):
             "DO_NOT_TRACK": "1",
             "npm_config_update_notifier": "false",
         }
-        if "package.json" in kit.files:
+        if "bun test" in kit.files.get("package.json", ""):  # Bun is installed for the user, not in the project
+            self.env["PATH"] += f"{os.pathsep}{TOOLS}/node_modules/.bin"
+        elif "package.json" in kit.files:
             shutil.copytree(TOOLS / "node_modules", self.path / "node_modules", symlinks=True, copy_function=_link)
         self.run(BIN / "stepwell", "init", "--host", "claude", "--skills", "none", "--check", f"test={kit.check}")
         for path, text in [*more_files, ("README.md", "A shop.\n")]:
