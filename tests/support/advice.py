@@ -8,6 +8,7 @@ import stepwell
 
 _SOURCE = Path(stepwell.__file__).parent
 _REPORTERS = [*(_SOURCE / "audit").glob("*.py"), _SOURCE / "install/wiring_faults.py", _SOURCE / "model/finding.py"]
+_ERRORS = ("Refused", "GitFailed")
 _COMMAND = re.compile(r"(?:stepwell|git|rm|mv|cp|npx) ")
 
 
@@ -22,14 +23,14 @@ def _texts(path):
 
 
 def kinds():
-    """Hyphenated words, other than those given to git, to a cache or to a refusal."""
+    """Hyphenated words, other than those given to git, to a cache or to an error."""
     found = set()
     for path in _REPORTERS:
         for text, parent in _texts(path):
             callee = ast.unparse(parent.func) if isinstance(parent, ast.Call) else ""
             if callee == "_about_state" and parent.args[0].value == text:
                 found.add(f"state-md-{text}")
-            elif re.fullmatch(r"[a-z]+(-[a-z]+)+", text) and "." not in callee and callee != "Refused":
+            elif re.fullmatch(r"[a-z]+(-[a-z]+)+", text) and "." not in callee and callee not in _ERRORS:
                 found.add(text)
     return found
 
