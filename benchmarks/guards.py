@@ -37,7 +37,7 @@ def main():
             if arguments:
                 scratch.run(BIN / "stepwell", *arguments)
             hooks = (scratch.hook("PreToolUse", tool_name="Bash", tool_input={"command": each}) for each in COMMANDS)
-            figures = [measure(hook, pairs=PAIRS, clock="cpu") for hook in hooks]
+            figures = [measure(hook, pairs=PAIRS) for hook in hooks]
             if any("could not do its job" in str(figure.output) for figure in figures):
                 sys.exit("The hook failed.")
             judged = zip(COMMANDS, figures, strict=True)
