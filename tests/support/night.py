@@ -69,8 +69,6 @@ class Night:
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 start_new_session=True,
-                # A suite that runs in the background has SIGINT ignored, and its children inherit that.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         with process:
             try:
