@@ -12,6 +12,8 @@ DATABASE = {
     "sqlite3", "_sqlite3", "datetime", "_datetime", "math", "operator", "_operator", "collections", "_collections",
     "itertools", "keyword", "reprlib", "functools", "_functools", "types", "select", "gc",
 }  # fmt: skip
+if sys.version_info >= (3, 12):  # what the standard modules above import in later versions
+    DATABASE |= {"warnings", "_py_warnings", "_contextvars", "_types"}
 TRACE = """
 import os, sys
 known, leave = set(sys.modules), os._exit
