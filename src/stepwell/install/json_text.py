@@ -10,7 +10,7 @@ from stepwell.system.files import line_end
 
 Keys = tuple[str | int, ...]
 
-_STRING_OR_COMMENT = re.compile(r'("(?>(?:[^"\\\n]++|\\.)*)"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)|\A\ufeff', re.S)
+_STRING_OR_COMMENT = re.compile(r'("(?>[^"\\\n]|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)|\A\ufeff', re.S)
 _SEPARATORS = re.compile(r"[\s,:]*")
 
 

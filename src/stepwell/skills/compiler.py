@@ -16,7 +16,7 @@ from stepwell.skills.prose import Names, Writer
 from stepwell.skills.sources import Source
 from stepwell.store.records.markdown import without_fences
 
-_MENTION = re.compile(r"(?<![\w/.~}>-])/([a-z][a-z0-9]*+(?>(?:[-:][a-z0-9]++)*))(?![\w/]|\.\w)")
+_MENTION = re.compile(r"(?<![\w/.~}>-])/([a-z][a-z0-9]*+(?>[-:][a-z0-9]++)*+)(?![\w/]|\.\w)")
 # The keys of the Agent Skills standard, less `metadata`, with the longest value of each.
 _STANDARD_KEYS = {"name": 64, "description": MAX_DESCRIPTION, "license": 1024, "compatibility": 500}
 _USER_ONLY = "\nUse this skill only when the user asks for it by name.\n"

@@ -20,8 +20,7 @@ _TOKEN = re.compile(
     r"|\\[`<]"
     r"|(?P<ticks>`++)(?:(?:[^`\n]++|\n(?![ \t]*\n)|`++)+?(?P=ticks)(?!`))?"
     r"|<(?P<slash>/?)(?P<name>[A-Za-z][\w-]*+)"
-    r"""(?:(?P<attributes>(?>(?:\s++[\w-]++(?:\s*=\s*(?:"[^"]*+"|'[^']*+'|[^\s"'“”<>/]++))?)*))"""
-    r"\s*+(?P<end>/?>))?",
+    r"""(?:(?P<attributes>(?>\s++[\w-]++(?:\s*=\s*(?:"[^"]*+"|'[^']*+'|[^\s"'“”<>/]++))?)*+)\s*+(?P<end>/?>))?""",
     re.S,
 )
 _WRAPPERS = ("chaining-instruction", "human-approval-framework")

@@ -14,8 +14,7 @@ _JSON = re.compile(r'\{\s*"stepwell": ?\d+,\s*"phases":')
 _CARRIED = f"{re.escape(session_md.CARRIED)}.*\n"
 # A task that somebody added has no comment under it, and their own sections have other headings.
 _SESSION = re.compile(
-    r"# Session Handoff: [-\d]+\n"
-    rf"(?>(?:\n|## (?:Pending|Completed) Tasks\n|{_CARRIED}|- \[.\] .*\n  {_CARRIED}|  .*\n)*)"
+    rf"# Session Handoff: [-\d]+\n(?>\n|## (?:Pending|Completed) Tasks\n|{_CARRIED}|- \[.\] .*\n  {_CARRIED}|  .*\n)*+"
 )
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _OPENING = lazy_pattern(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 # These records may be plain Markdown. The heading tells such a file from one whose frontmatter is damaged.
 _MAY_BE_PLAIN = (PHASES, DECISIONS, AMENDMENTS)
-_HEADING = lazy_pattern(rf"\ufeff?(?>(?:\s++|{COMMENT.pattern})*)#{{1,6}}[ \t]", re.S)
+_HEADING = lazy_pattern(rf"\ufeff?(?>\s|{COMMENT.pattern})*+#{{1,6}}[ \t]", re.S)
 _CLOSING = lazy_pattern(r"^---[ \t]*(?:\r?\n|\r?\Z)", re.M)
 _CONFLICT = lazy_pattern(r"^(?:<{7}|>{7})(?: |\r?$)", re.M)
 TOP_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:\s|$)", re.M)

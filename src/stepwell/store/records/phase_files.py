@@ -22,7 +22,7 @@ DEFERRED_HEADING = lazy_pattern(r"deferred\b")
 
 _LABEL = lazy_pattern(r"^(?:\*\*)?(steps|tasks|deferred|(?:\w+ )?criteria|done when)(?::|:\*\*|\*\*:?) *$", re.I | re.M)
 _NUMBERING = lazy_pattern(r"^phase \d+[a-z]?\b[ :.\u2014\u2013-]*", re.I)
-_SPAN = r"(?P<ticks>`++)(?P<code>(?>(?:(?!(?P=ticks)).)+))(?P=ticks)"
+_SPAN = r"(?P<ticks>`++)(?P<code>(?>(?!(?P=ticks)).)++)(?P=ticks)"
 # Any other code span is a name, such as a file's, and must never be run.
 _COMMAND_LAST = lazy_pattern(rf"(?:^|: ?){_SPAN}\.?$")
 _COMMAND_FIRST = lazy_pattern(rf"{_SPAN} (?:passes|succeeds|is green|exits (?:with )?0)\.?$")
