@@ -13,7 +13,9 @@ DATABASE = {
     "itertools", "keyword", "reprlib", "functools", "_functools", "types", "select", "gc",
 }  # fmt: skip
 if sys.version_info >= (3, 12):  # what the standard modules above import in later versions
-    DATABASE |= {"warnings", "_py_warnings", "_contextvars", "_types"}
+    DATABASE |= {"warnings"}
+if sys.version_info >= (3, 14):
+    DATABASE |= {"_py_warnings", "_contextvars", "_types"}
 TRACE = """
 import os, sys
 known, leave = set(sys.modules), os._exit
