@@ -37,6 +37,8 @@ def killed_after(repo, changes, *args):
         watched = ("/tasks/", "/phases/", "/closing-phase", "/rollback.json")
         Git.call = counting(Git.call, lambda git, verb, *rest: verb in CHANGING)
         git_commit._run_git = counting(git_commit._run_git, lambda *arguments: True)
+        os.link = counting(os.link, lambda source, target: target.endswith("index.lock"))
+        git_commit._replace_index = counting(git_commit._replace_index, lambda *arguments: True)
         files.write = counting(files.write, lambda path, *rest: any(each in path for each in watched))
         code = repo.run(*args).code
     finally:

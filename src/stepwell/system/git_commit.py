@@ -64,60 +64,90 @@ def commit(
     Stepwell's own commit-msg hook does not look again at a message that `is_judged`, unless a hook has changed it.
     """
     head = git.head()
-    passed: list[str] = []
-    staged: list[str] = []
+    passed: dict[str, bytes | None] = {}  # the tree that `allows` saw, and the copy of the index that held it
 
     def may_commit() -> bool:
         if git.head() != head:
             raise Refused("git-busy", "Another commit was made meanwhile.", "Run the same command again.")
-        passed.append(index.run("write-tree"))
-        return allows(passed[-1])
+        tree = index.run("write-tree")
+        passed[tree] = _content(f"{folder}/index")
+        return allows(tree)
 
     os.makedirs(_attempts(git_dir), exist_ok=True)
     folder = tempfile.mkdtemp(dir=_attempts(git_dir))
     try:
         index = trees.copy_index(git, git_dir, folder)
-        if paths is not None:
-            staged = _stage_only(index, head, paths)
+        copied = _content(f"{folder}/index")
+        staged, keeps_staged = ([], True) if paths is None else _stage_only(index, head, paths)
         if is_judged:
             files.write(f"{folder}/index.judged", os.fsencode(message), durable=False)
         _run_git(index, folder, message, may_commit)
+        # A post-commit hook may have amended the commit, or made more.
+        differences = meanwhile(lambda: trees.differences(git, head, "HEAD"))
+        new = f"{head}..HEAD" if head else "HEAD"
+        made, tree, *later = git.run("log", "--first-parent", "--reverse", "--format=%H %T", new, "--").split()
+        changed = list(differences())
+        is_whole = keeps_staged and not later and tree in passed
+        is_settled = is_whole and _replace_index(git_dir, folder, old=copied, new=passed[tree])
     finally:
         end_attempts(git_dir)
-    # A post-commit hook may have amended the commit, or made more.
-    differences = meanwhile(lambda: trees.differences(git, head, "HEAD"))
-    new = f"{head}..HEAD" if head else "HEAD"
-    made, tree = git.run("log", "--first-parent", "--reverse", "--format=%H %T", new, "--").split()[:2]
-    changed = list(differences())
     refused = tree not in passed and not allows(tree)
     if refused:
         git.run("update-ref", "-m", "stepwell: take back", *(("HEAD", head) if head else ("-d", "HEAD")))
-    trees.settle_index(git, git_dir, list(dict.fromkeys([*changed, *(set(paths or ()) & set(staged))])))
+    if not is_settled:
+        trees.settle_index(git, git_dir, list(dict.fromkeys([*changed, *(set(paths or ()) & set(staged))])))
     if refused:
         raise TreeRefused
     return Made(hash=made, parent=head, changed=changed)
 
 
-def _stage_only(index: Git, head: str | None, paths: list[str]) -> list[str]:
-    """Make a copy of the index hold HEAD and these files. Returns what the user had staged."""
+def _stage_only(index: Git, head: str | None, paths: list[str]) -> tuple[list[str], bool]:
+    """Make a copy of the index hold HEAD and these files. Returns what the user had staged, and whether it still is."""
     compared = ("diff-index", "--cached", "-z", "--name-only", "--ignore-submodules=none")
     differing = index.fields(*compared, head, "--") if head else None
     if differing == []:
         trees.stage(index, paths)
-        return []
+        return [], True
     status = index.status()
     if differing and set(differing) <= set(status.as_staged).intersection(paths):
         trees.stage(index, [path for path in paths if path not in status.as_staged])
-    else:
-        index.run("read-tree", *(("--reset", head) if head else ("--empty",)))
-        trees.stage(index, paths, status.as_staged)
-    return status.staged
+        return status.staged, True
+    index.run("read-tree", *(("--reset", head) if head else ("--empty",)))
+    trees.stage(index, paths, status.as_staged)
+    return status.staged, False
+
+
+def _content(path: str) -> bytes | None:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        return file.read()
+    return None
+
+
+def _replace_index(git_dir: str, folder: str, *, old: bytes | None, new: bytes | None) -> bool:
+    """Make the committed copy the real index, under git's own lock, unless either has changed meanwhile.
+
+    `git reset` would look at every file again, and drop the trees that the index remembers. The lock is a link to the
+    copy, so `end_attempts` knows one that a kill left behind.
+    """
+    index, lock = f"{git_dir}/index", f"{git_dir}/index.lock"
+    try:
+        os.link(f"{folder}/index", lock)
+    except OSError:  # another git has the lock, or this disk has no links
+        return False
+    if os.path.islink(index) or (_content(index), _content(lock)) != (old, new):
+        os.unlink(lock)
+        return False
+    os.replace(lock, index)
+    return True
 
 
 def end_attempts(git_dir: str) -> None:
     """End each `git commit` that was given up, and remove every copy of the index that no process can still use."""
     for name in files.names_in(_attempts(git_dir)):
         folder = f"{_attempts(git_dir)}/{name}"
+        with suppress(FileNotFoundError):
+            if os.path.samefile(f"{folder}/index", f"{git_dir}/index.lock"):
+                os.unlink(f"{git_dir}/index.lock")
         _end(folder)
         if not _is_in_use(folder):
             shutil.rmtree(folder, ignore_errors=True)
