@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -51,11 +52,24 @@ def run_program(
         )
     started = time.monotonic()
     with _ending(child, stop_signal):
+        ended = _end_of(child)
         while (left := timeout - (time.monotonic() - started)) > 0:
-            with suppress(subprocess.TimeoutExpired):
-                return child.wait(min(left, 1))
+            if ended.wait(min(left, 1)):
+                return child.returncode
             tick(time.monotonic() - started)
         return None
+
+
+def _end_of(child: subprocess.Popen[bytes]) -> threading.Event:
+    """With a time limit, `Popen.wait` polls, and hears of the end up to 50 ms late."""
+    ended = threading.Event()
+
+    def wait() -> None:
+        child.wait()
+        ended.set()
+
+    threading.Thread(target=wait, daemon=True).start()
+    return ended
 
 
 @contextmanager
