@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 
+from stepwell.system import own_modules
 from stepwell.system.windows import NEEDS_WSL, is_native_windows
 
 _READ_THE_TASKS_FIRST = (["done"], ["next"], ["start"], ["status"])
@@ -20,6 +21,7 @@ def main() -> None:
             sys.exit(1)
         sys.exit(NEEDS_WSL)
     gc.set_threshold(100_000)  # its passes over modules and a large index were a tenth of `next`
+    own_modules.find_directly()
     try:
         if sys.argv[1:2] in _READ_THE_TASKS_FIRST:
             _look_at_the_tasks_meanwhile()

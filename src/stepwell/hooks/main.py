@@ -8,12 +8,16 @@ from __future__ import annotations
 import os
 import sys
 
+from stepwell.system import own_modules
+
+own_modules.find_directly()
+
 from stepwell.hosts.events import Answer, Event
 from stepwell.hosts.identity import find_actor, note_caller
 from stepwell.hosts.table import HOSTS
 from stepwell.model.wiring import MARKER, PROBE
 from stepwell.store.layout import find_repository
-from stepwell.store.state import hook_state, paths
+from stepwell.store.state import hook_state
 from stepwell.system import fastjson
 from stepwell.system.encoding import use_utf8
 
@@ -165,7 +169,7 @@ def _with_news(event: Event, answer: Answer, news: str) -> Answer:
 
 def _one_at_a_time(handle: Any, event: Event, layout: Layout, actor: Actor) -> Any:
     """Session start must not undo what the first prompt did, whichever of them gets here first."""
-    with _load("system.files").Lock(paths.session_lock(layout)):
+    with _load("system.files").Lock(_load("store.state.paths").session_lock(layout)):
         turn = hook_state.read_turn(layout, actor.session) if actor.session and event.kind == "session-start" else None
         answer = handle(event, layout, actor)
         if turn and actor.session:
