@@ -74,6 +74,18 @@ def test_idle_stops_do_not_push_out_the_version_from_before_a_bad_edit(project):
     assert project.ok("status")["notes"] == "Dates are UTC"
 
 
+def test_an_idle_stop_gives_the_last_copy_its_time_and_makes_no_other(project):
+    project.hook("Stop")
+    (first,) = listed(project)
+    project.hook("PreCompact")
+    project.hook("Stop")
+    assert [each["kind"] for each in listed(project)] == ["stop", "precompact"]
+    assert listed(project)[0]["path"] > first["path"]
+    note(project, "Dates are UTC")
+    project.hook("Stop")
+    assert ["UTC" in project.read(each["path"]) for each in listed(project)] == [True, False, False]
+
+
 def test_diff_and_restore_which_can_itself_be_undone(project):
     assert project.refused("snapshot", "restore")["code"] == "no-such-snapshot"
     project.ok("handoff", "--notes", "First")

@@ -8,7 +8,6 @@ import time
 from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.store.layout import LOCAL, STATE
-from stepwell.store.records.config import load_config
 from stepwell.system import clock, files
 
 TYPE_CHECKING = False
@@ -70,10 +69,24 @@ def take(layout: Layout, kind: str, dirty: list[str] | None = None) -> Snapshot 
 def checkpoint(layout: Layout) -> None:
     """The snapshot of a stop. It starts no process and opens no database, and no fault here stops the hook."""
     try:
-        if take(layout, STOP):
+        if not _renew_last_stop(layout) and take(layout, STOP):
+            from stepwell.store.records.config import load_config
+
             prune(layout, load_config(layout).snapshots)
     except (OSError, BadFile):
         pass  # with the config unreadable, its limits are unknown and nothing is removed
+
+
+def _renew_last_stop(layout: Layout) -> bool:
+    """Most turns leave STATE.md as it was. The last stop's copy then only gets the present time."""
+    last = next((each for each in all_snapshots(layout) if each.kind == STOP), None)
+    try:
+        if last is None or _bytes(layout, last.path) != _bytes(layout, STATE):
+            return False
+        os.rename(layout.at(last.path), layout.at(last.replace(stamp=clock.name_stamp()).path))
+    except FileNotFoundError:
+        return False
+    return True
 
 
 def dirty_files(layout: Layout, snapshot: Snapshot) -> list[str]:
