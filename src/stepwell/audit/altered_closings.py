@@ -11,7 +11,6 @@ from stepwell.audit.closings import reopening
 from stepwell.audit.commit_reader import PastCommit
 from stepwell.audit.range_history import Past, Version
 from stepwell.core import check_paths
-from stepwell.core.content import read_content
 from stepwell.model.closing import entries, paths_of, result_of
 from stepwell.model.commit_message import EVIDENCE_TRAILER
 from stepwell.model.evidence import Evidence
@@ -21,7 +20,6 @@ from stepwell.model.task import Task
 from stepwell.model.text import some_of
 from stepwell.store.layout import RECORDS, is_under
 from stepwell.store.state import evidence
-from stepwell.system import trees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,6 +83,8 @@ class AlteredClosings:
 
     def _differing(self, commit: PastCommit, checked: str) -> list[str]:
         """The task may have moved the documents' folder, which the work hash leaves out."""
+        from stepwell.system import trees
+
         git, configs = self.project.git, (self.past.config_before(commit), self.past.config_at(commit.hash))
         if not git.resolve(f"{checked}^{{tree}}"):
             return []  # git has pruned it
@@ -94,6 +94,8 @@ class AlteredClosings:
 
     def _is_checked_out(self, version: Version, work: str) -> bool:
         """Whether `stepwell check` would now run the closing's checks on this content."""
+        from stepwell.core.content import read_content
+
         commands = {check.command for check in self.project.config.checks}
         has_checks = all(each.get("command") in commands for each in entries(version.closing, "checks"))
         return has_checks and read_content(self.project).work == work

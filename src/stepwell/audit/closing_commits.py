@@ -16,7 +16,6 @@ from stepwell.model.finding import ALARM, NOTICE, Finding
 from stepwell.model.phase import PHASE_TRAILER, Phase
 from stepwell.model.task import Task
 from stepwell.model.text import some_of
-from stepwell.model.workflow import missing_approvals
 
 _UNCONFIRMED = "evidence-unconfirmed"
 
@@ -97,6 +96,8 @@ def _unapproved_stages(past: Past, version: Version, commit: PastCommit) -> Find
     task = version.record
     if not (isinstance(task, Task) and (task.workflow or version.closing.get("workflow"))):
         return None
+    from stepwell.model.workflow import missing_approvals
+
     return without_approval(task, missing_approvals(task.workflow, version.closing, past.workflows_before(commit)))
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cache
 
 from stepwell.audit.drift_commits import in_new_commits
-from stepwell.audit.rewritten_decisions import rewritten
 from stepwell.core import working_memory
 from stepwell.model.finding import ALARM, DEEPEN, NOTICE, Finding
 from stepwell.model.phase import tag_name
@@ -82,6 +81,7 @@ def decision_findings(project: Project, status: Status) -> list[Finding]:
     changed = [path for path in status.changed if path.startswith(f"{DECISIONS}/")]
 
     def judge() -> list[Finding]:
+        from stepwell.audit.rewritten_decisions import rewritten
         from stepwell.planning.decision_files import decision_of, load_decisions
         from stepwell.planning.decisions import as_accepted, is_rewritten
 

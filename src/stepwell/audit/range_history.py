@@ -16,7 +16,7 @@ from stepwell.store.project import Project
 from stepwell.store.records.config import config_in
 from stepwell.store.records.phase_files import phase_of
 from stepwell.store.records.task_files import task_of
-from stepwell.system import files, trees
+from stepwell.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +67,9 @@ class Past:
         if commit.hash not in self._works:
             folders, git = self._outside_work(commit), self.project.git
             if "/" in "".join(folders):
-                self._works[commit.hash] = trees.tree_without(git, commit.hash, folders)
+                from stepwell.system.trees import tree_without
+
+                self._works[commit.hash] = tree_without(git, commit.hash, folders)
             else:
                 closers = (each for each in self.commits if any(is_closable(change.path) for change in each.changes))
                 alike = [each.hash for each in closers if self._outside_work(each) == folders]

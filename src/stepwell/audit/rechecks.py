@@ -8,7 +8,6 @@ from stepwell.audit.closings import reopening
 from stepwell.audit.commit_reader import PastCommit
 from stepwell.audit.range_history import Past, Version
 from stepwell.core import check_paths
-from stepwell.core.content import read_content, work_of
 from stepwell.model.closing import result_of
 from stepwell.model.config import Check
 from stepwell.model.finding import Finding
@@ -49,6 +48,8 @@ class Rechecks:
 
     @cached_property
     def _tip_work(self) -> str:
+        from stepwell.core.content import work_of
+
         return work_of(self.project, self.past.tip)
 
     @cached_property
@@ -58,6 +59,8 @@ class Rechecks:
     @cached_property
     def _first(self) -> str:
         """What must be done before `stepwell check` runs on the newest commit's content."""
+        from stepwell.core.content import read_content
+
         if read_content(self.project).work == self._tip_work:
             return ""
         is_here = self.project.git.head() == self.past.tip

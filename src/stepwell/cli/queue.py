@@ -12,8 +12,8 @@ from stepwell.model.queue import Queue
 from stepwell.model.task import Task
 from stepwell.model.text import counted
 from stepwell.planning.minor_issues import load_minor_issues, minor_issue_lines
-from stepwell.status.display import describe_next, describe_question
 from stepwell.status.next_extras import proposal_lines, ready_proposals
+from stepwell.status.next_text import describe_next, describe_question
 from stepwell.status.task_json import next_json, task_json
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from stepwell.model.text import slug
-from stepwell.store.state import claims
+from stepwell.store.state import answer_cache, claims
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,12 @@ _SWITCH = "checkout: moving from "
 
 
 def local_branches(project: Project) -> list[str]:
-    return project.git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+    def ask() -> list[str]:
+        return project.git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+
+    key = answer_cache.refs_signature(project.layout, "refs/heads")
+    branches: list[str] = answer_cache.remembered(project.layout, "branches", key, ask)
+    return branches
 
 
 def checked_out(project: Project) -> str | None:

@@ -40,9 +40,9 @@ def answer(event: Event, layout: Layout, actor: Actor, git_status: Callable[[], 
     if event.kind == "session-start":
         try:
             _export(layout, actor)
-            queue = _open(project, event, actor)
-            if actor.session:
+            if actor.session:  # first, since the scan of the task files is still under way
                 last_session.take_reports(project, actor, git_status)
+            queue = _open(project, event, actor)
         except (Refused, OSError) as error:
             trouble = f"Stepwell could not record this session's start. {error}"
     queue = queue or load_queue(project)

@@ -39,6 +39,8 @@ def note_caller(event: Event, layout: Layout) -> None:
     calls = event.kind == "before-tool" and event.tool is not None and "stepwell" in (event.tool.command or "")
     if not event.session or not (calls or event.kind in ("session-start", "session-end")):
         return
+    if event.kind == "session-start" and _shells() == {event.host: event.session}:
+        return
     from stepwell.store.state import hook_state
 
     path, caller = _caller_path(layout), {"host": event.host, "session": event.session}

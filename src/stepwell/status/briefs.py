@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from stepwell.model.text import clip, one_line
 from stepwell.status.control_blocks import drift_block, snapshot_block, state_block, validate_block
-from stepwell.status.display import describe_next
 from stepwell.status.folder_text import notes_parts, planner_part, run_folder_line
+from stepwell.status.next_text import describe_next
 from stepwell.status.note_text import urgent_lines
 from stepwell.status.position_text import describe_gate_route, describe_position
 from stepwell.store.layout import STATE

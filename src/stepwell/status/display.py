@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from stepwell.model.note import open_questions
-from stepwell.model.text import clip, counted, one_line
+from stepwell.model.text import counted
+from stepwell.status.next_text import describe_next, describe_question
 from stepwell.status.position_text import describe_staleness
 from stepwell.status.recent_flags import flagged_lines
 from stepwell.store.layout import LEARNINGS, NOTES, WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stepwell.core.next import Next
     from stepwell.model.evidence import Evidence
     from stepwell.model.finding import Finding
     from stepwell.model.task import Task
@@ -58,15 +58,6 @@ def render_verbose(overview: Overview, *, last_commit: str, tag: str) -> str:
         *flagged_lines(queue),
     ]
     return "\n".join([*lines, *(f"Unreadable: {problem}" for problem in overview.problems[:_LISTED])])
-
-
-def describe_next(step: Next) -> str:
-    task = f" {step.task.ref}: {step.task.title}." if step.task else "."
-    return " ".join(filter(None, (step.action + task, step.reason, step.command and f"`{step.command}`")))
-
-
-def describe_question(task_id: str | None, question: str) -> str:
-    return f'Waiting for the person\'s answer (`stepwell note {task_id} "answer"`): {clip(one_line(question), 500)}'
 
 
 def describe_evidence(run: Evidence) -> str:

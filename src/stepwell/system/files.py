@@ -57,12 +57,14 @@ def line_end(text: str) -> str:
 
 def write(path: str, content: str | bytes, *, executable: bool = False, durable: bool = True) -> None:
     """Replace a file in one step. A link stays a link, and the mode is kept."""
-    link, path = path if os.path.islink(path) else None, os.path.realpath(path)
+    link = path if os.path.islink(path) else None
     data = content.encode(errors="replace") if isinstance(content, str) else content
     for tell in before_write:
-        tell(path, data)
+        tell(os.path.realpath(path), data)
+    if link or not os.path.isdir(os.path.dirname(path)):
+        path = os.path.realpath(path)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
     folder, name = os.path.split(path)
-    os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
     try:
         with open(draft, "xb") as file:
@@ -70,8 +72,9 @@ def write(path: str, content: str | bytes, *, executable: bool = False, durable:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        mode = os.stat(path if os.path.exists(path) else draft).st_mode & 0o7777
-        os.chmod(draft, mode | 0o111 if executable else mode)
+        if (exists := os.path.exists(path)) or executable:
+            mode = os.stat(path if exists else draft).st_mode & 0o7777
+            os.chmod(draft, mode | 0o111 if executable else mode)
         os.replace(draft, path)
     except BaseException:
         remove(draft)

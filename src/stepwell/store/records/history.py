@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
-
 from stepwell.model.config import Config
 from stepwell.model.errors import BadFile
 from stepwell.store.layout import CONFIG
 from stepwell.store.records.config import config_of
 from stepwell.store.records.frontmatter import Page
 from stepwell.system.git import Git
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
 
 
 def page_at(git: Git, revision: str, path: str) -> Page | None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _READERS = ("store/state/file_cache", "store/records/frontmatter", "system/files")
+_checksums: dict[str, bytes] = {}  # of the modules that have been read
 
 
 class Parsed(Record):
@@ -110,8 +111,10 @@ def _split(names: str) -> list[str]:
 def _version(modules: tuple[str, ...]) -> int:
     version = crc32(sys.version.encode())
     for module in modules:
-        with open(f"{_PACKAGE}/{module}.py", "rb", buffering=0) as source:
-            version = crc32(source.read(), version)
+        if module not in _checksums:
+            with open(f"{_PACKAGE}/{module}.py", "rb", buffering=0) as source:
+                _checksums[module] = crc32(source.read()).to_bytes(4)
+        version = crc32(_checksums[module], version)
     return version
 
 
