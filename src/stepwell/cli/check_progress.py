@@ -10,13 +10,14 @@ from contextlib import contextmanager, suppress
 
 from stepwell.core.check_progress import LiveProgress, Progress
 from stepwell.model.config import Check
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.system.process import read_tail
 
 Say = Callable[[str], None]
 
 _EVERY_SECONDS = 15
 _TAIL_BYTES = 4096
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|[]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)?|[ -/]*[0-~])")
+_ESCAPES = lazy_pattern(r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|[]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)?|[ -/]*[0-~])")
 _ERASE_BELOW = "\r\x1b[J"
 
 

@@ -66,7 +66,7 @@ def _work_and_dirty(project: Project, status: Status, nested: dict[str, str]) ->
     git, tree = project.git, status.head
     if status.changed or not tree:
         with trees.scratch_index(git, project.layout.git_dir) as index:
-            trees.stage(index, status.changed, status.as_staged)
+            trees.stage(index, [path for path in status.changed if path not in status.as_staged])
             tree = index.run("write-tree")
     dirty = meanwhile(lambda: {} if tree == status.head else trees.differences(git, status.head, tree, besides=RECORDS))
     work = work_of(project, tree)

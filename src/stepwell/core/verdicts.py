@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stepwell.core import notes, task_patch
+from stepwell.core import task_patch
 from stepwell.core.content import Content
 from stepwell.model.actor import Actor
 from stepwell.model.claim import Baseline
@@ -19,6 +19,8 @@ def record(
     project: Project, actor: Actor, task_id: str, verdict: str, text: str, *, patch: str, base: str = "", work: str = ""
 ) -> Verdict:
     """`actor` is the reviewer."""
+    from stepwell.core import notes  # `done` only reads verdicts
+
     if not text.strip():
         raise WrongUsage("The notes are empty.", "Say what was looked at and what was found.")
     with project.writing(touches_tasks=False):

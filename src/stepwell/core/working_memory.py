@@ -14,7 +14,7 @@ from stepwell.system.spawn import meanwhile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from stepwell.model.queue import Queue
@@ -71,13 +71,22 @@ def handoffs_after(project: Project, name: str) -> tuple[list[Handoff], list[Pro
 
 def record_position(project: Project) -> Status:
     """Take git's present facts as the recorded ones, and return them. A STATE.md that cannot be read is left alone."""
+    return read_position(project)()
+
+
+def read_position(project: Project) -> Callable[[], Status]:
+    """Git begins to answer. The function that is returned does the rest of `record_position`."""
     status, tag = meanwhile(project.git.status), meanwhile(lambda: last_phase_tag(project))
-    try:
-        state, _ = current_state(project, load_queue(project))
-    except BadFile:
+
+    def record() -> Status:
+        try:
+            state, _ = current_state(project, load_queue(project))
+        except BadFile:
+            return status()
+        write_state(project.layout, _with_facts(state, status(), tag()))
         return status()
-    write_state(project.layout, _with_facts(state, status(), tag()))
-    return status()
+
+    return record
 
 
 def readable_snapshots(project: Project) -> Iterator[tuple[Snapshot, State]]:

@@ -9,11 +9,11 @@ from stepwell.core.closing.operation import Verdict
 from stepwell.core.closing.reviewed import change_is_reviewed
 from stepwell.core.closing.task import DoneClosing
 from stepwell.core.content import NESTED_HINT, has_commits
-from stepwell.core.workflows import advancing
 from stepwell.model.errors import Refused, WrongUsage
 from stepwell.model.gate import Gate
 from stepwell.model.text import some_of
 from stepwell.store.layout import is_under
+from stepwell.store.state import flow_runs
 
 
 def no_conflict(closing: DoneClosing) -> Verdict:
@@ -63,7 +63,10 @@ def something_changed(closing: DoneClosing) -> Verdict:
 
 
 def workflow_is_settled(closing: DoneClosing) -> Verdict:
-    advancing.require_settled(closing.project, closing.actor, closing.task)
+    if flow_runs.read_flow(closing.project, closing.task.id):
+        from stepwell.core.workflows.advancing import require_settled
+
+        require_settled(closing.project, closing.actor, closing.task)
     return None
 
 

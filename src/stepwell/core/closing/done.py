@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
+
 from stepwell.core import approvals, baselines, claiming, commits, working_memory
 from stepwell.core.checks import Progress, silent
 from stepwell.core.closing import conditions
@@ -43,29 +45,39 @@ def done(
     """A caller that has just read the `content` may give it. The commit is held to the content as it is then."""
     request.require_valid(project.config)
     request = request.replace(include=[*request.include, *changed_tests(project, request.tests)])
-    with project.committing():
-        commits.require_no_operation(project)
-        task, baseline = _take(project, actor, request)
-        if is_committed(project, task, must_be_ours=baseline is not None):
-            closed = Closed(task=task, already=True)
-        else:
-            closing = DoneClosing(project, actor, progress, task, baseline, request)
-            if content and (content.head, content.branch) == (project.git.head(), project.git.branch()):
-                closing.content = content
-            commit = close(closing, conditions.BEFORE_CHECKS, conditions.AFTER_CHECKS)
-            closed = Closed(
-                task=closing.task,
-                commit=commit,
-                evidence=closing.results,
-                left_out=closing.left_out(),
-                nested=closing.content.nested,
-                began_on=closing.began_on(commit) if commit else None,
-            )
-        _let_go(project, closed.task)
-    if closed.commit:
-        summary = f"done ({closed.task.result}): {closed.commit.subject}"
-        events.record(project.layout, actor, "transition", summary, task=task.id, commit=closed.commit.hash)
-    return closed if actor.in_run else closed.replace(status=working_memory.record_position(project))
+    with ExitStack() as under_way:
+        with project.committing():
+            commits.require_no_operation(project)
+            task, baseline = _take(project, actor, request)
+            if is_committed(project, task, must_be_ours=baseline is not None):
+                closed = Closed(task=task, already=True)
+            else:
+                closing = DoneClosing(project, actor, progress, task, baseline, request)
+                under_way.enter_context(closing.look_at_tasks)
+                closed = _close(closing, content)
+            _let_go(project, closed.task)
+        if closed.commit:
+            summary = f"done ({closed.task.result}): {closed.commit.subject}"
+            events.record(project.layout, actor, "transition", summary, task=task.id, commit=closed.commit.hash)
+        if actor.in_run:
+            return closed
+        record_position = working_memory.read_position(project)
+    return closed.replace(status=record_position())
+
+
+def _close(closing: DoneClosing, content: Content | None) -> Closed:
+    git = closing.project.git
+    if content and (content.head, content.branch) == (git.head(), git.branch()):
+        closing.content = content
+    commit = close(closing, conditions.BEFORE_CHECKS, conditions.AFTER_CHECKS)
+    return Closed(
+        task=closing.task,
+        commit=commit,
+        evidence=closing.results,
+        left_out=closing.left_out(),
+        nested=closing.content.nested,
+        began_on=closing.began_on(commit) if commit else None,
+    )
 
 
 def _take(project: Project, actor: Actor, request: DoneRequest) -> tuple[Task, Baseline | None]:

@@ -27,6 +27,7 @@ from stepwell.store.state import provisional
 from stepwell.system import clock
 from stepwell.system.git import GitFailed
 from stepwell.system.git_commit import TreeRefused
+from stepwell.system.spawn import meanwhile
 
 Verdict = Refused | Gate | list[Flag] | None
 """A condition refuses, asks for a person's approval, flags, or passes."""
@@ -49,6 +50,7 @@ class Closing(ABC):
         self.approved: list[Gate] = []
         self.facts: dict[str, Any] = {}  # what conditions add to the record
         self.resources = ExitStack()  # such as scratch worktrees; they go when the attempt ends
+        self.author = meanwhile(project.git.author)
 
     @cached_property
     def content(self) -> Content:
@@ -69,13 +71,17 @@ class Closing(ABC):
         """The `closed` of the task or phase."""
         return {
             "at": clock.stamp(precise=True),
-            "by": self.project.git.author(),
+            "by": self.author(),
             "work": self.content.work,
             "checks": [checks.as_record(result) for result in self.results],
             "result": self.result(),
             "approvals": [approvals.as_record(gate) for gate in self.approved],
             **self.facts,
         }
+
+    def while_checking(self) -> None:
+        """Begin what the later conditions will need, if the checks leave the content as it is."""
+        return
 
     def before_commit(self, record: dict[str, Any]) -> None:
         """Commit whatever must come first."""
@@ -111,6 +117,8 @@ def close(closing: AnyClosing, before_checks: Conditions[AnyClosing], after: Con
         _judge(closing, before_checks)
         early_flags = closing.flags
         just_read = vars(closing).get("content") if before_checks else None
+        if just_read:
+            closing.while_checking()
         for tries_left in reversed(range(closing.tries)):
             closing.flags = list(early_flags)
             closing.results, closing.content = checks.verify(

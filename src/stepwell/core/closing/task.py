@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,8 +14,8 @@ from stepwell.core.checks import Progress
 from stepwell.core.closing.operation import Closing, Write
 from stepwell.core.closing.request import DoneRequest
 from stepwell.core.closing.source_issue import with_closes
-from stepwell.core.content import split_changes
-from stepwell.core.proof.change import change_of
+from stepwell.core.content import Content, split_changes
+from stepwell.core.proof.change import Change, change_of
 from stepwell.core.proof.extra_runs import ExtraRuns
 from stepwell.core.proof.prover import Prover
 from stepwell.core.proof.regression import Regression
@@ -35,6 +35,7 @@ from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.records.frontmatter import Page
 from stepwell.store.state import flow_runs, last_closing, provisional
+from stepwell.system.spawn import meanwhile
 
 
 class TaskClosing(Closing):
@@ -49,18 +50,25 @@ class TaskClosing(Closing):
         self.remarks: list[str] = []
         self.runs = ExtraRuns(project, actor, progress, baseline.ignored, self.resources)
         self._prover: Prover | None = None
+        self._early: tuple[Content, Callable[[], Change]] | None = None
 
     @property
     def prover(self) -> Prover:
         """For the content that the checks last ran on."""
         if not (self._prover and self._prover.change.end == self.content.work):
-            content, start = self.content, self.baseline
-            if self.task.severity and not self.actor.in_run:  # an issue's own baseline does not follow pulls
-                start = baselines.past_pulls(self.project, self.task.id, start, content.branch, content.head)
-            change = change_of(self.project, start, content, self.include)
+            change = self._early[1]() if self._early and self._early[0] == self.content else self._find_change()()
             of_project = [pair for pair in self.checked() if not acceptance.is_acceptance(pair[0])]
             self._prover = Prover(change, self.runs, of_project)
         return self._prover
+
+    def while_checking(self) -> None:
+        self._early = (self.content, self._find_change())
+
+    def _find_change(self) -> Callable[[], Change]:
+        content, start = self.content, self.baseline
+        if self.task.severity and not self.actor.in_run:  # an issue's own baseline does not follow pulls
+            start = baselines.past_pulls(self.project, self.task.id, start, content.branch, content.head)
+        return meanwhile(lambda: change_of(self.project, start, content, self.include))
 
     def checked(self) -> list[tuple[Check, Evidence]]:
         return list(zip(self.checks, self.results, strict=False))
@@ -112,6 +120,7 @@ class DoneClosing(TaskClosing):
         self.request, self.include, self.is_repair = request, request.include, baseline is None
         self.waived: list[Check] = []
         self.lost_commands: list[str] = []  # acceptance commands that have gone from the task's file
+        self.look_at_tasks = ExitStack()  # it begins while git commits; leaving this waits for it
         self._first_commit: commits.Commit | None = None  # of a task that had never been committed
 
     @property
@@ -170,7 +179,7 @@ class DoneClosing(TaskClosing):
 
     def after_pre_commit(self) -> None:
         if not self.actor.in_run:  # `done` ends by saying what is next
-            self.resources.callback(look_at_tasks_meanwhile(self.project))
+            self.look_at_tasks.callback(look_at_tasks_meanwhile(self.project))
 
     @contextmanager
     def written(self, record: dict[str, Any], write: Write) -> Iterator[list[str]]:
@@ -228,7 +237,7 @@ class DoneClosing(TaskClosing):
             return {}
         approver = next((gate.by for gate in self.approved if gate.kind == acceptance.REMOVAL), None)
         page = task_files.read_page(self.project.layout, self.task.path)
-        return acceptance.changed_fields(page, gone=self.lost_commands, by=approver or self.project.git.author())
+        return acceptance.changed_fields(page, gone=self.lost_commands, by=approver or self.author())
 
     def _require_still_held(self) -> None:
         """The checks took time: the claim may have been taken or released meanwhile."""

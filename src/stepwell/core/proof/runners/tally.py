@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from stepwell.core.proof.outcomes import Outcomes, Selection, Test
 from stepwell.core.proof.runners.base import Case, Unreadable
+from stepwell.model.lazy_pattern import lazy_pattern
 from stepwell.model.text import clip
 
 MOST_TESTS = 200_000
 _COUNTED_AS = {"passed": ["passed"], "failed": ["failed"], "error": ["failed", "errors"], "skipped": ["skipped"]}
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = lazy_pattern(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def tally(cases: Iterable[Case], only: Selection | None = None) -> Outcomes:
