@@ -55,7 +55,11 @@ def carry(worker: Worker, first: dict[str, Any]) -> None:
 
 
 def _durably(worker: Worker, attempt: Attempt) -> Attempt:
-    return Attempt(**engine.step(lambda: _guarded(worker, attempt).onward().as_dict()))
+    def take_step() -> dict[str, Any]:
+        following = _guarded(worker, attempt).onward()
+        return (following.onward() if following.step == "review" and not worker.reviews else following).as_dict()
+
+    return Attempt(**engine.step(take_step))
 
 
 def _guarded(worker: Worker, attempt: Attempt) -> Attempt:

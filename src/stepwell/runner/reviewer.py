@@ -37,7 +37,7 @@ _ANSWER = """End your reply with one line of JSON. For changes, the notes must t
 
 
 def review(worker: Worker, attempt: Attempt) -> Attempt:
-    if not (worker.options.review or worker.config.run.review):
+    if not worker.reviews:
         return attempt
     if not worker.run_branch.git.resolve(f"{attempt.commit}^{{commit}}"):
         return attempt.ended("lost")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from collections.abc import Callable
 from functools import partial
 
 from stepwell.core import approvals, check_paths, notes, task_folders
@@ -50,10 +51,10 @@ def verify(worker: Worker, attempt: Attempt) -> Attempt:
         except Refused as refusal:
             attempt = attempt.refused(refusal)
         task_folders.tidy(project, attempt.task)
-        unsaved = unsaved_in(root)
+        look = meanwhile(lambda: unsaved_in(root))
+        tree, unsaved = _snapshot(project, attempt, lambda: list(look().nested)), look()
         if nested := unsaved.nested:
             attempt = attempt.ended("parked", _kept_in(root, nested, attempt))
-        tree = _snapshot(project, attempt, list(nested))
         attempt = attempt.replace(held=files_of(root) if nested or not unsaved.tree else unsaved.tree)
         changed = list(trees.differences(project.git, attempt.base, tree))
         attempt = attempt.replace(touched=going_on.work_paths(changed))
@@ -188,7 +189,7 @@ def _is_open_task(project: Project, path: str) -> bool:
         return False
 
 
-def _snapshot(project: Project, attempt: Attempt, nested: list[str]) -> str:
+def _snapshot(project: Project, attempt: Attempt, nested: Callable[[], list[str]]) -> str:
     """The worktree as a tree, with the task open, less what setup left and the pointers to work in `nested`."""
     git = project.git
     with trees.scratch_index(git, project.layout.git_dir) as index:
@@ -201,7 +202,7 @@ def _snapshot(project: Project, attempt: Attempt, nested: list[str]) -> str:
         tree = index.run("write-tree")
         changes = trees.differences(git, attempt.base, tree) if attempt.dirty else {}
         from_setup = [path for path, blob in attempt.dirty.items() if changes.get(path) == blob]
-        if left_out := [*from_setup, *nested]:
+        if left_out := [*from_setup, *nested()]:
             from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
             index.run("reset", "--quiet", attempt.base, *from_stdin, feed="".join(f":(literal){p}\0" for p in left_out))
             tree = index.run("write-tree")

@@ -40,6 +40,7 @@ class Worker:
         self.layout, self.config = project.layout, project.config
         self.options, self.agent, self.ledger = options, agent, ledger
         self.run_branch, self.worktrees = run_branch, run_branch.worktrees
+        self.reviews = options.review or project.config.run.review
         self.started_at = clock.stamp()
         self.deadline = time.time() + project.config.run.max_hours * 3600
         self.held: set[str] = set()  # jobs given to the engine
