@@ -44,12 +44,10 @@ def note_caller(event: Event, layout: Layout) -> None:
     from stepwell.store.state import hook_state
 
     path, caller = _caller_path(layout), {"host": event.host, "session": event.session}
-    noted = hook_state.read_json(path) == caller
-    if event.kind == "session-end":
-        if noted:
-            hook_state.write_json(path, None)
-    elif not noted:
+    if event.kind != "session-end":
         hook_state.write_json(path, caller)
+    elif hook_state.read_json(path) == caller:
+        hook_state.write_json(path, None)
 
 
 def _shells() -> dict[str, str]:

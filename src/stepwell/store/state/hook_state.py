@@ -63,8 +63,7 @@ def read_guard(layout: Layout) -> Guard | None:
 
 
 def write_guard(layout: Layout, guard: Guard | None) -> None:
-    if guard != read_guard(layout):
-        write_json(f"{layout.private}/guard.json", guard.as_dict() if guard else None)
+    write_json(f"{layout.private}/guard.json", guard.as_dict() if guard else None)
 
 
 def read_lost(layout: Layout) -> Lost | None:
@@ -101,6 +100,7 @@ def renew(layout: Layout, owner: str) -> None:
 
 def begin_lease(layout: Layout, owner: str) -> None:
     write_json(_seen_path(layout, owner), {"owner": owner})
+    renew(layout, owner)
 
 
 def last_seen(layout: Layout, owner: str) -> float:
@@ -132,23 +132,31 @@ def file_name(text: str) -> str:
 def read_json(path: str) -> dict[str, Any] | None:
     """These files are derived and short-lived, so a damaged one counts as absent."""
     try:
-        with open(path, "rb") as file:
-            values = fastjson.loads(file.read().decode())
-    except (OSError, ValueError):
+        values = fastjson.loads(_content(path).decode() or "null")
+    except ValueError:
         return None
     return values if isinstance(values, dict) else None
 
 
 def write_json(path: str, values: dict[str, Any] | None) -> None:
-    if values is not None:
+    """A file that says this already is left alone: replacing one costs many times as much as reading it."""
+    if values is None:
+        try:
+            os.unlink(path)
+        except FileNotFoundError:
+            pass
+    elif (content := fastjson.dumps(values).encode()) != _content(path):
         from stepwell.system.files import write
 
-        write(path, fastjson.dumps(values), durable=False)
-        return
+        write(path, content, durable=False)
+
+
+def _content(path: str) -> bytes:
     try:
-        os.unlink(path)
-    except FileNotFoundError:
-        pass
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
 
 
 def _turn_path(layout: Layout, session: str) -> str:
