@@ -8,8 +8,10 @@ from importlib import resources
 from pathlib import Path
 
 from stepwell.core.proof.scratch.place import is_inside, support_of
+from stepwell.system.shell import quote
 
 _LARGEST_SCRIPT = 1024 * 1024
+_INTERPRETERS = ("python", "pypy", "graalpy")  # each finds its environment by the place of its own file
 
 
 def redirect_imports(worktree: str, checkouts: list[str]) -> str:
@@ -54,17 +56,20 @@ def _copy_program(program: os.DirEntry[str], source: str, real: str, target: str
         link = os.path.normpath(os.path.join(real, "bin", os.readlink(program)))
         os.symlink(os.path.basename(link) if is_inside(link, f"{real}/bin") else link, copy)
     elif program.is_file():
-        if program.stat().st_size > _LARGEST_SCRIPT or b"\0" in (text := Path(program).read_bytes()):
-            shutil.copy(program, copy)
-        else:
+        if program.stat().st_size <= _LARGEST_SCRIPT and b"\0" not in (text := Path(program).read_bytes()):
             Path(copy).write_bytes(_moved_script(text, source, real, target))
-            os.chmod(copy, program.stat().st_mode | 0o200)
+        elif os.access(program, os.X_OK) and not program.name.startswith(_INTERPRETERS):
+            # Tools such as ruff and uv are large, and through a link an installer could overwrite the user's own.
+            Path(copy).write_bytes(os.fsencode(f'#!/bin/sh\nexec {quote(f"{real}/bin/{program.name}")} "$@"\n'))
+        else:
+            shutil.copyfile(program, copy)
+        os.chmod(copy, program.stat().st_mode | 0o200)
 
 
 def _moved_script(text: bytes, source: str, real: str, target: str) -> bytes:
     first, _, rest = text.partition(b"\n")
     folder, _, python = os.fsdecode(first.removeprefix(b"#!").strip()).rpartition("/bin/")
-    if python.startswith(("python", "pypy")) and (folder == real or os.path.realpath(folder) == real):
+    if python.startswith(_INTERPRETERS) and (folder == real or os.path.realpath(folder) == real):
         # A first line can hold neither a space nor a long path, so sh starts Python, as in pip's own scripts.
         start = f"#!/bin/sh\n'''exec' \"$(dirname -- \"$0\")\"/{python} \"$0\" \"$@\"\n' '''\n"
         direct = f"#!{target}/bin/{python}\n"
