@@ -73,7 +73,12 @@ def is_acceptance(check: Check) -> bool:
 
 def remember(project: Project, task: Task, *, with_history: bool = False) -> None:
     """From now on, this worktree notices when one of the task's commands goes from its file."""
-    if commands := [*task.acceptance_commands, *(_ever_committed(project, task) if with_history else ())]:
+    owe(project, task, ever_committed(project, task) if with_history else [])
+
+
+def owe(project: Project, task: Task, earlier: list[str]) -> None:
+    """As `remember`, for a caller that has read the history."""
+    if commands := [*task.acceptance_commands, *earlier]:
         with project.writing(touches_tasks=False):
             owed_commands.add(project, task.id, commands)
 
@@ -218,7 +223,7 @@ def _commands_of(project: Project, task: Task) -> list[str]:
     return [check.command for check in checks_of(project, task)]
 
 
-def _ever_committed(project: Project, task: Task) -> list[str]:
+def ever_committed(project: Project, task: Task) -> list[str]:
     """So that an edit by hand is noticed although it came before the start, and was committed."""
     since = [f"--max-age={max(0, int(clock.seconds_of(task.created)) - _DAY)}"] if task.created else []
     commits = history.commits_of(project.git, task.path, *since)

@@ -29,6 +29,8 @@ def at_start(project: Project, actor: Actor, task: Task, earlier: Baseline | Non
     """`earlier` is the baseline with which the task was put down."""
     ignored = meanwhile(lambda: lendable_paths(project.git))
     branches = meanwhile(lambda: task_branch.local_branches(project))
+    is_first = claims.read_baseline(project, task.id) is None
+    committed = meanwhile(lambda: acceptance.ever_committed(project, task) if is_first else [])
     baseline = present(project).replace(
         acceptance_commands=task.acceptance_commands,
         type=task.type,
@@ -36,7 +38,7 @@ def at_start(project: Project, actor: Actor, task: Task, earlier: Baseline | Non
         require=list(project.config.proof.require),
         branches=branches(),
     )
-    acceptance.remember(project, task, with_history=claims.read_baseline(project, task.id) is None)
+    acceptance.owe(project, task, committed())
     # By putting a task down, an agent can neither shed its checks nor make what it wrote look older than the task.
     if actor.in_agent and (first := earlier or claims.baseline_elsewhere(project, task.id)):
         baseline = baseline.replace(acceptance_commands=first.acceptance_commands, type=first.type)

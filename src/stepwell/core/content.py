@@ -85,7 +85,13 @@ def holds_what_was_checked(project: Project, tree: str, checked: Content, left_o
 
 def work_of(project: Project, commit: str) -> str:
     """The work hash of a commit or a tree."""
-    return trees.tree_without(project.git, commit, _outside_work(project))
+    work = project.work_hashes.get((commit, project.config.documents.folder))
+    return work or trees.tree_without(project.git, commit, _outside_work(project))
+
+
+def note_work(project: Project, commit: str, work: str) -> None:
+    """For a caller that knows the work hash of this commit's id."""
+    project.work_hashes[commit, project.config.documents.folder] = work
 
 
 def work_over(project: Project, commit: str | None, dirty: dict[str, str], *, nested_as: str) -> str:

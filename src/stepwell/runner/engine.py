@@ -25,6 +25,7 @@ _STEP = "step"  # one name for all, since each step's result says which comes ne
 _OVER = ("SUCCESS", "ERROR")
 _OTHER_TABLES = re.compile(r"no such (?:column|table)|has no column|duplicate column|already exists|does not exist")
 Json = dict[str, Any]
+_POOL: Json = {"isolation_level": "AUTOCOMMIT", "max_overflow": -1}  # as the ledger needs
 Superseded = dbos_errors.DBOSWorkflowConflictIDError  # another worker has recovered the workflow
 
 
@@ -44,7 +45,7 @@ class Engine:
 
     def _sqlite(self) -> sa.Engine:
         self.url = sa.URL.create("sqlite", database=self.file)
-        database = sa.create_engine(self.url, connect_args={"timeout": 30}, max_overflow=-1)
+        database = sa.create_engine(self.url, connect_args={"timeout": 30}, **_POOL)
         # With WAL, this loses nothing when a process is killed. After a power cut, the last steps are taken again.
         sa.event.listen(database, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
         with _explained(), database.connect() as connection:
@@ -63,8 +64,8 @@ class Engine:
             raise WrongUsage("`--database` is not the URL of a PostgreSQL database.", hint)
         self.url = parsed.set(drivername="postgresql+psycopg").update_query_dict({"client_encoding": "utf8"})
         limits = {"connect_timeout": 10, "tcp_user_timeout": int(self.patience * 1000)}
-        database = sa.create_engine(self.url, connect_args=limits, pool_pre_ping=True, max_overflow=-1)
-        with _explained(), database.begin() as connection:
+        database = sa.create_engine(self.url, connect_args=limits, pool_pre_ping=True, **_POOL)
+        with _explained(), database.execution_options(isolation_level="READ COMMITTED").begin() as connection:
             if connection.exec_driver_sql("SHOW server_encoding").scalar() == "SQL_ASCII":
                 message = f"Database {parsed.database} has the encoding SQL_ASCII, so it cannot be trusted with text."
                 hint = "Make one with `createdb --encoding=UTF8 --template=template0 NAME`, and give the run that."
@@ -90,6 +91,7 @@ class Engine:
             "serializer": DBOSPortableJSONSerializer(),
             "enable_otlp": False,
             "use_listen_notify": False,
+            "notification_listener_polling_interval_sec": 0.05,  # nothing is sent, but shutting down waits one out
             "log_level": "WARNING",
             "sys_db_pool_size": jobs + 5,
             # A worker that froze inside a transaction must not keep others from its jobs.

@@ -51,6 +51,7 @@ def carry(worker: Worker, first: dict[str, Any]) -> None:
         worker.running.discard(job)
         worker.held.discard(job)
         worker.without_agent.discard(job)
+        worker.landed.discard(job)
         worker.changed.set()
 
 

@@ -23,6 +23,8 @@ from stepwell.runner.worktrees import opened
 from stepwell.store.project import Project
 from stepwell.store.records import task_files
 from stepwell.store.state import events
+from stepwell.system import trees
+from stepwell.system.spawn import both
 
 
 class _Candidate(Record):
@@ -92,9 +94,12 @@ def _checked(worker: Worker, project: Project, attempt: Attempt, base: str) -> _
     if conflicts := apply_change(git, str(attempt.commit)):
         reason = f"conflict with {worker.run_branch.branch}: {some_of(conflicts)}"
         return _Candidate(attempt=attempt.ended("conflict", reason).replace(contested=conflicts))
-    provisional = git.run("commit-tree", "--no-gpg-sign", "-m", f"Candidate {job}", "-p", base, git.run("write-tree"))
+    tree = git.run("write-tree")
+    provisional, own = both(
+        lambda: git.run("commit-tree", "--no-gpg-sign", "-m", f"Candidate {job}", "-p", base, tree),
+        lambda: list(trees.differences(git, base, tree)),
+    )
     worker.train.change(train.built, job, provisional)
-    own = git.fields("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", base, provisional)
     worker.set_up(job, project)
 
     def progress(check: Check, elapsed: float) -> None:
@@ -140,7 +145,8 @@ def _land(worker: Worker, project: Project, candidate: _Candidate, tip: str) -> 
     worker.red_branch = f"Check {some_of(waived)} was waived for task {task.ref}." if waived else ""
     summary = f"landed on {worker.run_branch.branch}"
     events.record(project.layout, actor_of(job), "commit", summary, task=job, commit=commit)
-    return attempt.ended("landed").replace(landed_as=commit)
+    worker.note_landing(job)
+    return attempt.ended("landed").replace(landed_as=commit, landed_on=tip)
 
 
 def _sent_back(attempt: Attempt, tip: str) -> Attempt:

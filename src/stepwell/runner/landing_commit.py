@@ -10,7 +10,7 @@ from stepwell.core import acceptance
 from stepwell.core.closing import conditions
 from stepwell.core.closing.operation import Verdict, Write, close
 from stepwell.core.closing.task import TaskClosing
-from stepwell.core.content import work_of
+from stepwell.core.content import note_work, work_of
 from stepwell.model.claim import Baseline
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused
@@ -30,8 +30,7 @@ def commit_landing(
     worker: Worker, project: Project, task: Task, attempt: Attempt, *, tip: str, own: list[str], work: str
 ) -> str:
     """The checks have just passed on `work` in this worktree, so `close` finds their evidence."""
-    start = worker.work_hashes.get(tip) or work_of(project, tip)
-    before = Baseline(head=tip, branch=None, work=start, dirty={}, checks=project.config.checks)
+    before = Baseline(head=tip, branch=None, work=work_of(project, tip), dirty={}, checks=project.config.checks)
     landing = _Landing(worker, project, task, before, attempt, own)
 
     def is_what_was_checked(closing: _Landing) -> Verdict:
@@ -40,7 +39,7 @@ def commit_landing(
     commit = close(landing, (), [is_what_was_checked, *map(_unless_approved, conditions.AFTER_CHECKS_OF_A_LANDING)])
     assert commit
     if landing.result() == "verified":
-        worker.work_hashes[commit.hash] = work
+        note_work(project, commit.hash, work)
     return commit.hash
 
 

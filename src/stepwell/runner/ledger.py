@@ -127,7 +127,7 @@ class DatabaseLost(Refused):
 
 class Ledger:
     def __init__(self, engine: sa.Engine, worker: str, patience: float) -> None:
-        self.engine = engine.execution_options(isolation_level="AUTOCOMMIT")
+        self.engine = engine
         self.worker = worker
         self.patience = patience  # seconds of silence after which a worker counts as dead
         self.number = 0

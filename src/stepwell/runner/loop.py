@@ -41,6 +41,7 @@ class Loop:
         self.project, self.worker, self.engine, self.watch = project, worker, engine, watch
         self.ledger, self.token = worker.ledger, run.token
         self.jobs = self.ledger.jobs()
+        self.landed: set[str] = set()  # open jobs whose landing `ready` already takes into account
         if not any(job.state == "open" for job in self.jobs):
             worker.worktrees.sweep(attempts=True)  # left by a run that others finished; their claims are in the way
         ended = [job for job in self.jobs if job.state != "open"]
@@ -92,7 +93,7 @@ class Loop:
         """Why the run is over, once it is."""
         self._look()
         for job in self.jobs:
-            if job.state == "open" and job.id not in self.worker.held and self.worker.has_room():
+            if job.state == "open" and job.id not in self.worker.held and self.worker.has_room(besides=self.landed):
                 self._start(job, self.ledger.take_over(job), recover=True)
         limit = self._admit()
         if self.worker.held != self.worker.running:
@@ -109,7 +110,7 @@ class Loop:
         for job, is_counted in sorted(self.ready, key=self._issues_first) if self.worker.red_branch else self.ready:
             if job.id in taken:
                 continue
-            if not self.worker.has_room():
+            if not self.worker.has_room(besides=self.landed):
                 return _NOT_YET
             if (run := self.ledger.run()).finished:
                 return None  # another worker has ended it, and a new run may have this task by now
@@ -167,12 +168,14 @@ class Loop:
     def _look(self) -> None:
         # Jobs are read before the branch, so that the branch has every landing that they report.
         self.jobs = self.ledger.jobs()
-        if ended := self._unnoted():
+        ended, landed = self._unnoted(), self.worker.landed.copy()
+        if ended or landed - self.landed:
             self._read_branch()
-            if any(job.state == "landed" and job.worker != self.ledger.worker for job in ended):
-                self.worker.red_branch = ""
-            if any(job.state == "parked" and job.worker == self.ledger.worker for job in ended):
-                self.worker.needs_person.set()
+        self.landed = landed
+        if any(job.state == "landed" and job.worker != self.ledger.worker for job in ended):
+            self.worker.red_branch = ""
+        if any(job.state == "parked" and job.worker == self.ledger.worker for job in ended):
+            self.worker.needs_person.set()
 
     def _read_branch(self) -> None:
         run_branch = self.worker.run_branch

@@ -57,7 +57,7 @@ def take_up(project: Project, attempt: Attempt) -> None:
     actor, held = actor_of(attempt.task), claims.all_claims(project).get(attempt.task)
     if not (held and held.started_at and (held.owner, held.worktree) == (actor.owner, project.root)):
         claiming.start(project, actor, attempt.task)
-    with project.writing():
+    with project.writing(touches_tasks=False):
         baseline = claims.read_baseline(project, attempt.task)
         assert baseline
         first = baseline.replace(head=attempt.base, branch=attempt.branch, work=attempt.work, dirty=attempt.dirty)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,12 +25,13 @@ _CACHES = "*.index"  # of parsed records; each is checked against the files when
 class UsedFiles:
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self.about_to_keep = threading.Lock()  # to wait for those files is quicker than a whole checkout
         self._sets: list[Path] = []
 
     def note_index(self, worktree: str) -> None:
         """Its time is kept too: by that, git knows which files' times prove nothing."""
         with suppress(OSError):
-            shutil.copy2(f"{_layout_of(worktree).git_dir}/index", support_of(worktree) / _FIRST_INDEX)
+            shutil.copy2(f"{layout_of(worktree).git_dir}/index", support_of(worktree) / _FIRST_INDEX)
 
     def keep(self, worktree: str) -> None:
         """Take the files of a worktree that is about to be removed. Git would not clean the repositories in one."""
@@ -38,17 +40,21 @@ class UsedFiles:
             return
         with suppress(OSError):
             kept.mkdir(parents=True)
-            for cache in Path(paths.private_folder(_layout_of(worktree))).glob(_CACHES):
+            for cache in Path(paths.private_folder(layout_of(worktree))).glob(_CACHES):
                 shutil.move(cache, kept)
             os.rename(support_of(worktree) / _FIRST_INDEX, kept / _FIRST_INDEX)
             os.rename(worktree, kept / "files")
             self._sets.append(kept)
 
+    def may_have_any(self) -> bool:
+        return self.about_to_keep.locked() or bool(self._sets)
+
     def take(self) -> Path | None:
-        try:
+        with suppress(IndexError):
             return self._sets.pop()
-        except IndexError:
-            return None
+        with self.about_to_keep, suppress(IndexError):
+            return self._sets.pop()
+        return None
 
     def clear(self) -> None:
         self._sets.clear()
@@ -57,7 +63,7 @@ class UsedFiles:
 
 def fill_from(used: Path, worktree: str) -> None:
     """Make an empty worktree hold its commit's files, and no others."""
-    layout, git = _layout_of(worktree), Git(worktree)
+    layout, git = layout_of(worktree), Git(worktree)
     try:
         for name in set(os.listdir(used / "files")) - {".git"}:
             os.rename(used / "files" / name, f"{worktree}/{name}")
@@ -71,7 +77,7 @@ def fill_from(used: Path, worktree: str) -> None:
     git.run("reset", "--quiet", "--hard", "--no-recurse-submodules")
 
 
-def _layout_of(worktree: str) -> Layout:
+def layout_of(worktree: str) -> Layout:
     layout = find_repository(worktree)
     if layout is None or layout.root != worktree:
         raise FileNotFoundError(f"{worktree}/.git")

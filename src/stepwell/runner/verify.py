@@ -56,13 +56,14 @@ def verify(worker: Worker, attempt: Attempt) -> Attempt:
         if nested := unsaved.nested:
             attempt = attempt.ended("parked", _kept_in(root, nested, attempt))
         attempt = attempt.replace(held=files_of(root) if nested or not unsaved.tree else unsaved.tree)
+        message = message_for_kept_work(project, attempt.task, [(TASK_TRAILER, attempt.task)])
+        commit = meanwhile(partial(project.git.run, "commit-tree", "-p", attempt.base, tree, feed=message))
         changed = list(trees.differences(project.git, attempt.base, tree))
         attempt = attempt.replace(touched=going_on.work_paths(changed))
         if changed and not going_on.with_markers(project, attempt.base, attempt.contested):
             attempt = attempt.replace(unmarked=attempt.name)
         if changed or nested or not attempt.outcome:
-            message = message_for_kept_work(project, attempt.task, [(TASK_TRAILER, attempt.task)])
-            attempt = attempt.replace(commit=project.git.run("commit-tree", "-p", attempt.base, tree, feed=message))
+            attempt = attempt.replace(commit=commit())
     has_work = attempt.touched or attempt.closing.get("no_changes")
     return attempt if attempt.outcome or has_work else attempt.ended("failed", "Nothing has changed but records.")
 
@@ -133,7 +134,8 @@ def _close(worker: Worker, project: Project, attempt: Attempt, task: Task) -> No
     # The agent's own commits become uncommitted changes, which `done` checks like any others.
     if project.git.branch() != attempt.branch:
         project.git.run("symbolic-ref", "HEAD", f"refs/heads/{attempt.branch}")
-    project.git.run("reset", "--quiet", attempt.base)
+    if not project.git.stands_at(attempt.base, files=False):
+        project.git.run("reset", "--quiet", attempt.base)
     trees.stage(project.git, _submodules_in(project.root))
     if files.read_text(project.layout.at(task.path)) != _as_set(project, attempt):
         task_files.update(project.layout, task, _REOPENED)
@@ -160,11 +162,11 @@ def _meddled_records(project: Project, attempt: Attempt, task: Task) -> list[str
     """An agent may write its own notes, and add open tasks, decisions and handoffs."""
     git = project.git
     edited = meanwhile(lambda: git.fields("diff", "-z", "--name-only", "--no-renames", attempt.base, "--", RECORDS))
-    added = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", RECORDS)
+    added = meanwhile(lambda: git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", RECORDS))
     before = task_files.task_of(Page(_as_set(project, attempt), task.path))
     shed = any(getattr(before, key) not in (None, getattr(task, key)) for key in _OBLIGATIONS)
     meddled = [task.path] if shed else []
-    for path in dict.fromkeys([*edited(), *added]):
+    for path in dict.fromkeys([*edited(), *added()]):
         if path == task.path or is_under(path, f"{WORK}/{task.id}"):
             continue
         is_note = is_under(path, f"{NOTES}/{task.id}") or is_under(path, LEARNINGS)

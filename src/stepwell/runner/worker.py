@@ -46,6 +46,7 @@ class Worker:
         self.held: set[str] = set()  # jobs given to the engine
         self.running: set[str] = set()  # those that it has begun
         self.without_agent: set[str] = set()  # those whose agent has ended, or that wait for their turn to repair
+        self.landed: set[str] = set()  # those that have only to tidy up
         # A job that waits to land must not keep an agent idle. With one agent, each task still sees the one before.
         self.most_held = 2 * options.jobs - 1
         self.check_jobs = project.config.run.check_jobs or options.jobs
@@ -53,7 +54,7 @@ class Worker:
         self.red_branch = ""  # how the checks fail on the branch's tip, while they do
         self.notices: list[str] = []
         self.needs_person = threading.Event()
-        self.work_hashes: dict[str, str] = {}  # of the commits that it has made
+        self.work_hashes: dict[tuple[str, str], str] = {}  # of the commits that it has made
         self.changed = threading.Event()
         self.stopping = threading.Event()
         self.stopped_by: BaseException | None = None
@@ -61,15 +62,20 @@ class Worker:
         self._landing = threading.Lock()
         self._agents = threading.Semaphore(options.jobs)
 
-    def has_room(self) -> bool:
+    def has_room(self, besides: set[str]) -> bool:
         most = 1 if self.red_branch else self.most_held
-        return len(self.held) < most and len(self.held - self.without_agent) < self.options.jobs
+        return len(self.held - besides) < most and len(self.held - self.without_agent) < self.options.jobs
 
     def make_room(self, job: str) -> None:
         """The job needs no agent for now, so the loop may start another."""
         if job not in self.without_agent:
             self.without_agent.add(job)
             self.changed.set()
+
+    def note_landing(self, job: str) -> None:
+        """What waits for the job may start while it tidies up."""
+        self.landed.add(job)
+        self.changed.set()
 
     def say(self, notice: str, *, needs_person: bool = False) -> None:
         """It is shown at once, and again in the report."""
@@ -137,6 +143,7 @@ class Worker:
             setup=partial(self._run_setup, job, project.root) if self.config.run.setup.strip() else None,
         )
         project.git.variables.update(variables)
+        project.work_hashes = self.work_hashes
 
     def _run_setup(self, job: str | None, worktree: str, variables: dict[str, str]) -> None:
         config = self.config.run

@@ -7,7 +7,7 @@ import os
 import secrets
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from hashlib import sha256
 
@@ -17,13 +17,13 @@ from stepwell.core.proof.scratch import worktree as scratch
 from stepwell.core.proof.scratch.place import delete_folder, support_of
 from stepwell.core.proof.scratch.unsaved import is_held, mark_as_copy, unsaved_in
 from stepwell.model.text import slug
-from stepwell.runner.used_files import UsedFiles, fill_from
+from stepwell.runner.used_files import UsedFiles, fill_from, layout_of
 from stepwell.store.layout import RECORDS, Layout, is_under
 from stepwell.store.project import Project
 from stepwell.store.state import claims, closings, gates
 from stepwell.system import files
 from stepwell.system.git import Git, GitFailed
-from stepwell.system.spawn import meanwhile
+from stepwell.system.spawn import both, meanwhile
 from stepwell.system.worktree_git import WorktreeGit
 
 BRANCH_PREFIX = "stepwell/task/"
@@ -55,6 +55,7 @@ class Worktrees:
         self.records_folder = self.path(_RECORDS)
         self.root = layout.root
         self.git: Git = WorktreeGit(layout.root, layout.git_dir, layout.common_dir)
+        self._records_at = ""
         self._used = UsedFiles(self.path("_used"))
         # A git command that lists worktrees fails when it meets one that is half made.
         self.lock = threading.RLock()
@@ -89,16 +90,16 @@ class Worktrees:
         return os.path.exists(os.path.join(self.root, self.git.run("rev-parse", "--git-path", "hooks/post-checkout")))
 
     def _add_from_used_files(self, name: str, base: str) -> bool:
-        if not (used := self._used.take()):
+        if not self._used.may_have_any():
             return False
         self._add(name, base, "--no-checkout", "-b", BRANCH_PREFIX + name)
-        try:
-            fill_from(used, self.path(name))
-        except (GitFailed, OSError):  # a folder that was left read-only, say, or a split index
-            with self.lock:
-                scratch.remove_worktree(self.git, self.path(name))
-            return False
-        return True
+        with suppress(GitFailed, OSError):  # a folder that was left read-only, say, or a split index
+            if used := self._used.take():
+                fill_from(used, self.path(name))
+                return True
+        with self.lock:
+            scratch.remove_worktree(self.git, self.path(name))
+        return False
 
     @contextmanager
     def spare(self, purpose: str = "landing") -> Iterator[Callable[[], str]]:
@@ -138,8 +139,10 @@ class Worktrees:
         if not self.exists(name := os.path.basename(spare)):
             self._add(name, commit, "--detach")
         else:
-            git = Git(spare)
-            git.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
+            layout = layout_of(spare)
+            git = WorktreeGit(spare, layout.git_dir, layout.common_dir)
+            if not git.stands_at(commit, files=True):
+                git.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
             git.run("clean", "--quiet", "-ffd")
         return spare
 
@@ -147,9 +150,14 @@ class Worktrees:
         """A worktree that holds only this commit's records: enough to read its queue."""
         if not self.exists(_RECORDS):
             self._add(_RECORDS, commit, "--detach", "--no-checkout")
+        elif commit == self._records_at:
+            return self.path(_RECORDS)
         git = Git(self.path(_RECORDS))
-        git.run("update-ref", "--no-deref", "HEAD", commit)
-        git.run("restore", "--quiet", "--source=HEAD", "--staged", "--worktree", "--", RECORDS)
+        both(
+            lambda: git.run("update-ref", "--no-deref", "HEAD", commit),
+            lambda: git.run("restore", "--quiet", f"--source={commit}", "--staged", "--worktree", "--", RECORDS),
+        )
+        self._records_at = commit
         return self.path(_RECORDS)
 
     def listed(self) -> list[dict[str, str]]:
@@ -171,18 +179,19 @@ class Worktrees:
         """
         path, branch = self.path(name), BRANCH_PREFIX + name
         ref = f"refs/heads/{branch}"
-        scratch.end_processes(path)
-        if not self.is_attempt(path):
-            mark_as_copy(path)
-        unsaved = unsaved_in(path, held=held)
-        if unsaved.tree and not unsaved.nested:
-            parent = keep or self.git.resolve(ref)
-            with opened(self.root) as project:
-                subject = message_for_kept_work(project, name.rpartition("-")[0], [])
-            keep = self.git.run("commit-tree", *(("-p", parent) if parent else ()), unsaved.tree, feed=subject)
-            held = unsaved.tree
-        if keep:
-            self.git.run("update-ref", ref, keep)
+        with self._used.about_to_keep if reuse else nullcontext():
+            scratch.end_processes(path)
+            if not self.is_attempt(path):
+                mark_as_copy(path)
+            unsaved = unsaved_in(path, held=held)
+            if unsaved.tree and not unsaved.nested:
+                held, keep = unsaved.tree, self._commit_of(unsaved.tree, name, keep or self.git.resolve(ref))
+            if keep:
+                self.git.run("update-ref", ref, keep)
+            if not unsaved.nested and os.path.isdir(path):
+                mark_as_copy(path)  # all of it is held now
+                if reuse:
+                    self._used.keep(path)
         if unsaved.nested:
             files.write(f"{support_of(path)}/kept", "")
             # Its branch is then the person's to delete, and what they see as uncommitted is what it lacks.
@@ -190,10 +199,6 @@ class Worktrees:
                 Git(path).call("reset", "--quiet", "--no-recurse-submodules", keep)
                 Git(path).call("update-ref", "--no-deref", "HEAD", keep)
         else:
-            if os.path.isdir(path):
-                mark_as_copy(path)  # all of it is held now
-                if reuse:
-                    self._used.keep(path)
             with self.lock:
                 is_gone = scratch.remove_worktree(self.git, path, held=held)
             if is_gone and not keep and (held or is_held(self.git, branch)):
@@ -202,6 +207,11 @@ class Worktrees:
             closings.delete_on_branch(project, branch)
             claims.delete_in_worktree(project, path)
             gates.delete_in_worktree(project, path)
+
+    def _commit_of(self, tree: str, name: str, parent: str | None) -> str:
+        with opened(self.root) as project:
+            subject = message_for_kept_work(project, name.rpartition("-")[0], [])
+        return self.git.run("commit-tree", *(("-p", parent) if parent else ()), tree, feed=subject)
 
     def sweep(self, *, attempts: bool) -> None:
         """Attempts are kept while their run can still be resumed."""

@@ -33,6 +33,7 @@ class Project:
         self.git: Git = WorktreeGit(layout.root, layout.git_dir, layout.common_dir)
         self.database = Database(paths.shared_folder(layout), lambda: Write(self, changes_guard=True))
         self.covered_parts: dict[tuple[str, ...], tuple[str, list[str]]] = {}  # by tree and a check's `paths`
+        self.work_hashes: dict[tuple[str, str], str] = {}  # by a commit's id, and the documents' folder
         self._answers: dict[str, tuple[object, Any]] = {}  # by question, the last answer and what it rests on
         self.looks_once = False  # at the task files: for a command that decides nothing after a long wait
         self._retry_marks: set[str] = set()

@@ -105,6 +105,11 @@ class Git:
         kinds = self.run("cat-file", "--batch-check=%(objecttype)", feed="\n".join(OPERATION_REFS) + "\n").split("\n")
         return next((name for name, kind in zip(OPERATION_REFS.values(), kinds, strict=True) if kind == "commit"), None)
 
+    def stands_at(self, commit: str, *, files: bool) -> bool:
+        """Whether HEAD, the index and perhaps the tracked files surely are as this commit has them."""
+        compared = ("diff-index", *([] if files else ["--cached"]), "--quiet", "--ignore-submodules=none", commit, "--")
+        return self.head() == commit and not self.operation_under_way() and self.ask(*compared) is not None
+
     def author(self) -> str:
         """`Name <address>`, as a commit would have it."""
         identity = self.ask("var", "GIT_AUTHOR_IDENT")

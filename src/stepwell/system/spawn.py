@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     Result = TypeVar("Result")
+    Other = TypeVar("Other")
 
 _SIGTERM = 15
 _SIGPIPE = 13  # Python ignores it, and a child would inherit that
@@ -112,3 +113,17 @@ def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:
     running.acquire()
     _thread.start_new_thread(run, ())
     return finish
+
+
+def both(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+    """Side by side, and `second` on another thread. Neither is still at work when this returns or raises."""
+    other = meanwhile(second)
+    try:
+        result = first()
+    except Exception:
+        try:
+            other()
+        except Exception:
+            pass  # the first error is the one to report
+        raise
+    return result, other()

@@ -1,4 +1,7 @@
-"""Whether all the content of a worktree is held elsewhere. Files that git ignores are not content."""
+"""Whether all the content of a worktree is held elsewhere.
+
+Files that git ignores are not content, and nor are a task's templated files that nobody has written in.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,8 @@ import os
 
 from stepwell.core.proof.scratch.place import support_of
 from stepwell.model.record import Record
-from stepwell.store.layout import find_repository
+from stepwell.store.layout import WORK, find_repository, is_under
+from stepwell.store.records import templated
 from stepwell.system import files, trees
 from stepwell.system.git import Git
 from stepwell.system.nested import declared
@@ -79,7 +83,8 @@ def _look_at(root: str) -> _Listing:
         tag, path = entry[0], entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
         if path.endswith("/") or (tag != "?" and entry.startswith("160000", 2)):
             repositories.append(path.rstrip("/"))
-        if tag in "?C" and not path.endswith("/"):
+        is_template = tag == "?" and is_under(path, WORK) and templated.is_untouched(f"{root}/{path}")
+        if tag in "?C" and not (path.endswith("/") or is_template):
             changed.append(path)
     return _Listing(root=root, changed=list(dict.fromkeys(changed)), repositories=list(dict.fromkeys(repositories)))
 

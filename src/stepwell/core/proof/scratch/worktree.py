@@ -21,7 +21,7 @@ from stepwell.model.text import some_of
 from stepwell.store.layout import find_repository
 from stepwell.system import files, process
 from stepwell.system.git import Git, child_environment
-from stepwell.system.spawn import meanwhile
+from stepwell.system.spawn import both
 
 Variables = dict[str, str]
 _MARK = "STEPWELL_WORKTREE"  # every process that is started for a worktree inherits it
@@ -95,11 +95,13 @@ def prepare_worktree(
     """
     inherited = child_environment(**git.variables)
     checkouts = _checkouts(git, inherited)
-    listing = meanwhile(partial(ignored_paths, git))
-    submodules.check_out(git.root, worktree)
-    submodules.fill_large_files(worktree)
-    redirect = python.redirect_imports(worktree, checkouts)
-    ignored = listing()
+
+    def complete_checkout() -> str:
+        submodules.check_out(git.root, worktree)
+        submodules.fill_large_files(worktree)
+        return python.redirect_imports(worktree, checkouts)
+
+    redirect, ignored = both(complete_checkout, partial(ignored_paths, git))
     layers = _layer_active_environments(git.root, worktree, inherited, ignored)
     if setup:
         setup(_variables(git.root, worktree, inherited, redirect, layers))
