@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 
 from stepwell.core import approvals, checks
+from stepwell.core.content import Content
 from stepwell.core.queue import load_queue
 from stepwell.model.config import Check
 from stepwell.model.errors import BadFile, Refused
@@ -33,7 +34,7 @@ class _Candidate(Record):
     attempt: Attempt  # with an outcome, unless it is green
     base: str = ""
     own: list[str] = []  # the paths that it changes there
-    work: str = ""  # the work hash that its checks saw
+    content: Content | None = None  # as its checks saw it
 
 
 class _Overtaken(Exception):
@@ -94,13 +95,12 @@ def _checked(worker: Worker, project: Project, attempt: Attempt, base: str) -> _
     if conflicts := apply_change(git, str(attempt.commit)):
         reason = f"conflict with {worker.run_branch.branch}: {some_of(conflicts)}"
         return _Candidate(attempt=attempt.ended("conflict", reason).replace(contested=conflicts))
-    tree = git.run("write-tree")
-    provisional, own = both(
-        lambda: git.run("commit-tree", "--no-gpg-sign", "-m", f"Candidate {job}", "-p", base, tree),
-        lambda: list(trees.differences(git, base, tree)),
-    )
+    provisional = str(attempt.commit)
+    if base != attempt.base:
+        tree = git.run("write-tree")
+        provisional = git.run("commit-tree", "--no-gpg-sign", "-m", f"Candidate {job}", "-p", base, tree)
     worker.train.change(train.built, job, provisional)
-    worker.set_up(job, project)
+    _, own = both(lambda: worker.set_up(job, project), lambda: list(trees.differences(git, base, provisional)))
 
     def progress(check: Check, elapsed: float) -> None:
         worker.progress(job)(check, elapsed)
@@ -112,7 +112,7 @@ def _checked(worker: Worker, project: Project, attempt: Attempt, base: str) -> _
     checks.require_green(results, "")
     if (closing := second_chance.flagged(attempt.closing, were_red)) != attempt.closing:
         attempt = attempt.replace(closing=second_chance.allowed(project, actor_of(job), task, closing, content.work))
-    return _Candidate(attempt=attempt, base=base, own=own, work=content.work)
+    return _Candidate(attempt=attempt, base=base, own=own, content=content)
 
 
 def _land(worker: Worker, project: Project, candidate: _Candidate, tip: str) -> Attempt | None:
@@ -124,9 +124,9 @@ def _land(worker: Worker, project: Project, candidate: _Candidate, tip: str) -> 
         project.git.run("read-tree", "-m", "-u", candidate.base, tip)
         project.git.run("update-ref", "--no-deref", "HEAD", tip)
     task = _task_in(project, attempt)
-    assert task
+    assert task and candidate.content
     try:
-        commit = commit_landing(worker, project, task, attempt, tip=tip, own=candidate.own, work=candidate.work)
+        commit = commit_landing(worker, project, task, attempt, tip=tip, own=candidate.own, checked=candidate.content)
     except DatabaseLost:
         raise
     except Refused as refusal:

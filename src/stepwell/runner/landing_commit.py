@@ -10,7 +10,7 @@ from stepwell.core import acceptance
 from stepwell.core.closing import conditions
 from stepwell.core.closing.operation import Verdict, Write, close
 from stepwell.core.closing.task import TaskClosing
-from stepwell.core.content import note_work, work_of
+from stepwell.core.content import Content, note_work, work_of
 from stepwell.model.claim import Baseline
 from stepwell.model.config import Check
 from stepwell.model.errors import Refused
@@ -27,19 +27,19 @@ def checks_owed(project: Project, task: Task, attempt: Attempt) -> list[Check]:
 
 
 def commit_landing(
-    worker: Worker, project: Project, task: Task, attempt: Attempt, *, tip: str, own: list[str], work: str
+    worker: Worker, project: Project, task: Task, attempt: Attempt, *, tip: str, own: list[str], checked: Content
 ) -> str:
-    """The checks have just passed on `work` in this worktree, so `close` finds their evidence."""
+    """The checks have just passed on `checked` in this worktree, so `close` finds their evidence.
+
+    It looks at the files again before it commits.
+    """
     before = Baseline(head=tip, branch=None, work=work_of(project, tip), dirty={}, checks=project.config.checks)
     landing = _Landing(worker, project, task, before, attempt, own)
-
-    def is_what_was_checked(closing: _Landing) -> Verdict:
-        return None if closing.content.work == work else Refused("unsettled", "Files changed after the checks ran.")
-
-    commit = close(landing, (), [is_what_was_checked, *map(_unless_approved, conditions.AFTER_CHECKS_OF_A_LANDING)])
+    landing.content = checked.replace(head=tip)
+    commit = close(landing, (), [*map(_unless_approved, conditions.AFTER_CHECKS_OF_A_LANDING)])
     assert commit
     if landing.result() == "verified":
-        note_work(project, commit.hash, work)
+        note_work(project, commit.hash, landing.content.work)
     return commit.hash
 
 
@@ -73,6 +73,9 @@ class _Landing(TaskClosing):
 
     def message(self, record: dict[str, Any]) -> str:
         return self.with_trailers(self.attempt.message, record)
+
+    def unsettled(self) -> Refused:
+        return Refused("unsettled", "Files changed after the checks ran, perhaps by a git hook.")
 
 
 def _unless_approved(condition: Callable[[TaskClosing], Verdict]) -> Callable[[_Landing], Verdict]:

@@ -116,7 +116,7 @@ def close(closing: AnyClosing, before_checks: Conditions[AnyClosing], after: Con
     with project.committing(), closing.resources:
         _judge(closing, before_checks)
         early_flags = closing.flags
-        just_read = vars(closing).get("content") if before_checks else None
+        just_read = vars(closing).get("content")
         if just_read:
             closing.while_checking()
         for tries_left in reversed(range(closing.tries)):
