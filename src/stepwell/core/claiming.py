@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from stepwell.core import approvals, baselines, resuming, task_branch, task_folders, working_memory
+from stepwell.core import approvals, baselines, task_branch, task_folders, working_memory
 from stepwell.core.content import read_content
 from stepwell.core.next import why_stuck
 from stepwell.core.queue import load_queue
@@ -26,7 +26,9 @@ def claim(project: Project, actor: Actor, ref: str | None = None, *, take_over: 
         task = queue.find(ref) if ref else _first_ready(queue)
         _require_startable(queue, task)
         if queue.is_suspended(task):
-            resuming.require_not_in_run(actor, task)
+            from stepwell.core.resuming import require_not_in_run
+
+            require_not_in_run(actor, task)
         hold(project, actor, queue, task, take_over=take_over)
     return task
 
@@ -41,6 +43,8 @@ def start(
     with_conflicts: bool = False,
 ) -> tuple[Task, bool]:
     """The task now in progress here, and whether it was resumed: it was in progress already, or suspended."""
+    from stepwell.core import resuming  # `done` needs this module, and not that
+
     _pass_halt(project, actor, ref)
     if on_own_branch:  # outside the write: git's hooks may be slow
         task = _startable(project, actor, load_queue(project), ref, take_over)

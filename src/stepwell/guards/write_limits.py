@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from stepwell.model.writable import TESTS, may_write
 from stepwell.store.layout import LEARNINGS, LOCAL, NOTES, WORK
-from stepwell.store.state.paths import is_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +28,8 @@ class Limits:
 
     def may_hold_rules(self, full: str, inside: str | None) -> bool:
         """A first look at a path: Stepwell's state and notes always matter, and during a task so do hidden folders."""
+        from stepwell.store.state.paths import is_state
+
         if is_state(self.layout, full) or (inside or "").startswith((f"{NOTES}/", f"{LEARNINGS}/")):
             return True
         hidden = "/." in full if inside is None else inside[0] == "." and not inside.startswith((WORK, LOCAL))

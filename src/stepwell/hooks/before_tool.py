@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 
-from stepwell.guards.reviewers import is_reviewer
 from stepwell.guards.write_limits import Limits
 from stepwell.hosts.events import Answer
 from stepwell.hosts.table import host_traces
@@ -27,10 +26,16 @@ def handle(event: Event, layout: Layout, actor: Actor) -> Answer | None:
         return None
     turn = hook_state.read_turn(layout, actor.session) if actor.session else None
     discussing = bool(turn and turn.mode == "discuss")
-    reviewing = is_reviewer(layout, event.subagent)
+    reviewing = bool(event.subagent) and _is_reviewer(layout, event.subagent)
     limits = Limits(layout, _current_guard(layout, actor), host_traces(), discussing=discussing, reviewing=reviewing)
     reason = _to_command(limits, tool, event.cwd) or _to_edits(limits, tool, event.cwd) or _to_prompt(limits, tool)
     return Answer(deny=f"Stepwell: {reason}") if reason else None
+
+
+def _is_reviewer(layout: Layout, subagent: str) -> bool:
+    from stepwell.guards.reviewers import is_reviewer
+
+    return is_reviewer(layout, subagent)
 
 
 def _current_guard(layout: Layout, actor: Actor) -> hook_state.Guard | None:

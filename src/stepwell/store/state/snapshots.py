@@ -1,14 +1,16 @@
-"""Copies of STATE.md in `local/snapshots/`, named `<kind>-<time>.md`, and the flags that mark a dirty tree."""
+"""Copies of STATE.md in `local/snapshots/`, named `<kind>-<time>.md`, and the flags that mark a dirty tree.
+
+Every stop comes here, and most write nothing. So what writing needs is imported where it is used.
+"""
 
 from __future__ import annotations
 
 import os
 import time
 
-from stepwell.model.errors import BadFile
 from stepwell.model.record import Record
 from stepwell.store.layout import LOCAL, STATE
-from stepwell.system import clock, files
+from stepwell.system import clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +48,7 @@ class Snapshot(Record):
 def all_snapshots(layout: Layout) -> list[Snapshot]:
     """Newest first."""
     found = []
-    for name in files.names_in(layout.at(FOLDER)):
+    for name in os.listdir(layout.at(FOLDER)) if os.path.isdir(layout.at(FOLDER)) else ():
         kind, _, stamp = name.removesuffix(".md").partition("-")
         if name.endswith("Z.md") and kind in (STOP, KEPT, *_GENERAL_POOL) and stamp[:8].isdigit():
             found.append(Snapshot(kind=kind, stamp=stamp))
@@ -55,6 +57,8 @@ def all_snapshots(layout: Layout) -> list[Snapshot]:
 
 def take(layout: Layout, kind: str, dirty: list[str] | None = None) -> Snapshot | None:
     """Copy STATE.md byte for byte, readable or not. None when there is no such file."""
+    from stepwell.system import files
+
     try:
         content = _bytes(layout, STATE)
     except FileNotFoundError:
@@ -68,10 +72,13 @@ def take(layout: Layout, kind: str, dirty: list[str] | None = None) -> Snapshot 
 
 def checkpoint(layout: Layout) -> None:
     """The snapshot of a stop. It starts no process and opens no database, and no fault here stops the hook."""
-    try:
-        if not _renew_last_stop(layout) and take(layout, STOP):
-            from stepwell.store.records.config import load_config
+    if _renew_last_stop(layout):
+        return
+    from stepwell.model.errors import BadFile
+    from stepwell.store.records.config import load_config
 
+    try:
+        if take(layout, STOP):
             prune(layout, load_config(layout).snapshots)
     except (OSError, BadFile):
         pass  # with the config unreadable, its limits are unknown and nothing is removed
@@ -79,12 +86,12 @@ def checkpoint(layout: Layout) -> None:
 
 def _renew_last_stop(layout: Layout) -> bool:
     """Most turns leave STATE.md as it was. The last stop's copy then only gets the present time."""
-    last = next((each for each in all_snapshots(layout) if each.kind == STOP), None)
     try:
+        last = next((each for each in all_snapshots(layout) if each.kind == STOP), None)
         if last is None or _bytes(layout, last.path) != _bytes(layout, STATE):
             return False
         os.rename(layout.at(last.path), layout.at(last.replace(stamp=clock.name_stamp()).path))
-    except FileNotFoundError:
+    except OSError:
         return False
     return True
 
@@ -98,6 +105,8 @@ def dirty_files(layout: Layout, snapshot: Snapshot) -> list[str]:
 
 
 def prune(layout: Layout, config: SnapshotsConfig) -> None:
+    from stepwell.system import files
+
     snapshots = all_snapshots(layout)
     oldest = clock.as_name(clock.stamp(max(time.time() - config.days * 86400, 0), precise=True))
     general = [each for each in snapshots if each.kind in _GENERAL_POOL]
@@ -126,6 +135,8 @@ def _surplus_stops(layout: Layout, stops: list[Snapshot], config: SnapshotsConfi
 
 def keep_copy(layout: Layout, path: str) -> str:
     """Copy any record to a place that is never pruned, and say where."""
+    from stepwell.system import files
+
     copy = f"kept/{clock.name_stamp()}-{os.path.basename(path)}"
     files.write(layout.local(copy), _bytes(layout, path))
     return f"{LOCAL}/{copy}"
