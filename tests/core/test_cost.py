@@ -43,7 +43,7 @@ def test_a_series_of_tasks_asks_git_little_and_scans_the_tasks_once(repo):
     cost("run", "--dry-run", git=4, scans=1)
     cost("start", second, git=11, scans=1)
     repo.write("app.txt", "two\n")
-    cost("done", git=28, scans=2)  # once more after its commit, for what was edited while the checks ran
+    cost("done", git=26, scans=2)  # once more after its commit, for what was edited while the checks ran
     cost("status", git=2, scans=1, spared=NOT_TO_READ)
 
 

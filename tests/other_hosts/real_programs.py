@@ -65,6 +65,16 @@ def test_an_agent_that_never_finishes_is_let_go(plain, program):
     assert len(host.type("x").requests) == 4
 
 
+@pytest.mark.parametrize("program", [Gemini, Copilot])
+def test_work_goes_on_when_no_hook_can_start(plain, program):
+    wire(plain, program.name)
+    plain.write(".git/stepwell/launch", "exec /no/such/python\n")
+    host = program(plain)
+    host.trust()
+    host.type("Add a file", create("allowed.txt"), say("Done."))
+    assert plain.read("allowed.txt").strip() == "text"
+
+
 @pytest.mark.parametrize("hosts", [("claude",), ("claude", "copilot")])
 def test_copilot_acts_once_whichever_hooks_it_finds(plain, hosts):
     wire(plain, *hosts)

@@ -43,6 +43,26 @@ def test_tasks_land_in_order_and_the_checkout_stays_as_it_was(night, repo):
     assert repo.run("audit").code == 0
 
 
+def test_with_one_agent_what_a_landing_frees_comes_before_what_was_ready_already(night, repo):
+    night.task("a", priority="high")
+    night.task("b", f"test -f a.txt && {WORK}", priority="high", after=["a"])
+    night.task("c", f"test -f b.txt && {WORK}", priority="high", after=["b"])
+    night.task("low", f"test -f c.txt && {WORK}", priority="low")
+    night.save()
+    assert night.report()["done"] == night.landed() == ["a", "b", "c", "low"]
+    assert not night.leftovers()
+
+
+def test_files_that_change_between_the_merged_checks_and_the_commit_do_not_land(night, repo):
+    repo.write(".git/hooks/pre-commit", '#!/bin/sh\ncase "$PWD" in */_landing-*) echo late > a.txt;; esac\n').chmod(
+        0o755
+    )
+    night.task("a", f'echo "$TRY" > tried.txt && {WORK}')
+    night.save()
+    assert "Files changed after the checks ran" in reasons(night.report())["a"]
+    assert night.landed() == []
+
+
 def test_a_conflict_that_the_agent_cannot_repair_can_be_finished_by_hand(night, repo):
     both_began = 'until [ -e "$NOTES/a.tries" ] && [ -e "$NOTES/b.tries" ]; do sleep 0.1; done'
     for name in "ab":

@@ -56,6 +56,19 @@ def test_an_editable_install_leads_to_the_worktrees_code(night, repo, place, edi
     assert not night.leftovers()
 
 
+def test_a_compiled_program_of_the_environment_runs_and_cannot_be_overwritten(night, repo):
+    environment = repo.path / ".venv"
+    editable_project(repo, environment, PATH_FILE)
+    shutil.copy(shutil.which("cmp"), environment / "bin/same's")
+    check(repo, """echo > ".venv/a b" && ".venv/bin/same's" ".venv/a b" ".venv/a b" """)
+    differs = """! ".venv/bin/same's" app.txt .gitignore"""
+    night.task("a", f"""{differs} && printf '#!/bin/sh\\n' > ".venv/bin/same's" && {WORK}""")
+    night.save()
+    before = contents(environment)
+    assert night.report()["done"] == ["a"]
+    assert contents(environment) == before
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 def test_workspace_packages_lead_to_the_worktree_even_through_a_dependency(night, repo):
     repo.write(".gitignore", "node_modules/\n.env\n")

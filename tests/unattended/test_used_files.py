@@ -8,6 +8,7 @@ from support.repo import Repo
 from stepwell.core.projects import open_project
 from stepwell.core.proof.scratch.unsaved import hand_over
 from stepwell.runner.worktrees import Worktrees
+from stepwell.store.records import templated
 
 MESS = """
 echo B > same-size; chmod +x mode; rm -r gone; ln -s left gone; echo new > new; echo secret > .env
@@ -54,6 +55,23 @@ def test_only_untouched_files_pass_to_the_next_attempt(repo, worktrees):
     assert second.read("later") and not os.access(second.path / "mode", os.X_OK)
     assert second.git("ls-files", "-v", "hidden") == "H hidden"
     assert second.sh("git", "rev-parse", "--verify", "--quiet", "MERGE_HEAD").code == 1
+
+
+@pytest.mark.parametrize("addition", ["", "First the parser.\n"])
+def test_a_templated_file_is_work_only_once_somebody_has_written_in_it(repo, worktrees, addition):
+    name, place = attempt(repo, worktrees, "a")
+    place.write(".stepwell/work/a/PLAN.md", templated.fill("PLAN.md", "# Plan", {}) + addition)
+    worktrees.discard(name)
+    assert bool(repo.git("branch", "--list", f"stepwell/task/{name}")) == bool(addition)
+
+
+@pytest.mark.parametrize("mess", ["echo B > same-size", "echo B > new; git add new", "rm mode", "echo B > new"])
+def test_a_spare_that_is_at_the_commit_already_is_still_put_in_order(repo, worktrees, mess):
+    with worktrees.spare() as take:
+        spare = Repo(worktrees.hold_exactly(take(), repo.git("rev-parse", "HEAD")), repo.env)
+        assert spare.sh("sh", "-ec", mess).code == 0
+        worktrees.hold_exactly(take(), repo.git("rev-parse", "HEAD"))
+        assert spare.git("status", "--porcelain") == ""
 
 
 def test_files_that_git_cannot_take_over_give_way_to_a_whole_checkout(repo, worktrees):
