@@ -9,7 +9,7 @@ from stepwell.core import working_memory
 from stepwell.core.projects import project_at
 from stepwell.core.queue import load_queue
 from stepwell.hosts.events import Answer
-from stepwell.install.locations import command_to_wire, missing_local_parts
+from stepwell.install.locations import ask_for_hooks_paths, command_to_wire, missing_local_parts
 from stepwell.model.errors import Refused
 from stepwell.sessions import last_session, lifecycle, run_notes
 from stepwell.status.briefs import render_brief
@@ -35,7 +35,7 @@ def answer(event: Event, layout: Layout, actor: Actor, git_status: Callable[[], 
     project = project_at(layout)
     queue, trouble = None, ""
     is_quiet = event.kind == "subagent-start" or event.source == "compact"
-    notice = meanwhile(lambda: "" if is_quiet else _notice(project))
+    hooks_paths = None if is_quiet else ask_for_hooks_paths(layout)
     wait_for_git = _ask_about_new_commits(project)
     if event.kind == "session-start":
         try:
@@ -50,7 +50,7 @@ def answer(event: Event, layout: Layout, actor: Actor, git_status: Callable[[], 
     overview = read_overview(project, actor, queue, git_status())
     lost = hook_state.take_lost(layout) if event.kind == "session-start" else None
     brief = render_brief(overview, for_subagent=event.kind == "subagent-start", news=lost.reason if lost else "")
-    return Answer(context=brief, notice="" if is_quiet else notice() or trouble)
+    return Answer(context=brief, notice=(_notice(project, hooks_paths()) or trouble) if hooks_paths else "")
 
 
 def _ask_about_new_commits(project: Project) -> Callable[[], object]:
@@ -85,10 +85,10 @@ def _open(project: Project, event: Event, actor: Actor) -> Queue:
     return queue
 
 
-def _notice(project: Project) -> str:
+def _notice(project: Project, hooks_paths: list[str]) -> str:
     if project.config_error:
         return f"Stepwell cannot read its config, so tasks cannot be started or closed. {project.config_error.message}"
-    if missing := missing_local_parts(project.layout):
+    if missing := missing_local_parts(project.layout, project.layout.at(hooks_paths[-1])):
         return f"This clone is missing Stepwell's {' and '.join(missing)}: run `{command_to_wire(project.layout)}`."
     return ""
 

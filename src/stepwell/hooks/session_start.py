@@ -10,7 +10,6 @@ import gc
 from stepwell.store.layout import TASKS, WORK
 from stepwell.system import scan
 from stepwell.system.git import Git
-from stepwell.system.spawn import meanwhile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,8 +23,8 @@ _ALL_BUT_TASKS = (f":(exclude){TASKS}", f":(exclude){WORK}")
 
 def handle(event: Event, layout: Layout, actor: Actor) -> Answer:
     gc.set_threshold(100_000)  # the process is too short to need collecting
+    git_status = Git(layout.root).begin_status(*_ALL_BUT_TASKS)
     scan.look_ahead(layout.at(TASKS))
-    git_status = meanwhile(lambda: Git(layout.root).status(*_ALL_BUT_TASKS))
     from stepwell.hooks.session_brief import answer
 
     return answer(event, layout, actor, git_status)

@@ -10,6 +10,8 @@ from stepwell.system.shell import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from stepwell.store.layout import Layout
 
 LAUNCHER = "stepwell/launch"  # from git's common directory
@@ -21,9 +23,10 @@ def launcher_path(layout: Layout) -> str:
     return f"{layout.common_dir}/{LAUNCHER}"
 
 
-def missing_local_parts(layout: Layout) -> list[str]:
+def missing_local_parts(layout: Layout, folder: str | None = None) -> list[str]:
+    """A caller that knows the `hooks_folder` may give it."""
     missing = [] if os.path.exists(launcher_path(layout)) else ["launcher"]
-    folder = hooks_folder(layout)
+    folder = folder or hooks_folder(layout)
     chained = holds_hook(project_script(folder)[0]) and not _lacks_husky(folder)
     return missing if chained else [*missing, "git commit-msg hook"]
 
@@ -46,11 +49,19 @@ def hooks_paths(layout: Layout) -> list[str]:
 
     `git rev-parse --git-path hooks` would obey Gemini's shell, which overrides the key for its own commands only.
     """
-    fields = (Git(layout.root).ask("config", "-z", "--show-scope", "--type=path", "--get-all", HOOKS_PATH) or "").split(
-        "\0"
-    )
-    values = zip(fields[::2], fields[1::2], strict=False)
-    return [f"{layout.common_dir}/hooks", *(value or os.devnull for scope, value in values if scope != "command")]
+    return ask_for_hooks_paths(layout)()
+
+
+def ask_for_hooks_paths(layout: Layout) -> Callable[[], list[str]]:
+    result = Git(layout.root).begin("config", "-z", "--show-scope", "--type=path", "--get-all", HOOKS_PATH)
+
+    def paths() -> list[str]:
+        code, out, _ = result()
+        fields = [] if code else out.split("\0")
+        values = zip(fields[::2], fields[1::2], strict=False)
+        return [f"{layout.common_dir}/hooks", *(value or os.devnull for scope, value in values if scope != "command")]
+
+    return paths
 
 
 def hooks_folder(layout: Layout) -> str:

@@ -7,7 +7,11 @@ import os
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.system.files import DRAFT_SUFFIX
-from stepwell.system.spawn import capture, capture_to_the_end
+from stepwell.system.spawn import begin, capture_to_the_end
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Git sets these for its hooks; inherited, they would aim a command at the wrong repository or index.
 _REPOSITORY_VARIABLES = (
@@ -53,13 +57,28 @@ class Git:
 
     def call(self, *args: str, feed: str = "") -> tuple[int, str, str]:
         """Exit code, stdout and stderr, untrimmed."""
+        return self.begin(*args, feed=feed)()
+
+    def begin(self, *args: str, feed: str = "") -> Callable[[], tuple[int, str, str]]:
+        """As `call`, but git works while the caller goes on, and no thread is needed. Ask for the result, always."""
         environment = child_environment(GIT_OPTIONAL_LOCKS="0", **(_AS_WRITTEN | self.variables))
-        start = capture_to_the_end if args[0] in _LOCKING else capture
+        command = (["git", "-C", self.root, *_PLAIN_OUTPUT, *args], environment, os.fsencode(feed))
+        ended: list[tuple[int, bytes, bytes]] = []
         try:
-            code, out, err = start(["git", "-C", self.root, *_PLAIN_OUTPUT, *args], environment, os.fsencode(feed))
+            if args[0] in _LOCKING:
+                ended.append(capture_to_the_end(*command))
+            else:
+                finish = begin(*command)
         except FileNotFoundError as error:
             raise Refused("no-git", "git is not on PATH.", "Install git, or add its folder to PATH.") from error
-        return code, os.fsdecode(out), os.fsdecode(err)
+
+        def result() -> tuple[int, str, str]:
+            if not ended:
+                ended.append(finish())
+            code, out, err = ended[0]
+            return code, os.fsdecode(out), os.fsdecode(err)
+
+        return result
 
     def run(self, *args: str, feed: str = "") -> str:
         code, out, err = self.call(*args, feed=feed)
@@ -117,35 +136,45 @@ class Git:
 
     def status(self, *pathspecs: str, submodules: bool = False) -> Status:
         """With `submodules`, one is changed exactly when its commit is, whatever the configuration says to ignore."""
+        return self.begin_status(*pathspecs, submodules=submodules)()
+
+    def begin_status(self, *pathspecs: str, submodules: bool = False) -> Callable[[], Status]:
         options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all"]
         options += ["--ignore-submodules=dirty"] * submodules
-        headers, changed, staged, repositories = {}, {}, [], []
-        as_staged: dict[str, str] = {}
-        conflicts = []
-        for entry in self.fields("status", *options, "--", *pathspecs):
-            if entry[0] == "#":
-                _, key, value = entry.split(" ", 2)
-                headers[key] = value
-            elif entry.endswith("/"):
-                repositories.append(entry[2:])
-            elif not entry.endswith(DRAFT_SUFFIX):
-                *facts, path = entry.split(" ", {"?": 1, "1": 8, "u": 10}[entry[0]])
-                changed[path] = True
-                if entry[0] == "?":
-                    as_staged.pop(path, None)
-                elif entry[0] == "u":
-                    conflicts.append(path)
-                elif entry[3] == ".":
-                    as_staged[path] = f"{facts[4]} {facts[7]}"
-                if entry[0] != "?" and entry[2] != ".":
-                    staged.append(path)
-        head, branch = headers["branch.oid"], headers["branch.head"]
-        return Status(
-            head=None if head == "(initial)" else head,
-            branch=None if branch == "(detached)" else branch,
-            changed=list(changed),
-            staged=staged,
-            as_staged=as_staged,
-            conflicts=conflicts,
-            repositories=repositories,
-        )
+        result = self.begin("status", *options, "--", *pathspecs)
+        return lambda: _status_of(*result())
+
+
+def _status_of(code: int, out: str, err: str) -> Status:
+    if code:
+        raise GitFailed("status", f"{out}{err}")
+    headers, changed, staged, repositories = {}, {}, [], []
+    as_staged: dict[str, str] = {}
+    conflicts = []
+    for entry in out.split("\0")[:-1]:
+        if entry[0] == "#":
+            _, key, value = entry.split(" ", 2)
+            headers[key] = value
+        elif entry.endswith("/"):
+            repositories.append(entry[2:])
+        elif not entry.endswith(DRAFT_SUFFIX):
+            *facts, path = entry.split(" ", {"?": 1, "1": 8, "u": 10}[entry[0]])
+            changed[path] = True
+            if entry[0] == "?":
+                as_staged.pop(path, None)
+            elif entry[0] == "u":
+                conflicts.append(path)
+            elif entry[3] == ".":
+                as_staged[path] = f"{facts[4]} {facts[7]}"
+            if entry[0] != "?" and entry[2] != ".":
+                staged.append(path)
+    head, branch = headers["branch.oid"], headers["branch.head"]
+    return Status(
+        head=None if head == "(initial)" else head,
+        branch=None if branch == "(detached)" else branch,
+        changed=list(changed),
+        staged=staged,
+        as_staged=as_staged,
+        conflicts=conflicts,
+        repositories=repositories,
+    )

@@ -18,20 +18,31 @@ _SIGTERM = 15
 _SIGPIPE = 13  # Python ignores it, and a child would inherit that
 
 
-def capture(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> tuple[int, bytes, bytes]:
-    """Exit code, stdout and stderr. It returns when the child ends, even if a grandchild keeps a pipe open."""
+def begin(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> Callable[[], tuple[int, bytes, bytes]]:
+    """Start a child. Call the function that is returned once, for the exit code, stdout and stderr.
+
+    That returns when the child ends, even if a grandchild keeps a pipe open.
+    """
     (child_in, stdin), (stdout, child_out), (stderr, child_err) = os.pipe(), os.pipe(), os.pipe()
     child_ends = (child_in, child_out, child_err)
+    try:
+        wiring = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(child_ends)]
+        pid = os.posix_spawnp(argv[0], argv, environment, file_actions=wiring, setsigdef=[_SIGPIPE])
+    except BaseException:
+        for end in (stdin, stdout, stderr):
+            os.close(end)
+        raise
+    finally:
+        for end in child_ends:
+            os.close(end)
+    return lambda: _finish(pid, stdin, stdout, stderr, feed)
+
+
+def _finish(pid: int, stdin: int, stdout: int, stderr: int, feed: bytes) -> tuple[int, bytes, bytes]:
     output: dict[int, list[bytes]] = {stdout: [], stderr: []}
     reading, writing = [stdout, stderr], [stdin]
-    pid, ended, status = 0, 0, 0
+    ended, status = 0, 0
     try:
-        try:
-            wiring = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(child_ends)]
-            pid = os.posix_spawnp(argv[0], argv, environment, file_actions=wiring, setsigdef=[_SIGPIPE])
-        finally:
-            for end in child_ends:
-                os.close(end)
         os.set_blocking(stdin, False)
         unsent = memoryview(feed)
         while reading:
@@ -53,19 +64,19 @@ def capture(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> 
                     break
                 ended, status = os.waitpid(pid, os.WNOHANG)
     except BaseException:
-        if pid and not ended:
+        if not ended:
             os.kill(pid, _SIGTERM)  # the caller is about to remove whatever scratch files it gave the child
         raise
     finally:
         for end in (stdout, stderr, *writing):
             os.close(end)
-        if pid and not ended:
+        if not ended:
             status = os.waitpid(pid, 0)[1]
     return os.waitstatus_to_exitcode(status), b"".join(output[stdout]), b"".join(output[stderr])
 
 
 def capture_to_the_end(argv: list[str], environment: dict[str, str], feed: bytes = b"") -> tuple[int, bytes, bytes]:
-    """As `capture`, for a child that gets all its input and finishes whatever signal reaches this process's group."""
+    """The same result, of a child that gets all its input and finishes whatever signal reaches this process's group."""
     import subprocess
     from tempfile import TemporaryFile
 
