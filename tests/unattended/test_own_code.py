@@ -6,6 +6,9 @@ import venv
 
 import pytest
 from support.night import WORK, reasons
+from support.repo import BIN
+
+from stepwell.core.proof.scratch.python import layer_environment, redirect_imports
 
 PACKAGES = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 PATH_FILE = "{source}\n"
@@ -56,17 +59,34 @@ def test_an_editable_install_leads_to_the_worktrees_code(night, repo, place, edi
     assert not night.leftovers()
 
 
-def test_a_compiled_program_of_the_environment_runs_and_cannot_be_overwritten(night, repo):
+def test_compiled_programs_lie_in_the_worktrees_environment_and_yours_cannot_be_overwritten(night, repo):
     environment = repo.path / ".venv"
     editable_project(repo, environment, PATH_FILE)
-    shutil.copy(shutil.which("cmp"), environment / "bin/same's")
-    check(repo, """echo > ".venv/a b" && ".venv/bin/same's" ".venv/a b" ".venv/a b" """)
-    differs = """! ".venv/bin/same's" app.txt .gitignore"""
-    night.task("a", f"""{differs} && printf '#!/bin/sh\\n' > ".venv/bin/same's" && {WORK}""")
+    shutil.copy(shutil.which("cmp"), environment / "bin/tool")
+    shutil.copy(BIN / "ruff", environment / "bin/ruff")
+    check(repo, ".venv/bin/ruff check --no-cache src")
+    is_a_copy = f'[ ! -L .venv/bin/tool ] && .venv/bin/tool .venv/bin/tool "{environment}/bin/tool"'
+    night.task("good", f"{is_a_copy} && echo true | tee .venv/bin/tool > .venv/bin/ruff && {WORK}")
+    night.task("bad", "echo 'import os' > src/calc/unused.py")
     night.save()
     before = contents(environment)
-    assert night.report()["done"] == ["a"]
+    report = night.report()
+    assert report["done"] == ["good"]
+    assert "F401" in reasons(report)["bad"]
     assert contents(environment) == before
+
+
+def test_a_tool_that_only_reads_the_environment_finds_its_packages_and_the_worktrees_code(tmp_path):
+    checkout, worktree = tmp_path / "checkout", str(tmp_path / "work")
+    packages = checkout / ".venv" / PACKAGES
+    venv.create(checkout / ".venv", symlinks=True)
+    named = f"# comment\n\nimport os\n{checkout}/src\r\n{checkout}/.venv/src/cloned\n/elsewhere\n/café\nvendored\n"
+    (packages / "editable.pth").write_bytes(named.encode())
+    redirect_imports(worktree, [str(checkout)])
+    layer_environment(str(checkout / ".venv"), f"{worktree}/.venv", worktree)
+    assert (tmp_path / "work/.venv" / PACKAGES / "zz-stepwell.pth").read_text().splitlines()[1:] == [
+        str(packages), f"{worktree}/src", f"{checkout}/.venv/src/cloned", "/elsewhere", f"{packages}/vendored",
+    ]  # fmt: skip
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
