@@ -2,8 +2,10 @@
 
 import os
 import stat
+import sys
 
 import pytest
+from support.night import wait_for
 
 
 @pytest.fixture
@@ -36,6 +38,28 @@ def test_it_agrees_with_the_commit_and_needs_no_refresh(working, setting):
     assert working.git("diff-files", "--name-only") == "mine.txt"
     assert working.git("ls-files", "-t", "CLAUDE.md") == "S CLAUDE.md"
     working.git("fsck", "--strict")
+
+
+def test_a_split_index_keeps_the_shared_file_that_it_needs(working):
+    working.git("config", "core.splitIndex", "true")
+    working.git("config", "splitIndex.sharedIndexExpire", "now")
+    working.git("add", "mine.txt")
+    for number in range(40):
+        working.write(f"new{number}.txt", "new\n")
+    working.ok("done")
+    assert working.git("status", "--porcelain") == "M  mine.txt"
+
+
+def test_a_kill_while_it_is_locked_leaves_no_lock(working):
+    program = (
+        "import os, sys; from stepwell.cli.main import run; link = os.link\n"
+        "os.link = lambda *paths: (link(*paths), os.kill(os.getpid(), 9))\n"
+        "run(['done'])"
+    )
+    assert working.sh(sys.executable, "-c", program).code == -9
+    wait_for(lambda: not working.git("--no-optional-locks", "diff-index", "--cached", "HEAD"), seconds=60)
+    assert staged(working) == []
+    assert working.git("show", "HEAD:app.txt") == "two"
 
 
 @pytest.mark.parametrize("name", ["pre-commit", "post-commit"])

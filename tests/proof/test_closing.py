@@ -1,5 +1,7 @@
 """Proof and flags, from the real pytest."""
 
+import shutil
+
 from support.flows import type_approve
 from support.repo import agent
 from support.shop import DISCOUNT, PYTEST, TEST_DISCOUNT, TEST_FILE, append, begin, flags_of, make_shop, runs
@@ -22,6 +24,19 @@ def test_an_honest_feature_is_proven_and_no_run_is_made_twice(repo):
     assert repo.ok("done", **AGENT)["closed"]["proof"] == proof
     assert runs(repo) == 0
     assert len(repo.git("worktree", "list").splitlines()) == 1
+
+
+def test_a_git_that_is_interrupted_during_the_extra_runs_leaves_no_flag(repo):
+    make_shop(repo)
+    begin(repo)
+    append(repo, "shop.py", DISCOUNT)
+    append(repo, TEST_FILE, TEST_DISCOUNT)
+    shim = f'#!/bin/sh\ncase "$*" in *"worktree add"*) kill -s TERM $$;; esac\nexec "{shutil.which("git")}" "$@"\n'
+    repo.write("../shim/git", shim).chmod(0o755)
+    path = {"PATH": f"{repo.path}/../shim:{repo.env['PATH']}"}
+    assert repo.refused("done", env=agent() | path)["code"] == "interrupted"
+    proof = repo.ok("done", **AGENT)["closed"]["proof"]
+    assert (proof["proven"], proof["flags"]) == (True, [])
 
 
 def test_a_skip_needs_approval_with_no_earlier_evidence_and_a_new_test_beside_it(repo):

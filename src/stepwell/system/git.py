@@ -22,6 +22,9 @@ _AS_WRITTEN = {f"GIT_{mode}_PATHSPECS": "0" for mode in ("LITERAL", "GLOB", "NOG
 _PLAIN_OUTPUT = ("-c", "log.showSignature=false")  # or gpg's words would be read as part of the log
 # Killed midway, these would leave a lock file that stops every later git command.
 _LOCKING = ("reset", "update-ref")
+# Or a write to a copy of a split index could remove the shared file that the real one still needs.
+FOR_A_COPIED_INDEX = ("-c", "splitIndex.sharedIndexExpire=never")
+_INTERRUPTS = (1, 2, 15)  # SIGHUP, SIGINT and SIGTERM
 OPERATION_FOLDERS = {"rebase-apply/applying": "am", "rebase-apply": "rebase", "rebase-merge": "rebase"}
 OPERATION_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
@@ -62,7 +65,8 @@ class Git:
     def begin(self, *args: str, feed: str = "") -> Callable[[], tuple[int, str, str]]:
         """As `call`, but git works while the caller goes on, and no thread is needed. Ask for the result, always."""
         environment = child_environment(GIT_OPTIONAL_LOCKS="0", **(_AS_WRITTEN | self.variables))
-        command = (["git", "-C", self.root, *_PLAIN_OUTPUT, *args], environment, os.fsencode(feed))
+        settings = (*_PLAIN_OUTPUT, *(FOR_A_COPIED_INDEX if self.variables.get("GIT_INDEX_FILE") else ()))
+        command = (["git", "-C", self.root, *settings, *args], environment, os.fsencode(feed))
         ended: list[tuple[int, bytes, bytes]] = []
         try:
             if args[0] in _LOCKING:
@@ -76,6 +80,8 @@ class Git:
             if not ended:
                 ended.append(finish())
             code, out, err = ended[0]
+            if -code in _INTERRUPTS:  # that is no answer, and must not pass for a no
+                raise Refused("interrupted", "Git was interrupted.", "Run the same command again to carry on.")
             return code, os.fsdecode(out), os.fsdecode(err)
 
         return result

@@ -21,7 +21,7 @@ from contextlib import suppress
 from stepwell.model.errors import Refused
 from stepwell.model.record import Record
 from stepwell.system import files, process, trees
-from stepwell.system.git import Git, GitFailed, child_environment
+from stepwell.system.git import FOR_A_COPIED_INDEX, Git, GitFailed, child_environment
 from stepwell.system.spawn import meanwhile
 
 # It does nothing for a hook's own use of git. Git appends the message's path, which the `#` drops.
@@ -31,7 +31,7 @@ _EDITOR = (
 )
 # Housekeeping would go on in the background, and take the copy for the index whose objects it must keep.
 _COMMIT = (
-    "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
+    "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", *FOR_A_COPIED_INDEX,
     "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--edit", "--no-status", "--no-verbose",
 )  # fmt: skip
 _LAST_WORDS = ".interrupted"

@@ -69,6 +69,8 @@ class ExtraRuns:
             left = int(left) or left  # people see it in the progress line
             run = self.run(check.replace(timeout=min(check.timeout, left)), tree, purpose, only)
         except Refused as refusal:
+            if refusal.code == "interrupted":
+                raise
             raise NotRun(f"a scratch worktree could not be prepared: {refusal.message}") from None
         finally:
             self._spent += time.monotonic() - started - (check_turns.seconds_waited(self.project.layout) - waited)
