@@ -194,7 +194,8 @@ def test_github_issues_come_in_once_and_their_commit_closes_them(repo):
         repo.write(f"{task}.txt", "x")
         repo.ok("done", "-m", "Mend it\n\nReviewed-by: A <a@example.com>")
         messages.append(repo.git("log", "-1", "--format=%B"))
-        assert repo.git("log", "-1", "--format=%(trailers:keyonly)").split()[::2] == ["Stepwell-Task", "Reviewed-by"]
+        trailers = repo.git("log", "-1", "--format=%(trailers)").splitlines()
+        assert [line.partition(":")[0] for line in trailers][::2] == ["Stepwell-Task", "Reviewed-by"]
     assert ("\n\nCloses #12\n\n" in messages[0], "Closes" in messages[1]) == (True, False)
 
 
