@@ -169,7 +169,7 @@ def _with_news(event: Event, answer: Answer, news: str) -> Answer:
 
 def _one_at_a_time(handle: Any, event: Event, layout: Layout, actor: Actor) -> Any:
     """Session start must not undo what the first prompt did, whichever of them gets here first."""
-    with _load("system.files").Lock(_load("store.state.paths").session_lock(layout)):
+    with _load("system.lock").Lock(_load("store.state.paths").session_lock(layout)):
         turn = hook_state.read_turn(layout, actor.session) if actor.session and event.kind == "session-start" else None
         answer = handle(event, layout, actor)
         if turn and actor.session:

@@ -15,8 +15,8 @@ from stepwell.store.layout import is_under
 from stepwell.store.project import Project
 from stepwell.store.state import paths
 from stepwell.system import trees
-from stepwell.system.files import Lock
 from stepwell.system.git import Git, GitFailed, child_environment
+from stepwell.system.lock import Lock
 from stepwell.system.spawn import capture_to_the_end
 
 _FAST_FORWARD = ("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")

@@ -8,7 +8,8 @@ from stepwell.store.layout import Layout
 from stepwell.store.records.config import load_config
 from stepwell.store.state import paths
 from stepwell.store.state.database import LOSS, Database, Transaction
-from stepwell.system.files import Lock, remove
+from stepwell.system.files import remove
+from stepwell.system.lock import Lock
 from stepwell.system.worktree_git import WorktreeGit
 
 TYPE_CHECKING = False

@@ -1,4 +1,4 @@
-"""Reading, replacing and locking files."""
+"""Reading and replacing files."""
 
 from __future__ import annotations
 
@@ -96,24 +96,3 @@ def names_in(folder: str) -> list[str]:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except FileNotFoundError:
         return []
-
-
-class Lock:
-    """Waits for an exclusive lock, which the system frees if the process dies."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-
-    def __enter__(self) -> None:
-        import fcntl
-
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
-        self.descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            fcntl.flock(self.descriptor, fcntl.LOCK_EX)
-        except BaseException:
-            os.close(self.descriptor)
-            raise
-
-    def __exit__(self, *_error: object) -> None:
-        os.close(self.descriptor)

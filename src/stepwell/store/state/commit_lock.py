@@ -16,8 +16,8 @@ from stepwell.model.errors import Refused
 from stepwell.store.layout import Layout
 from stepwell.store.state import provisional
 from stepwell.system import git_commit, trees
-from stepwell.system.files import Lock
 from stepwell.system.git import Git
+from stepwell.system.lock import Lock
 
 _NO_COMMIT = "none"
 

@@ -7,6 +7,7 @@ import sqlite3
 
 from stepwell.model.errors import Refused
 from stepwell.system import clock, files
+from stepwell.system.lock import Lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class Database:
             self._inode = os.stat(self.path).st_ino
             try:
                 if connection.execute("PRAGMA user_version").fetchone()[0] != VERSION:
-                    with files.Lock(f"{self.folder}/schema.lock"):
+                    with Lock(f"{self.folder}/schema.lock"):
                         self._migrate(connection)
                 connection.execute("PRAGMA synchronous = NORMAL")
             except BaseException:
@@ -134,7 +135,7 @@ class Database:
     def _set_aside(self) -> None:
         self.close()
         self.was_damaged = True
-        with files.Lock(f"{self.folder}/schema.lock"):
+        with Lock(f"{self.folder}/schema.lock"):
             # Another process may have met the damage first, and made a new file already.
             if os.path.exists(self.path) and os.stat(self.path).st_ino == self._inode:
                 files.remove(f"{self.path}-wal")
@@ -149,7 +150,7 @@ class Transaction:
         self.database = database
         self.outermost = not database.in_transaction
         # SQLite's own waiting polls, and can starve a writer; this lock queues them.
-        self._lock = files.Lock(f"{database.folder}/write.lock")
+        self._lock = Lock(f"{database.folder}/write.lock")
 
     def __enter__(self) -> Self:
         if self.outermost:
