@@ -88,7 +88,7 @@ def _open(project: Project, event: Event, actor: Actor) -> Queue:
 def _notice(project: Project, hooks_paths: list[str]) -> str:
     if project.config_error:
         return f"Stepwell cannot read its config, so tasks cannot be started or closed. {project.config_error.message}"
-    if missing := missing_local_parts(project.layout, project.layout.at(hooks_paths[-1])):
+    if missing := missing_local_parts(project.layout, hooks_paths):
         return f"This clone is missing Stepwell's {' and '.join(missing)}: run `{command_to_wire(project.layout)}`."
     return ""
 

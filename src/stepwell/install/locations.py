@@ -23,10 +23,9 @@ def launcher_path(layout: Layout) -> str:
     return f"{layout.common_dir}/{LAUNCHER}"
 
 
-def missing_local_parts(layout: Layout, folder: str | None = None) -> list[str]:
-    """A caller that knows the `hooks_folder` may give it."""
+def missing_local_parts(layout: Layout, paths: list[str] | None = None) -> list[str]:
     missing = [] if os.path.exists(launcher_path(layout)) else ["launcher"]
-    folder = folder or hooks_folder(layout)
+    folder = hooks_folder(layout, paths)
     chained = holds_hook(project_script(folder)[0]) and not _lacks_husky(folder)
     return missing if chained else [*missing, "git commit-msg hook"]
 
@@ -64,8 +63,9 @@ def ask_for_hooks_paths(layout: Layout) -> Callable[[], list[str]]:
     return paths
 
 
-def hooks_folder(layout: Layout) -> str:
-    return layout.at(hooks_paths(layout)[-1])
+def hooks_folder(layout: Layout, paths: list[str] | None = None) -> str:
+    """A caller that has the `hooks_paths` may give them."""
+    return layout.at((paths or hooks_paths(layout))[-1])
 
 
 def project_script(folder: str) -> tuple[str, bool]:

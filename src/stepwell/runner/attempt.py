@@ -65,7 +65,6 @@ class Attempt(Record):
     gate: dict[str, Any] | None = None
     question: str = ""
     landed_as: str | None = None
-    landed_on: str | None = None  # that commit's parent
 
     @property
     def branch(self) -> str:

@@ -55,7 +55,7 @@ def finish(worker: Worker, attempt: Attempt) -> Attempt:
 def _result(worker: Worker, attempt: Attempt, reason: str, kept: list[str]) -> RunResult:
     has_landed, git = attempt.outcome == "landed", worker.run_branch.git
     commit = attempt.landed_as if has_landed else git.resolve(f"refs/heads/{kept[-1]}") if kept else None
-    base = attempt.landed_on or (commit and git.resolve(f"{commit}^"))
+    base = commit and git.resolve(f"{commit}^")
     with opened(worker.layout.root) as project:
         before = run_results.read(project, attempt.task) or RunResult(task=attempt.task, state="parked")
         patch = task_patch.between(project, base, commit) if commit and not has_landed else ""

@@ -146,7 +146,7 @@ def _land(worker: Worker, project: Project, candidate: _Candidate, tip: str) -> 
     summary = f"landed on {worker.run_branch.branch}"
     events.record(project.layout, actor_of(job), "commit", summary, task=job, commit=commit)
     worker.note_landing(job)
-    return attempt.ended("landed").replace(landed_as=commit, landed_on=tip)
+    return attempt.ended("landed").replace(landed_as=commit)
 
 
 def _sent_back(attempt: Attempt, tip: str) -> Attempt:

@@ -46,6 +46,14 @@ def read_if_present(path: str, shown_as: str | None = None) -> str | None:
         return None
 
 
+def bytes_if_present(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
 def normalised(text: str) -> str:
     """Without a byte-order mark, and with plain line ends: for reading, not for writing back."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n")

@@ -70,14 +70,14 @@ def commit(
         if git.head() != head:
             raise Refused("git-busy", "Another commit was made meanwhile.", "Run the same command again.")
         tree = index.run("write-tree")
-        passed[tree] = _content(f"{folder}/index")
+        passed[tree] = files.bytes_if_present(f"{folder}/index")
         return allows(tree)
 
     os.makedirs(_attempts(git_dir), exist_ok=True)
     folder = tempfile.mkdtemp(dir=_attempts(git_dir))
     try:
         index = trees.copy_index(git, git_dir, folder)
-        copied = _content(f"{folder}/index")
+        copied = files.bytes_if_present(f"{folder}/index")
         staged, keeps_staged = ([], True) if paths is None else _stage_only(index, head, paths)
         if is_judged:
             files.write(f"{folder}/index.judged", os.fsencode(message), durable=False)
@@ -117,12 +117,6 @@ def _stage_only(index: Git, head: str | None, paths: list[str]) -> tuple[list[st
     return status.staged, False
 
 
-def _content(path: str) -> bytes | None:
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        return file.read()
-    return None
-
-
 def _replace_index(git_dir: str, folder: str, *, old: bytes | None, new: bytes | None) -> bool:
     """Make the committed copy the real index, under git's own lock, unless either has changed meanwhile.
 
@@ -134,7 +128,7 @@ def _replace_index(git_dir: str, folder: str, *, old: bytes | None, new: bytes |
         os.link(f"{folder}/index", lock)
     except OSError:  # another git has the lock, or this disk has no links
         return False
-    if os.path.islink(index) or (_content(index), _content(lock)) != (old, new):
+    if os.path.islink(index) or (files.bytes_if_present(index), files.bytes_if_present(lock)) != (old, new):
         os.unlink(lock)
         return False
     os.replace(lock, index)

@@ -56,19 +56,20 @@ class TaskClosing(Closing):
     def prover(self) -> Prover:
         """For the content that the checks last ran on."""
         if not (self._prover and self._prover.change.end == self.content.work):
-            change = self._early[1]() if self._early and self._early[0] == self.content else self._find_change()()
+            find = self._early[1] if self._early and self._early[0] == self.content else self._change_finder()
             of_project = [pair for pair in self.checked() if not acceptance.is_acceptance(pair[0])]
-            self._prover = Prover(change, self.runs, of_project)
+            self._prover = Prover(find(), self.runs, of_project)
         return self._prover
 
     def while_checking(self) -> None:
-        self._early = (self.content, self._find_change())
+        self._early = (self.content, meanwhile(self._change_finder()))
 
-    def _find_change(self) -> Callable[[], Change]:
+    def _change_finder(self) -> Callable[[], Change]:
+        """It asks only git, so another thread may call it."""
         content, start = self.content, self.baseline
         if self.task.severity and not self.actor.in_run:  # an issue's own baseline does not follow pulls
             start = baselines.past_pulls(self.project, self.task.id, start, content.branch, content.head)
-        return meanwhile(lambda: change_of(self.project, start, content, self.include))
+        return lambda: change_of(self.project, start, content, self.include)
 
     def checked(self) -> list[tuple[Check, Evidence]]:
         return list(zip(self.checks, self.results, strict=False))

@@ -32,7 +32,7 @@ class Unfinished:
             is_intact = all(os.path.exists(line["path"]) for line in written)
             return lines[-1]["outcome"] if is_intact else None
         for line in reversed(written):
-            if _digest(_content(line["path"])) == line["after"]:
+            if _digest(files.bytes_if_present(line["path"])) == line["after"]:
                 _put_back(line["path"], line["before"])
         return None
 
@@ -51,7 +51,7 @@ class Unfinished:
 
     def _note_write(self, path: str, content: bytes) -> None:
         if is_under(path, self.layout.at(RECORDS)) and not is_under(path, self.layout.at(LOCAL)):
-            before = _content(path)
+            before = files.bytes_if_present(path)
             text = None if before is None else os.fsdecode(before)
             self._append({"path": path, "before": text, "after": _digest(content)})
 
@@ -61,13 +61,7 @@ class Unfinished:
 
     def _read(self) -> list[dict[str, Any]]:
         """A line that was cut short has no line end, and what it announced never happened."""
-        return [json.loads(line) for line in (_content(self.path) or b"").split(b"\n")[:-1]]
-
-
-def _content(path: str) -> bytes | None:
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        return file.read()
-    return None
+        return [json.loads(line) for line in (files.bytes_if_present(self.path) or b"").split(b"\n")[:-1]]
 
 
 def _digest(content: bytes | None) -> str | None:

@@ -21,7 +21,7 @@ from stepwell.model.text import some_of
 from stepwell.store.layout import find_repository
 from stepwell.system import files, process
 from stepwell.system.git import Git, child_environment
-from stepwell.system.spawn import both
+from stepwell.system.spawn import meanwhile
 
 Variables = dict[str, str]
 _MARK = "STEPWELL_WORKTREE"  # every process that is started for a worktree inherits it
@@ -95,13 +95,11 @@ def prepare_worktree(
     """
     inherited = child_environment(**git.variables)
     checkouts = _checkouts(git, inherited)
-
-    def complete_checkout() -> str:
-        submodules.check_out(git.root, worktree)
-        submodules.fill_large_files(worktree)
-        return python.redirect_imports(worktree, checkouts)
-
-    redirect, ignored = both(complete_checkout, partial(ignored_paths, git))
+    listing = meanwhile(partial(ignored_paths, git))
+    submodules.check_out(git.root, worktree)
+    submodules.fill_large_files(worktree)
+    redirect = python.redirect_imports(worktree, checkouts)
+    ignored = listing()
     layers = _layer_active_environments(git.root, worktree, inherited, ignored)
     if setup:
         setup(_variables(git.root, worktree, inherited, redirect, layers))
